@@ -1,0 +1,1 @@
+//! Keyed, typed records, and the agents that fill their fields.

@@ -1,0 +1,1 @@
+//! Wires Errand's features together.

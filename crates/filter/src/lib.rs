@@ -1,0 +1,1 @@
+//! The condition language of segments, branches and row filters.

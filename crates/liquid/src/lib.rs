@@ -1,0 +1,1 @@
+//! Liquid templates in Braze's dialect, with bounded work.

@@ -1,0 +1,1 @@
+//! The built-in language model, in process on the CPU.

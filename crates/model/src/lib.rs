@@ -1,0 +1,27 @@
+//! What Errand asks of a language model, and the hosted providers that answer.
+
+mod error;
+mod reply;
+mod request;
+
+use std::sync::Arc;
+
+pub use error::{LoadError, ModelError};
+pub use reply::{Ending, Reply, Usage};
+pub use request::{Message, Request, Thinking, ToolCall, ToolSpec};
+
+/// One named model, hosted or built in.
+#[async_trait::async_trait]
+pub trait Model: Send + Sync {
+    /// Makes one call and never retries it. The model enforces `request.timeout`, because only it
+    /// knows which part of the time was spent waiting for a slot. Dropping the future abandons
+    /// the call.
+    async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
+}
+
+/// Loads built-in models. Only the binary links an implementation.
+#[async_trait::async_trait]
+pub trait ModelLoader: Send + Sync {
+    /// `source` is a hub name such as `Qwen/Qwen3-0.6B`, or a folder.
+    async fn load(&self, source: &str) -> Result<Arc<dyn Model>, LoadError>;
+}

@@ -1,0 +1,1 @@
+//! The agent loop, its limits and its log.

@@ -1,0 +1,1 @@
+//! Connections, migrations, definitions, jobs and the group commit.

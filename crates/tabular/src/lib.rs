@@ -1,0 +1,1 @@
+//! CSV, XLSX and JSON Lines, in and out, streaming.
