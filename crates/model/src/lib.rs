@@ -1,12 +1,24 @@
 //! What Errand asks of a language model, and the hosted providers that answer.
 
+mod caching;
+mod endpoint;
 mod error;
+mod failure;
+mod gate;
+mod hosted;
+mod plan;
+mod provider;
 mod reply;
 mod request;
+mod schema;
+mod wire;
 
 use std::sync::Arc;
 
 pub use error::{LoadError, ModelError};
+pub use gate::{Gate, GateLimits, Pass};
+pub use hosted::Hosted;
+pub use provider::{Connection, ProviderType};
 pub use reply::{Ending, Reply, Usage};
 pub use request::{Message, Request, Thinking, ToolCall, ToolSpec};
 

@@ -1,0 +1,123 @@
+//! When the next call may start. A pure state machine: times are seconds on the caller's clock.
+
+use super::{GateLimits, pace::Pace, window::Window};
+
+/// How far ahead `demand` looks.
+const LOOKAHEAD: f64 = 0.05;
+/// However a provider or an estimate errs, the gate tries again after this long.
+pub(super) const LONGEST_WAIT: f64 = 3600.0;
+
+pub(super) struct Control {
+    window: Window,
+    pace: Pace,
+    /// The configured limits per second, infinite where there is none.
+    request_rate: f64,
+    token_rate: f64,
+    in_flight: usize,
+    /// When the last call was due, which is a little before it started.
+    last_due: f64,
+    /// When the tokens of all calls so far are paid off.
+    tokens_due: f64,
+    tokens_per_call: f64,
+}
+
+/// What the controls need to know about a call when it ends.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket {
+    pub started: f64,
+    pub alone: bool,
+    /// The window's count of answers at the start.
+    pub answers_before: u64,
+    tokens: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Outcome {
+    Answered {
+        tokens: u64,
+    },
+    Refused {
+        retry_after: Option<f64>,
+    },
+    TimedOut,
+    /// Nothing that says how busy the provider is.
+    Unknown,
+}
+
+pub(super) enum Wait {
+    ForSlot,
+    Until(f64),
+}
+
+impl Control {
+    pub fn new(limits: GateLimits, seed: u64) -> Self {
+        let per_second = |limit: Option<u64>| limit.map_or(f64::INFINITY, |limit| limit.max(1) as f64 / 60.0);
+        Self {
+            window: Window::new(limits.max_concurrency),
+            pace: Pace::new(seed),
+            request_rate: per_second(limits.requests_per_minute.map(u64::from)),
+            token_rate: per_second(limits.tokens_per_minute),
+            in_flight: 0,
+            last_due: f64::NEG_INFINITY,
+            tokens_due: 0.0,
+            tokens_per_call: 0.0,
+        }
+    }
+
+    pub fn start(&mut self, now: f64, tokens: u64) -> Result<Ticket, Wait> {
+        if self.in_flight >= self.window.size() {
+            return Err(Wait::ForSlot);
+        }
+        self.pace.open(now).map_err(Wait::Until)?;
+        let gap = 1.0 / self.rate(now);
+        let due = (self.last_due + gap).max(self.tokens_due);
+        if due > now {
+            return Err(Wait::Until(due.min(now + LONGEST_WAIT)));
+        }
+        // Timers fire late. Making up a few calls' worth keeps the rate, without allowing a burst.
+        let earliest = now - (4.0 * gap).clamp(0.002, 0.02);
+        let tokens = tokens as f64;
+        self.last_due = (self.last_due + gap).max(earliest);
+        self.tokens_due = self.tokens_due.max(now - 0.02) + tokens / self.token_rate;
+        if self.tokens_per_call == 0.0 {
+            self.tokens_per_call = tokens;
+        }
+        self.in_flight += 1;
+        self.pace.sent(now);
+        Ok(Ticket { started: now, alone: self.in_flight == 1, answers_before: self.window.answers(), tokens })
+    }
+
+    pub fn finish(&mut self, now: f64, ticket: Ticket, outcome: Outcome) {
+        match outcome {
+            Outcome::Answered { tokens } => {
+                self.window.answered(now, ticket);
+                let used = if tokens == 0 { ticket.tokens } else { tokens as f64 };
+                self.tokens_due += ((used - ticket.tokens) / self.token_rate).min(LONGEST_WAIT);
+                self.tokens_per_call += (used - self.tokens_per_call) / 8.0;
+            }
+            Outcome::Refused { retry_after } => {
+                self.tokens_due -= ticket.tokens / self.token_rate;
+                self.pace.refused(now, ticket.started, retry_after);
+            }
+            Outcome::TimedOut => self.window.timed_out(now, ticket, self.in_flight),
+            Outcome::Unknown => {}
+        }
+        self.in_flight -= 1;
+    }
+
+    pub fn paused_for(&self, now: f64) -> Option<f64> {
+        self.pace.paused_for(now)
+    }
+
+    pub fn demand(&self, now: f64) -> usize {
+        let window = self.window.size() as f64;
+        let latency = self.window.latency().unwrap_or(1.0).max(1e-6);
+        let rate = self.rate(now).min(self.token_rate / self.tokens_per_call).min(window / latency);
+        let busy = (rate * latency).max(self.in_flight as f64);
+        (busy + rate * LOOKAHEAD).ceil().min(2.0 * window).max(1.0) as usize
+    }
+
+    fn rate(&self, now: f64) -> f64 {
+        self.pace.rate(now).unwrap_or_else(|| self.window.spread()).min(self.request_rate)
+    }
+}

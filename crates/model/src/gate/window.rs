@@ -1,0 +1,107 @@
+//! How many calls may be in flight. By Little's law, a server that answers `n` calls a second gets
+//! through `n × t` of them in `t` seconds even if they all queue, so that many are safe from timeouts.
+
+use super::control::Ticket;
+
+/// Few enough for a server that takes one call at a time.
+const FIRST_SIZE: f64 = 4.0;
+/// Leaves room under the usual limit of 1,024 open files.
+const DEFAULT_CEILING: f64 = 512.0;
+/// Assumed until a call times out.
+const DEFAULT_TIMEOUT: f64 = 20.0;
+/// Up to this size the window grows at once. Past it, growth takes time, so that a rate limit is
+/// met with few calls in flight.
+const SMALL: f64 = 16.0;
+const SLOTS_PER_SECOND: f64 = 256.0;
+
+pub(super) struct Window {
+    size: f64,
+    ceiling: f64,
+    ceiling_given: bool,
+    timeout: f64,
+    answers: u64,
+    latency: Option<f64>,
+    /// The latency of calls that had no others to queue behind.
+    unloaded: Option<f64>,
+    grown_at: f64,
+    cut_at: f64,
+}
+
+impl Window {
+    pub fn new(ceiling: Option<u32>) -> Self {
+        let given = ceiling.map(|ceiling| f64::from(ceiling.max(1)));
+        Self {
+            size: given.unwrap_or(FIRST_SIZE),
+            ceiling: given.unwrap_or(DEFAULT_CEILING),
+            ceiling_given: given.is_some(),
+            timeout: DEFAULT_TIMEOUT,
+            answers: 0,
+            latency: None,
+            unloaded: None,
+            grown_at: f64::NEG_INFINITY,
+            cut_at: f64::NEG_INFINITY,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size as usize
+    }
+
+    pub fn answers(&self) -> u64 {
+        self.answers
+    }
+
+    pub fn latency(&self) -> Option<f64> {
+        self.latency
+    }
+
+    /// A rate that spreads each round of calls a little, so that the first refusal stops the rest.
+    pub fn spread(&self) -> f64 {
+        self.latency
+            .filter(|_| !self.ceiling_given)
+            .map_or(f64::INFINITY, |latency| 8.0 * self.size / latency)
+    }
+
+    pub fn answered(&mut self, now: f64, ticket: Ticket) {
+        let took = (now - ticket.started).max(1e-6);
+        self.answers += 1;
+        let latency = blend(&mut self.latency, took, 0.125);
+        if ticket.alone || self.unloaded.is_none() {
+            blend(&mut self.unloaded, took, 0.5);
+        }
+        // A model that is slow even when alone gains nothing from a smaller window.
+        let target = (0.4 * self.timeout).max(1.5 * self.unloaded.unwrap_or(took));
+        if ticket.started < self.cut_at {
+            return;
+        }
+        if latency > 1.4 * target {
+            self.cut(now, self.size * target / latency);
+        } else if latency < target {
+            let safe = (self.answers - ticket.answers_before) as f64 / took * target;
+            let step = SLOTS_PER_SECOND.max(self.ceiling / 2.0) * (now - self.grown_at).min(took);
+            let size = safe.min((self.size + step).max(SMALL)).min(self.ceiling);
+            if size > self.size {
+                self.grown_at =
+                    now.min(self.grown_at.max(now - took) + (size - self.size) / SLOTS_PER_SECOND);
+                self.size = size;
+            }
+        }
+    }
+
+    pub fn timed_out(&mut self, now: f64, ticket: Ticket, in_flight: usize) {
+        self.timeout = now - ticket.started;
+        // Calls that were already under way tell of the old size.
+        if ticket.started >= self.cut_at {
+            self.cut(now, self.size.min(2.0 * in_flight as f64) / 2.0);
+        }
+    }
+
+    fn cut(&mut self, now: f64, size: f64) {
+        self.size = size.max(1.0);
+        self.cut_at = now;
+    }
+}
+
+fn blend(average: &mut Option<f64>, sample: f64, weight: f64) -> f64 {
+    *average.insert(average.map_or(sample, |old| old + (sample - old) * weight))
+}
