@@ -1,3 +1,9 @@
 //! A scripted model server and scratch databases, for tests and benchmarks.
 
 pub mod data;
+mod loopback;
+mod model_server;
+mod page_server;
+
+pub use model_server::{Call, ModelServer, Play};
+pub use page_server::{PageRequest, PageServer};
