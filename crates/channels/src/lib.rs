@@ -1,1 +1,5 @@
 //! The guarded HTTP client.
+
+mod guarded;
+
+pub use guarded::{GuardedClient, HttpError, HttpRequest, HttpResponse};
