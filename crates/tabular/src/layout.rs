@@ -1,0 +1,165 @@
+//! What a file's columns mean, and how the file was saved. This is a stored format.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Cell, DateOrder, Dialect, Format, Row, Sheet, number, time};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    pub format: Format,
+    pub columns: Vec<Column>,
+    /// What the user should be told about how the file was read.
+    pub notes: Vec<String>,
+    /// The file has no header row.
+    pub headless: bool,
+    /// The rows above the header, blank ones too.
+    pub title_rows: Vec<Row>,
+    /// How many cells the header had. Empty ones at its end are not columns until a row fills them.
+    pub header_width: usize,
+    /// The decimal mark of the file's numbers, where it shows one.
+    pub decimal: Option<char>,
+    pub dialect: Dialect,
+    pub sheet: Option<Sheet>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Column {
+    /// Unique, trimmed and never blank.
+    pub name: String,
+    pub kind: Kind,
+    /// The header as written, where that is not the name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// The decimal mark, where a number depends on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decimal: Option<char>,
+    /// The order of day and month, where a date depends on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_order: Option<DateOrder>,
+    /// The file has a space after each separator, which is no part of the value.
+    pub padded: bool,
+    /// Every cell was blank, so `kind` is only a default.
+    pub empty: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    String,
+    Number,
+    Boolean,
+    /// A date, with or without a time, as ISO 8601 text.
+    Time,
+    /// Lists, objects or a mixture of types.
+    Json,
+}
+
+impl Layout {
+    /// The column with this name, or else the only one that differs in case or surrounding space.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.position(name).or_else(|| {
+            let wanted = name.trim().to_lowercase();
+            let mut alike =
+                (0..self.columns.len()).filter(|&i| self.columns[i].name.to_lowercase() == wanted);
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
+    /// Takes in the columns of another file, and returns the index that each of them has here.
+    /// Where the two disagree on what a column holds, it becomes text, which misreads neither.
+    pub fn absorb(&mut self, other: &Self) -> Vec<usize> {
+        let mut taken: HashSet<usize> = other.columns.iter().filter_map(|c| self.position(&c.name)).collect();
+        let mut indexes = Vec::with_capacity(other.columns.len());
+        for column in &other.columns {
+            let known = self
+                .position(&column.name)
+                .or_else(|| self.find(&column.name).filter(|i| !taken.contains(i)));
+            let index = known.unwrap_or(self.columns.len());
+            match known {
+                Some(_) => self.columns[index].widen(column),
+                None => self.columns.push(Column { header: None, ..column.clone() }),
+            }
+            taken.insert(index);
+            indexes.push(index);
+        }
+        self.headless &= other.headless;
+        self.dialect.bare_quotes &= other.dialect.bare_quotes;
+        indexes
+    }
+}
+
+impl Column {
+    /// A column that came from no file.
+    pub fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Self { name: name.into(), kind, ..Self::default() }
+    }
+
+    /// The header as the file had it, which may be blank or repeated.
+    pub fn header(&self) -> &str {
+        self.header.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The cell as a value of this column's kind. Blank is null; a cell of another kind is its text.
+    pub fn value(&self, cell: &Cell) -> Value {
+        let cell = cell.content();
+        if cell.is_blank() {
+            return Value::Null;
+        }
+        let typed = match (self.kind, cell) {
+            (Kind::String, _) => None,
+            (Kind::Number, Cell::Text(text)) => {
+                number::parse(text.trim(), self.decimal.unwrap_or('.')).map(number::to_value)
+            }
+            (Kind::Boolean, Cell::Text(text)) => parse_boolean(text.trim()).map(Value::Bool),
+            (Kind::Time, Cell::Text(text)) => time::to_iso(text.trim(), self.date_order).map(Value::String),
+            (_, Cell::Number(number)) => Some(number::to_value(*number)),
+            (_, Cell::Boolean(boolean)) => Some(Value::Bool(*boolean)),
+            (_, Cell::Json(json)) if json.starts_with(['[', '{']) => serde_json::from_str(json).ok(),
+            (_, Cell::Json(json)) => number::from_json(json).map(Value::Number),
+            _ => None,
+        };
+        typed.unwrap_or_else(|| {
+            let text = cell.text();
+            text.strip_prefix(' ').filter(|_| self.padded).unwrap_or(&text).into()
+        })
+    }
+
+    fn widen(&mut self, other: &Self) {
+        fn clash<T: PartialEq>(ours: Option<T>, theirs: Option<T>) -> bool {
+            ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs)
+        }
+        if other.empty {
+            return;
+        }
+        if self.empty {
+            self.kind = other.kind;
+        } else if self.kind == Kind::Json || other.kind == Kind::Json {
+            self.kind = Kind::Json;
+        } else if self.kind != other.kind
+            || clash(self.decimal, other.decimal)
+            || clash(self.date_order, other.date_order)
+        {
+            self.kind = Kind::String;
+        }
+        self.empty = false;
+        self.padded |= other.padded;
+        self.decimal = self.decimal.or(other.decimal);
+        self.date_order = self.date_order.or(other.date_order);
+    }
+}
+
+pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
+    [("true", true), ("false", false)]
+        .into_iter()
+        .find_map(|(word, value)| text.eq_ignore_ascii_case(word).then_some(value))
+}
