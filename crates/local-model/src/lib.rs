@@ -1,32 +1,66 @@
 //! The built-in language model, in process on the CPU.
+//!
+//! Loading: `files` finds a model's files and keeps its quantized weights. A call: `template` and
+//! `vocabulary` turn messages into tokens, the `scheduler` batches calls through the `network`, and
+//! each call's `answer` decides from the logits what to write next, within its schema's `grammar`.
+
+mod answer;
+mod config;
+mod files;
+mod grammar;
+mod model;
+mod network;
+mod scheduler;
+mod template;
+#[cfg(test)]
+mod testing;
+mod vocabulary;
 
 use std::sync::Arc;
 
 use errand_model::{LoadError, Model, ModelLoader};
 
+use crate::{files::Files, model::LocalModel};
+
 /// What a load is doing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Progress {
-    Downloading { file: String, done: u64, total: u64 },
+    /// `done` of the file's `total` bytes have arrived.
+    Downloading {
+        file: String,
+        done: u64,
+        total: u64,
+    },
     Quantizing,
     Ready,
 }
 
-/// Loads models from a hub or a folder.
+type Report = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// Loads models from a hub or a folder. Each load has its own weights and threads, so keep the model.
 pub struct Loader {
-    progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    report: Report,
 }
 
 impl Loader {
     pub fn new(progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { progress: Arc::new(progress) }
+        Self { report: Arc::new(progress) }
     }
 }
 
 #[async_trait::async_trait]
 impl ModelLoader for Loader {
     async fn load(&self, source: &str) -> Result<Arc<dyn Model>, LoadError> {
-        let _ = &self.progress;
-        Err(LoadError::Failed(format!("{source}: this build cannot run models yet")))
+        let load = async {
+            let files = Files::find(source, &self.report).await?;
+            let report = self.report.clone();
+            tokio::task::spawn_blocking(move || LocalModel::load(&files, &report)).await?
+        };
+        let model = load.await.map_err(|error: anyhow::Error| {
+            let message = format!("cannot load the model {source}: {error:#}");
+            if files::is_refusal(&error) { LoadError::Refused(message) } else { LoadError::Failed(message) }
+        })?;
+        (self.report)(Progress::Ready);
+        Ok(Arc::new(model))
     }
 }
