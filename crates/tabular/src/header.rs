@@ -8,23 +8,26 @@ use crate::{Cell, Column, DateOrder, Kind, Row, error::excerpt, layout::parse_bo
 const MOST_TITLES: usize = 20;
 
 /// The index of the header in `rows`, none of them blank, or `None` if the first row is data.
-pub(crate) fn find(rows: &[&Row]) -> Option<usize> {
-    let below_titles = (1..rows.len().min(MOST_TITLES + 1)).find(|&index| is_below_titles(rows, index));
+/// `follows_gap` tells whether a blank row stood just above a row.
+pub(crate) fn find(rows: &[&Row], follows_gap: impl Fn(&Row) -> bool) -> Option<usize> {
+    let below_titles = (1..rows.len().min(MOST_TITLES + 1))
+        .find(|&index| is_below_titles(rows, index, follows_gap(rows[index])));
     below_titles.or_else(|| (!starts_with_data(rows)).then_some(0))
 }
 
 /// Whether the row at `index` is the header, and what stands above it is not.
-fn is_below_titles(rows: &[&Row], index: usize) -> bool {
+fn is_below_titles(rows: &[&Row], index: usize, after_gap: bool) -> bool {
     let (above, row, below) = (&rows[..index], rows[index], &rows[index + 1..]);
     let spans_the_table = below.iter().filter(|other| extent(other) > extent(row)).count() * 2 <= below.len();
-    if !spans_the_table || row.cells.iter().any(|cell| kind(cell).is_some_and(is_typed) && !is_year(cell)) {
+    if !spans_the_table || holds_values(row) {
         return false;
     }
     let widest_title = above.iter().map(|title| filled(title)).max().unwrap_or(0);
-    let after_gap = row.line > above[index - 1].line + 1;
+
     let over_values = names_typed_column(row, below);
     if filled(row) <= widest_title {
-        return filled(row) == widest_title && widest_title <= 2 && after_gap && over_values;
+        // Such as "Exported, 2024-01-31" above a table of two columns.
+        return filled(row) == 2 && widest_title == 2 && after_gap && over_values && holds_values(above[0]);
     }
     // A one-column file of unquoted prose has wider rows below its header too.
     let is_prose = row.cells.iter().any(|cell| cell.text().starts_with(' '));
@@ -45,6 +48,10 @@ fn starts_with_data(rows: &[&Row]) -> bool {
         kind(cell).is_some_and(is_typed) && !is_year(cell) && kind(cell) == column_kind(below, index)
     };
     !is_numbered && !names_typed_column(first, below) && cells().any(like_below)
+}
+
+fn holds_values(row: &Row) -> bool {
+    row.cells.iter().any(|cell| kind(cell).is_some_and(is_typed) && !is_year(cell))
 }
 
 fn names_typed_column(row: &Row, below: &[&Row]) -> bool {

@@ -14,6 +14,8 @@ pub(crate) struct Tally {
     numbers: u64,
     booleans: u64,
     times: u64,
+    /// Numbers with a currency or percent sign.
+    amounts: u64,
     /// Cells that the file itself types as other than text.
     typed: u64,
     nested: bool,
@@ -64,8 +66,11 @@ impl Tally {
             self.booleans += 1;
         } else if self.times == self.filled && self.add_time(text, line) {
             self.times += 1;
-        } else if self.first_word.is_none() && !number::is_digits(text) {
-            Example::keep(&mut self.first_word, text, line);
+        } else {
+            self.amounts += u64::from(self.amounts == self.filled && is_amount(text));
+            if self.first_word.is_none() && !number::is_digits(text) {
+                Example::keep(&mut self.first_word, text, line);
+            }
         }
     }
 
@@ -114,25 +119,24 @@ impl Tally {
     /// Sets the column's kind, and returns anything that the user should know about it.
     fn settle(&self, column: &mut Column, context: &Context) -> Option<String> {
         column.empty = self.filled == 0;
-        // A worksheet's column that is text throughout was made so on purpose.
-        let kept_as_text = context.format == Format::Xlsx && self.typed == 0;
+        // A worksheet's column of digits that is text throughout was made so on purpose.
+        let kept_as_text = context.format == Format::Xlsx && self.typed == 0 && self.first_marked.is_none();
         if column.empty {
             return None;
         } else if self.times == self.filled {
             return self.settle_time(column);
-        } else if kept_as_text {
-            return None;
         } else if self.numbers == self.filled {
-            return self.settle_number(column, context);
+            return if kept_as_text { None } else { self.settle_number(column, context) };
         } else if self.booleans == self.filled {
             column.kind = Kind::Boolean;
         } else if context.format == Format::Jsonl && self.is_mixed() {
             column.kind = Kind::Json;
         }
         let words = self.filled - self.numbers;
-        let nearly_numbers = (words == 1 && self.numbers >= 2) || words * 20 <= self.numbers;
+        let nearly_numbers =
+            (words == 1 && self.numbers >= 2) || words * 20 <= self.numbers || self.amounts == self.filled;
         let Example(word) = self.first_word.as_ref().filter(|_| nearly_numbers)?;
-        Some(format!("is read as text, because {word} is not a number"))
+        Some(format!("is read as text, because {word} is not a plain number"))
     }
 
     fn is_mixed(&self) -> bool {
@@ -179,6 +183,11 @@ impl Tally {
         column.kind = Kind::Time;
         None
     }
+}
+
+fn is_amount(text: &str) -> bool {
+    let bare = text.trim_matches(['$', '€', '£', '¥', '₹', '%']).trim();
+    bare.len() < text.len() && MARKS.into_iter().any(|mark| number::parse(bare, mark).is_some())
 }
 
 /// What the rest of the file says about a column's numbers.

@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Format, Layout, Row, delimited,
+    Cell, Error, Format, Layout, Row, delimited,
     error::{Fault, Result, excerpt},
     header::{self, Names},
     infer::{self, Tally},
@@ -134,7 +134,13 @@ impl Reader {
     /// The line of the header, or 0 if there is none.
     fn find_header(&mut self) -> u64 {
         let rows: Vec<&Row> = self.ahead.iter().filter(|row| !row.is_blank()).collect();
-        let Some(index) = header::find(&rows) else {
+        // A worksheet leaves its blank rows out; in text, a jump in lines is a cell with line breaks.
+        let is_sheet = self.layout.format == Format::Xlsx;
+        let follows_gap = |row: &Row| {
+            let above = self.ahead.iter().take_while(|above| above.line < row.line).last();
+            above.is_some_and(|above| above.is_blank() || (is_sheet && above.line + 1 < row.line))
+        };
+        let Some(index) = header::find(&rows, follows_gap) else {
             self.layout.notes.push(format!(
                 "line {0} looks like data, not a header, so the columns are called column_1, column_2 and so \
                  on; if it is the header, give --header-row {0}",
@@ -145,8 +151,8 @@ impl Reader {
         if index > 0 {
             let title = rows[0].cells.iter().find(|cell| !cell.is_blank()).map(|cell| cell.text());
             self.layout.notes.push(format!(
-                "line {} is taken as the header, and the title above it ({}) is passed over; if that is wrong, \
-                 give --header-row",
+                "line {} is taken as the header, and the title above it ({}) is passed over; if that is \
+                 wrong, give --header-row",
                 rows[index].line,
                 excerpt(&title.unwrap_or_default())
             ));
@@ -241,7 +247,7 @@ impl Reader {
 
 fn looks_like_totals(row: &Row) -> bool {
     row.cells.iter().find(|cell| !cell.is_blank()).is_some_and(|cell| {
-        let crate::Cell::Text(text) = cell else { return false };
+        let Cell::Text(text) = cell else { return false };
         let label = text.trim().trim_end_matches(':');
         ["total", "totals", "grand total", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
     })
@@ -253,9 +259,12 @@ impl Source {
         let mut magic = Vec::new();
         (&mut file).take(4).read_to_end(&mut magic)?;
         file.rewind()?;
+        if magic.is_empty() {
+            return Err(Fault::new("the file is empty"));
+        }
         if magic == b"\xd0\xcf\x11\xe0" {
             return Err(Fault::new(
-                "this is an old .xls workbook, or one with a password; save it as .xlsx without one, or as CSV",
+                "this is an old .xls workbook, or one with a password; save it as .xlsx without one",
             ));
         }
         if magic.starts_with(b"\x1f\x8b") {

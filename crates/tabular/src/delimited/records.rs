@@ -24,7 +24,7 @@ pub(super) struct Seen {
     pub unquoted_cell: bool,
     /// A quote inside a cell that has none around it.
     pub stray_quote: bool,
-    /// A cell with a doubled quote or the delimiter in it, as only a program that quotes would write.
+    /// A doubled quote, or a tab quoted within one line, as only a program that quotes would write.
     pub escape: bool,
     pub line_break: bool,
     /// The first and last line of a row, each of whose lines would make a whole row by itself.
@@ -35,7 +35,8 @@ pub(super) struct Seen {
 struct Span {
     first: u64,
     bytes: usize,
-    lines_are_rows: bool,
+    /// The fewest and the most cells that one of the lines would have as a row by itself.
+    widths: (usize, usize),
 }
 
 impl Records {
@@ -61,7 +62,8 @@ impl Records {
         if !self.lines.advance()? {
             return Ok(None);
         }
-        let mut span = Span { first: self.lines.number, bytes: self.lines.text.len(), lines_are_rows: true };
+        let mut span =
+            Span { first: self.lines.number, bytes: self.lines.text.len(), widths: (usize::MAX, 0) };
         let mut cells = Vec::with_capacity(self.width);
         let mut at = 0;
         loop {
@@ -77,7 +79,7 @@ impl Records {
             at = end + 1;
         }
         if self.lines.number > span.first {
-            self.judge_line_breaks(&span);
+            self.judge_line_breaks(&mut span, cells.len());
         }
         if cells.len() > 1 {
             self.width = cells.len();
@@ -88,8 +90,8 @@ impl Records {
     pub fn note(&self) -> Option<String> {
         self.seen.joined_rows.map(|(first, last)| {
             format!(
-                "lines {first} to {last} are read as one row, because quotes enclose their line breaks; if they \
-                 are separate rows, remove the stray quote on line {first}"
+                "lines {first} to {last} are read as one row, because quotes enclose their line breaks; \
+                 if they are separate rows, remove the stray quote on line {first}"
             )
         })
     }
@@ -129,7 +131,8 @@ impl Records {
         let rest = &self.lines.body().as_bytes()[at..];
         let spaces = rest.iter().take_while(|&&byte| byte == b' ' && byte != self.delimiter).count();
         if rest.get(spaces).is_none_or(|&byte| byte == self.delimiter) {
-            self.seen.escape |= self.delimiter == b'\t' && text.contains(['"', '\t']);
+            self.seen.escape |= self.delimiter == b'\t'
+                && (text.contains('"') || (self.lines.number == opened && text.contains('\t')));
             return Ok((text, at + spaces));
         }
         if self.lines.number == opened {
@@ -143,7 +146,7 @@ impl Records {
     }
 
     fn continue_row(&mut self, opened: u64, span: &mut Span) -> Result<()> {
-        span.lines_are_rows = span.lines_are_rows && self.line_is_row();
+        self.measure_line(span);
         if !self.lines.advance()? {
             return Err(unclosed(opened, "is missing"));
         }
@@ -151,17 +154,21 @@ impl Records {
         limits::check_row_bytes(span.bytes, span.first)
     }
 
-    fn line_is_row(&self) -> bool {
+    fn measure_line(&self, span: &mut Span) {
         let line = self.lines.body();
-        let cells = memchr::memchr_iter(self.delimiter, line.as_bytes()).count() + 1;
-        line.is_empty() || (cells > 1 && (cells == self.width || self.width == 0))
+        if !line.is_empty() {
+            let cells = memchr::memchr_iter(self.delimiter, line.as_bytes()).count() + 1;
+            span.widths = (span.widths.0.min(cells), span.widths.1.max(cells));
+        }
     }
 
     /// Tells a cell with line breaks from rows that two stray quotes happen to enclose.
-    fn judge_line_breaks(&mut self, span: &Span) {
+    fn judge_line_breaks(&mut self, span: &mut Span, cells: usize) {
+        self.measure_line(span);
+        let width = if self.width == 0 { cells } else { self.width };
         // In two columns, a comma on each of two lines is common in honest text.
-        let is_telling = self.delimiter == b'\t' || self.width > 2 || self.lines.number > span.first + 1;
-        if span.lines_are_rows && self.line_is_row() && is_telling {
+        let is_telling = self.delimiter == b'\t' || width > 2 || self.lines.number > span.first + 1;
+        if width > 1 && span.widths == (width, width) && is_telling {
             self.seen.joined_rows.get_or_insert((span.first, self.lines.number));
         } else {
             self.seen.line_break = true;
@@ -173,8 +180,8 @@ fn unclosed(line: u64, problem: &str) -> Fault {
     Fault::at(
         line,
         format!(
-            "a cell opens with a quote, but its closing quote {problem}; close it, and write each quote inside \
-             the cell twice (\"\")"
+            "a cell opens with a quote, but its closing quote {problem}; close it, and write each quote \
+             inside the cell twice (\"\")"
         ),
     )
 }

@@ -38,13 +38,27 @@ pub(crate) fn open(
     layout.format = format.unwrap_or(if is_tabbed { Format::Tsv } else { Format::Csv });
 
     let (rows, is_clean) = sample(&mut records, &Dialect { padded: true, ..dialect.clone() })?;
-    let mut later_cells =
-        rows.iter().flat_map(|row| &row.cells[1..]).filter(|cell| !cell.is_empty()).peekable();
-    dialect.padded = later_cells.peek().is_some() && later_cells.all(|cell| cell.text().starts_with(' '));
+    dialect.padded = is_padded(&rows);
     dialect.quote_all = is_clean && !dialect.padded && !records.seen.unquoted_cell;
     dialect.bare_quotes = is_tabbed && !dialect.quote_all && has_bare_quotes(&mut records, dialect)?;
     records.restart(dialect)?;
+    if dialect.bare_quotes {
+        layout.notes.push(
+            "the quotes in this file do not enclose whole cells, so each line is one row and \
+             quotes are part of its text"
+                .to_owned(),
+        );
+    }
     Ok(records)
+}
+
+/// Whether the first row, and most of the rest, have a space after each delimiter.
+fn is_padded(rows: &[Row]) -> bool {
+    let spaced =
+        |row: &&Row| row.cells[1..].iter().all(|cell| cell.is_empty() || cell.text().starts_with(' '));
+    let split: Vec<&Row> =
+        rows.iter().filter(|row| row.cells[1..].iter().any(|cell| !cell.is_blank())).collect();
+    split.first().is_some_and(spaced) && split.iter().copied().filter(spaced).count() * 2 > split.len()
 }
 
 fn declared_delimiter(line: &str) -> Option<u8> {
@@ -117,9 +131,9 @@ fn has_bare_quotes(records: &mut Records, dialect: &Dialect) -> Result<bool> {
         let seen = &records.seen;
         match row {
             _ if seen.line_break => return Ok(false),
-            _ if seen.joined_rows.is_some() => return Ok(true),
+
             Ok(Some(_)) => {}
-            Ok(None) => return Ok(seen.stray_quote && !seen.escape),
+            Ok(None) => return Ok((seen.stray_quote || seen.joined_rows.is_some()) && !seen.escape),
             Err(_) => return Ok(true),
         }
     }

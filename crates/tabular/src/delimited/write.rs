@@ -102,7 +102,7 @@ impl Sink {
     }
 
     fn push(&mut self, text: &str, guard: bool) {
-        let Dialect { delimiter, quote_all, bare_quotes, padded, .. } = self.dialect;
+        let Dialect { delimiter, quote_all, bare_quotes, .. } = self.dialect;
         let visible = if bare_quotes { text.trim_start_matches('"') } else { text };
         let text = if guard && could_run(visible) { Cow::from(format!("'{text}")) } else { text.into() };
         let breaks_row = |byte| matches!(byte, b'\n' | b'\r') || byte == delimiter as u8;
@@ -110,9 +110,8 @@ impl Sink {
             // Such a file has no way to hold these but the escapes that database dumps use.
             self.row += &text.replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
         } else if !bare_quotes && (quote_all || text.bytes().any(|byte| byte == b'"' || breaks_row(byte))) {
-            let unpadded = text.strip_prefix(' ').filter(|_| padded);
-            self.row += if unpadded.is_some() { " \"" } else { "\"" };
-            for piece in unpadded.unwrap_or(&text).split('"') {
+            self.row.push('"');
+            for piece in text.split('"') {
                 self.row.extend([piece, "\"\""]);
             }
             self.row.pop();
