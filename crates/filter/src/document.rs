@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use crate::{Condition, Error, Filter, Op};
+use crate::{Condition, Error, Filter, MAX_DEPTH, Op};
 
 const SHAPES: &str = "{field: status, op: equals, value: active}, {all: [...]}, {any: [...]} or {not: ...}";
 
@@ -51,6 +51,8 @@ pub(crate) fn parse(text: &str) -> Result<Filter, Error> {
             strict_booleans: true,
             leading_zero_numbers_as_strings: true,
             with_snippet: false,
+            // A group takes a mapping and a list, and so does the condition at the bottom.
+            budget: serde_saphyr::budget! { max_depth: 2 * (MAX_DEPTH + 1) },
         };
         serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())
     };

@@ -29,7 +29,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// The deepest that groups and negations may nest.
-pub const MAX_DEPTH: usize = 32;
+pub const MAX_DEPTH: usize = 16;
 /// The most conditions in one filter.
 pub const MAX_CONDITIONS: usize = 256;
 

@@ -86,8 +86,8 @@ impl<'a> Parser<'a> {
     }
 
     fn condition(&mut self) -> Result<Condition, Error> {
-        const EXPECTED: &str = "expected a field, an operator and a value, as in: status = active, price > 10 or \
-                                title is not blank; text that holds `and` or `or` needs quotes";
+        const EXPECTED: &str = "expected a field, an operator and a value, as in: status = active, \
+            price > 10 or title is not blank; text that holds `and` or `or` needs quotes";
         if let Some(field) = self.quoted()? {
             return self.comparison(&field).unwrap_or_else(|| Err(self.error(EXPECTED)));
         }
