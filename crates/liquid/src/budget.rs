@@ -24,7 +24,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 5_000_000, depth: 100, bytes: 10_000_000, items: 1_000_000, lookups: 100 }
+        Self { steps: 5_000_000, depth: 100, bytes: 10_000_000, items: 1_000_000, lookups: 200 }
     }
 }
 
@@ -36,6 +36,10 @@ pub(crate) struct Budget {
 impl Budget {
     pub fn new(limits: Limits) -> Self {
         Self { limits, spent: Cell::new(0) }
+    }
+
+    pub fn spent(&self) -> usize {
+        self.spent.get()
     }
 
     #[inline]

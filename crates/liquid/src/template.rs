@@ -9,6 +9,9 @@ use crate::{
     syntax::{self, Node, Usage},
 };
 
+/// The passes that stop at a look-up may together take this many times the limit on steps.
+const REPEATED_WORK: usize = 4;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub escape: Escape,
@@ -67,6 +70,7 @@ impl Template {
             ..*options
         };
         let mut answers = Answers::default();
+        let mut spare_steps = options.limits.steps.saturating_mul(REPEATED_WORK);
         loop {
             let question = match render::pass(self, data, &options, Some(&answers))? {
                 Pass::Done(rendered) => return Ok(rendered),
@@ -76,6 +80,8 @@ impl Template {
             if answers.len() >= limit {
                 return Err(question.fail(&format!("the template is over the limit of {limit} look-ups")));
             }
+            spare_steps = (spare_steps.checked_sub(question.steps))
+                .ok_or_else(|| question.fail("the template takes too many steps between its look-ups"))?;
             let answer = resolver.resolve(&question.lookup).await;
             answer
                 .and_then(|answer| answers.add(&question.lookup, answer))

@@ -17,6 +17,8 @@ const SELECTION_ITEMS: usize = 50;
 pub(crate) struct Question {
     pub lookup: Lookup,
     pub place: Error,
+    /// The work that led here, which the next pass repeats.
+    pub steps: usize,
 }
 
 impl Question {

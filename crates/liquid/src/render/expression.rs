@@ -54,10 +54,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn range(&mut self, at: usize, [first, last]: &'a [Expr; 2]) -> Outcome<Value<'a>> {
-        let mut end = |expr| match self.deeper(at, |this| this.inspected(at, expr))? {
-            end @ (Value::Nil | Value::Number(_) | Value::Text(_)) => Ok(end.number().truncate()),
-            other => fault(at, format!("a range cannot start or end with {}", other.describe())),
-        };
+        let mut end = |expr| self.operand(at, expr)?.truncated().at(at);
         Ok(Value::Range(end(first)?, end(last)?))
     }
 
@@ -67,7 +64,7 @@ impl<'a> Renderer<'a> {
         let (mut value, from_data) = match &path.root {
             Key::Name(name) => self.variable(at, name)?,
             Key::Attribute(name) => (attribute(&Value::Object(self.data), name), true),
-            Key::Index(name) => match self.key(at, name)? {
+            Key::Index(name) => match self.operand(at, name)? {
                 Value::Text(name) => self.variable(at, &name)?,
                 _ => (Value::Nil, true),
             },
@@ -76,7 +73,7 @@ impl<'a> Renderer<'a> {
             value = match key {
                 Key::Name(name) => value.property(name, self.budget).at(at)?,
                 Key::Attribute(name) => attribute(&value, name),
-                Key::Index(index) => value.index(&self.key(at, index)?),
+                Key::Index(index) => value.index(&self.operand(at, index)?),
             };
         }
         if from_data && (value.is_nil() || matches!(&value, Value::Text(text) if text.is_empty())) {
@@ -85,7 +82,8 @@ impl<'a> Renderer<'a> {
         Ok(value)
     }
 
-    fn key(&mut self, at: usize, expr: &'a Expr) -> Outcome<Value<'a>> {
+    /// A value inside brackets or parentheses.
+    fn operand(&mut self, at: usize, expr: &'a Expr) -> Outcome<Value<'a>> {
         self.deeper(at, |this| this.inspected(at, expr))
     }
 

@@ -44,9 +44,9 @@ impl<'a> Renderer<'a> {
         if !collection.is_truthy() {
             return Ok(());
         }
-        let mut option = |expr: &'a Option<Expr>| {
-            let value = expr.as_ref().map(|expr| self.inspected(at, expr)).transpose();
-            value.map(|value| value.map(|value| i128::from(value.number().truncate())))
+        let mut option = |expr: &'a Option<Expr>| -> Outcome<Option<i128>> {
+            let Some(expr) = expr else { return Ok(None) };
+            Ok(Some(self.inspected(at, expr)?.truncated().at(at)?.into()))
         };
         let (offset, limit, columns) = (option(&spec.offset)?, option(&spec.limit)?, option(&spec.columns)?);
         let (items, window) = self.window(at, collection, offset.unwrap_or(0), limit)?;

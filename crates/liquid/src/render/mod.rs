@@ -61,7 +61,9 @@ pub(crate) fn pass(
     match reason {
         Reason::Fault(message) => Err(error(message)),
         Reason::Abort(reason) => Ok(Pass::Done(Rendered { aborted: Some(reason), ..Rendered::default() })),
-        Reason::Needs(lookup) => Ok(Pass::Needs(Question { lookup, place: error(String::new()) })),
+        Reason::Needs(lookup) => {
+            Ok(Pass::Needs(Question { lookup, place: error(String::new()), steps: world.budget.spent() }))
+        }
     }
 }
 

@@ -1,16 +1,18 @@
 //! The values of a render. Data is borrowed, never copied; what filters make is shared.
 
 mod compare;
+mod loop_state;
 mod number;
 mod print;
 mod text;
 
-use std::{cell::Cell, rc::Rc};
+use std::rc::Rc;
 
 use jiff::ZonedDateTime;
 use serde_json::{Map, Value as Json};
 
 pub(crate) use self::{
+    loop_state::Loop,
     number::{Number, Operation},
     text::{Builder, Text, is_space},
 };
@@ -231,6 +233,14 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The value as a range's end or a table's size, where any number or text will do.
+    pub fn truncated(&self) -> Fallible<i64> {
+        match self {
+            Self::Nil | Self::Number(_) | Self::Text(_) => Ok(self.number().truncate()),
+            other => Err(format!("expected a number, found {}", other.describe())),
+        }
+    }
+
     /// The value as a position or a count, which must be a whole number.
     pub fn integer(&self) -> Fallible<i64> {
         let whole = match self {
@@ -254,39 +264,5 @@ impl<'a> Value<'a> {
             Self::Object(_) | Self::Loop(_) => "an object".into(),
             Self::Time(_) => "a time".into(),
         }
-    }
-}
-
-/// `forloop` and `tablerowloop`.
-#[derive(Default)]
-pub(crate) struct Loop<'a> {
-    pub name: &'a str,
-    pub length: usize,
-    pub index: Cell<usize>,
-    pub parent: Value<'a>,
-    /// Set in a `tablerow` only.
-    pub columns: Option<usize>,
-}
-
-impl<'a> Loop<'a> {
-    fn property(&self, name: &str) -> Option<Value<'a>> {
-        let index = self.index.get();
-        Some(match (name, self.columns) {
-            ("length", _) => Value::count(self.length),
-            ("index", _) => Value::count(index + 1),
-            ("index0", _) => Value::count(index),
-            ("rindex", _) => Value::count(self.length - index),
-            ("rindex0", _) => Value::count(self.length - index - 1),
-            ("first", _) => Value::Bool(index == 0),
-            ("last", _) => Value::Bool(index + 1 == self.length),
-            ("name", None) => Value::data(self.name),
-            ("parentloop", None) => self.parent.clone(),
-            ("row", Some(columns)) => Value::count(index / columns + 1),
-            ("col", Some(columns)) => Value::count(index % columns + 1),
-            ("col0", Some(columns)) => Value::count(index % columns),
-            ("col_first", Some(columns)) => Value::Bool(index.is_multiple_of(columns)),
-            ("col_last", Some(columns)) => Value::Bool(index % columns + 1 == columns),
-            _ => return None,
-        })
     }
 }
