@@ -9,7 +9,12 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use sha2::Digest;
 
 use super::{Applied, Call, made};
-use crate::{Escape, error::Fallible, escape::Safe, value::Value};
+use crate::{
+    Escape,
+    error::Fallible,
+    escape::Safe,
+    value::{Text, Value},
+};
 
 const URL: Safe = Safe::In(Escape::Url);
 const JSON: Safe = Safe::In(Escape::Json);
@@ -87,7 +92,7 @@ pub(super) fn json_parse<'a>(call: &Call<'a, '_>) -> Applied<'a> {
 }
 
 pub(super) fn digest<'a, D: Digest>(call: &Call<'a, '_>) -> Applied<'a> {
-    Ok(made(hex::encode(D::digest(call.text()?.as_bytes())), Safe::Nowhere))
+    Ok(made(hex::encode(D::digest(message(call)?.as_bytes())), Safe::Nowhere))
 }
 
 pub(super) fn hmac_hex<'a, M: Mac + KeyInit>(call: &Call<'a, '_>) -> Applied<'a> {
@@ -100,5 +105,12 @@ pub(super) fn hmac_base64<'a, M: Mac + KeyInit>(call: &Call<'a, '_>) -> Applied<
 
 fn signature<M: Mac + KeyInit>(call: &Call) -> Fallible<Vec<u8>> {
     let mac = M::new_from_slice(call.text_at(0)?.as_bytes()).map_err(|error| error.to_string())?;
-    Ok(mac.chain_update(call.text()?.as_bytes()).finalize().into_bytes().to_vec())
+    Ok(mac.chain_update(message(call)?.as_bytes()).finalize().into_bytes().to_vec())
+}
+
+/// The text to hash. Hashing is slower than other work on text, so it costs more steps.
+fn message<'a>(call: &Call<'a, '_>) -> Fallible<Text<'a>> {
+    let text = call.text()?;
+    call.budget.spend(16 + (text.len() + call.argument(0).bytes()) / 8)?;
+    Ok(text)
 }

@@ -19,7 +19,7 @@ pub(crate) fn parse(source: &str) -> Parsed<(Vec<Node>, Usage)> {
         ));
     }
     let mut parser = Parser { source, scanner: Scanner::new(source), notes: Notes::default(), depth: 0 };
-    let nodes = parser.to_the_end()?;
+    let nodes = parser.all_nodes()?;
     Ok((nodes, parser.notes.finish(source)))
 }
 
@@ -31,7 +31,7 @@ struct Parser<'s> {
 }
 
 impl<'s> Parser<'s> {
-    fn to_the_end(&mut self) -> Parsed<Vec<Node>> {
+    fn all_nodes(&mut self) -> Parsed<Vec<Node>> {
         match self.nodes()? {
             (nodes, None) => Ok(nodes),
             (_, Some(tag)) => Err(self.error(tag, format!("{} has no opening tag", quoted(tag.name)))),
@@ -168,7 +168,7 @@ impl<'s> Parser<'s> {
     fn liquid(&mut self, tag: Tag<'s>, nodes: &mut Vec<Node>) -> Parsed<()> {
         let lines = self.scanner.lines_of(tag);
         let outer = mem::replace(&mut self.scanner, lines);
-        nodes.extend(self.deeper(tag, Self::to_the_end)?);
+        nodes.extend(self.deeper(tag, Self::all_nodes)?);
         self.scanner = outer;
         Ok(())
     }
