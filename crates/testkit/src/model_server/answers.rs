@@ -38,11 +38,10 @@ fn chat(call: &Call, answer: &Answer, tokens: Tokens) -> Value {
         Answer::CutShort(text) => (json!({"content": text, "refusal": null}), "length"),
         Answer::Refusal => (json!({"content": null, "refusal": REFUSAL}), "stop"),
         Answer::Tools(tools) => {
-            let calls = each_tool(
-                call,
-                tools,
-                |id, name, arguments| json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}}),
-            );
+            let calls = each_tool(call, tools, |id, name, arguments| {
+                let function = json!({"name": name, "arguments": arguments.to_string()});
+                json!({"id": id, "type": "function", "function": function})
+            });
             (
                 json!({"content": null, "refusal": null, "reasoning_content": SIGNATURE, "tool_calls": calls}),
                 "tool_calls",
@@ -78,11 +77,10 @@ fn responses(call: &Call, answer: &Answer, tokens: Tokens) -> Value {
             message(json!({"type": "output_text", "text": text, "annotations": [], "logprobs": []}))
         }
         Answer::Refusal => message(json!({"type": "refusal", "refusal": REFUSAL})),
-        Answer::Tools(tools) => each_tool(
-            call,
-            tools,
-            |id, name, arguments| json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}),
-        ),
+        Answer::Tools(tools) => each_tool(call, tools, |id, name, arguments| {
+            let arguments = arguments.to_string();
+            json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments})
+        }),
     };
     let id = format!("rs_{}", call.number);
     output.insert(0, json!({"type": "reasoning", "id": id, "summary": [], "encrypted_content": SIGNATURE}));
@@ -114,7 +112,10 @@ fn anthropic(call: &Call, answer: &Answer, tokens: Tokens) -> Value {
         Answer::CutShort(text) => (vec![json!({"type": "text", "text": text})], "max_tokens"),
         Answer::Refusal => (Vec::new(), "refusal"),
         Answer::Tools(tools) => {
-            let write = |id, name: &str, input: &Value| json!({"type": "tool_use", "id": id, "name": name, "input": input});
+            let write = |id, name: &str, input: &Value| {
+                let kind = "tool_use";
+                json!({"type": kind, "id": id, "name": name, "input": input})
+            };
             (each_tool(call, tools, write), "tool_use")
         }
     };
@@ -186,8 +187,7 @@ pub(super) fn models(format: Format, path: &str) -> Value {
             json!({"endpoints": each(|name| json!({"name": name, "id": "0123456789abcdef"}))})
         }
         _ => {
-            let model =
-                |id: &str| json!({"object": "model", "id": id, "created": CREATED, "owned_by": "mock"});
+            let model = |id: &str| json!({"object": "model", "id": id, "created": CREATED, "owned_by": id});
             json!({"object": "list", "data": each(model)})
         }
     }

@@ -20,13 +20,16 @@ impl Format {
     pub fn of(method: &Method, path: &str, headers: &[(String, String)]) -> Option<Self> {
         let segments: Vec<_> = path.split('/').skip(1).collect();
         let is_anthropic = find_header(headers, "anthropic-version").is_some();
+        let is_gemini = path.starts_with("/v1beta/") || find_header(headers, "x-goog-api-key").is_some();
         Some(match (method.as_str(), segments.as_slice()) {
             ("POST", ["v1" | "serving-endpoints", "chat", "completions"])
             | ("POST", ["openai", "deployments", _, "chat", "completions"]) => Self::Chat,
             ("POST", ["v1", "responses"] | ["openai", "v1", "responses"]) => Self::Responses,
             ("POST", ["v1", "messages"]) | ("GET", ["v1", "models"]) if is_anthropic => Self::Anthropic,
-            ("POST", ["v1beta", "models", action]) if action.ends_with(":generateContent") => Self::Gemini,
-            ("GET", ["v1beta", "models"]) => Self::Gemini,
+            ("POST", ["v1beta" | "v1", "models", action]) if action.ends_with(":generateContent") => {
+                Self::Gemini
+            }
+            ("GET", ["v1beta" | "v1", "models"]) if is_gemini => Self::Gemini,
             (
                 "GET",
                 ["v1" | "openai", "models"]
