@@ -72,6 +72,7 @@ impl Endpoint {
             ProviderType::Azure if version.is_some() => &["openai"],
             ProviderType::Azure => &["openai", "v1"],
             ProviderType::Anthropic => &["v1"],
+            // Names such as `gemini-flash-latest` exist on `v1beta` only.
             ProviderType::Gemini => &[version.unwrap_or("v1beta")],
             ProviderType::Databricks if self.base.path() == "/" => &["serving-endpoints"],
             _ => &[],

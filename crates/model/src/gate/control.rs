@@ -4,6 +4,8 @@ use super::{GateLimits, pace::Pace, window::Window};
 
 /// How far ahead `demand` looks.
 const LOOKAHEAD: f64 = 0.05;
+/// Unused tokens stay available for this long, which evens out calls of different sizes.
+const TOKEN_SLACK: f64 = 0.25;
 /// However a provider or an estimate errs, the gate tries again after this long.
 pub(super) const LONGEST_WAIT: f64 = 3600.0;
 
@@ -19,16 +21,20 @@ pub(super) struct Control {
     /// When the tokens of all calls so far are paid off.
     tokens_due: f64,
     tokens_per_call: f64,
+    /// Tokens used for each token estimated. Estimates are worst cases, and far above the average.
+    token_share: f64,
 }
 
 /// What the controls need to know about a call when it ends.
 #[derive(Clone, Copy)]
 pub(super) struct Ticket {
     pub started: f64,
-    pub alone: bool,
+    /// The other calls in flight at the start.
+    pub company: usize,
     /// The window's count of answers at the start.
     pub answers_before: u64,
-    tokens: f64,
+    estimated_tokens: f64,
+    charged_tokens: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -61,14 +67,15 @@ impl Control {
             last_due: f64::NEG_INFINITY,
             tokens_due: 0.0,
             tokens_per_call: 0.0,
+            token_share: 1.0,
         }
     }
 
     pub fn start(&mut self, now: f64, tokens: u64) -> Result<Ticket, Wait> {
-        if self.in_flight >= self.window.size() {
+        self.pace.open(now).map_err(Wait::Until)?;
+        if self.in_flight >= self.size(now) {
             return Err(Wait::ForSlot);
         }
-        self.pace.open(now).map_err(Wait::Until)?;
         let gap = 1.0 / self.rate(now);
         let due = (self.last_due + gap).max(self.tokens_due);
         if due > now {
@@ -76,28 +83,37 @@ impl Control {
         }
         // Timers fire late. Making up a few calls' worth keeps the rate, without allowing a burst.
         let earliest = now - (4.0 * gap).clamp(0.002, 0.02);
-        let tokens = tokens as f64;
+        let estimated_tokens = tokens as f64;
+        let charged_tokens = estimated_tokens * self.token_share;
         self.last_due = (self.last_due + gap).max(earliest);
-        self.tokens_due = self.tokens_due.max(now - 0.02) + tokens / self.token_rate;
+        self.tokens_due = self.tokens_due.max(now - TOKEN_SLACK) + charged_tokens / self.token_rate;
         if self.tokens_per_call == 0.0 {
-            self.tokens_per_call = tokens;
+            self.tokens_per_call = charged_tokens;
         }
         self.in_flight += 1;
         self.pace.sent(now);
-        Ok(Ticket { started: now, alone: self.in_flight == 1, answers_before: self.window.answers(), tokens })
+        Ok(Ticket {
+            started: now,
+            company: self.in_flight - 1,
+            answers_before: self.window.answers(),
+            estimated_tokens,
+            charged_tokens,
+        })
     }
 
     pub fn finish(&mut self, now: f64, ticket: Ticket, outcome: Outcome) {
         match outcome {
             Outcome::Answered { tokens } => {
                 self.window.answered(now, ticket);
-                let used = if tokens == 0 { ticket.tokens } else { tokens as f64 };
-                self.tokens_due += ((used - ticket.tokens) / self.token_rate).min(LONGEST_WAIT);
+                let used = if tokens == 0 { ticket.charged_tokens } else { tokens as f64 };
+                self.tokens_due += ((used - ticket.charged_tokens) / self.token_rate).min(LONGEST_WAIT);
+                self.token_share += (used / ticket.estimated_tokens.max(1.0) - self.token_share) / 8.0;
+                self.token_share = self.token_share.min(1.0);
                 self.tokens_per_call += (used - self.tokens_per_call) / 8.0;
             }
             Outcome::Refused { retry_after } => {
-                self.tokens_due -= ticket.tokens / self.token_rate;
-                self.pace.refused(now, ticket.started, retry_after);
+                self.tokens_due -= ticket.charged_tokens / self.token_rate;
+                self.pace.refused(now, ticket, retry_after);
             }
             Outcome::TimedOut => self.window.timed_out(now, ticket, self.in_flight),
             Outcome::Unknown => {}
@@ -110,11 +126,15 @@ impl Control {
     }
 
     pub fn demand(&self, now: f64) -> usize {
-        let window = self.window.size() as f64;
+        let window = self.size(now) as f64;
         let latency = self.window.latency().unwrap_or(1.0).max(1e-6);
         let rate = self.rate(now).min(self.token_rate / self.tokens_per_call).min(window / latency);
         let busy = (rate * latency).max(self.in_flight as f64);
         (busy + rate * LOOKAHEAD).ceil().min(2.0 * window).max(1.0) as usize
+    }
+
+    fn size(&self, now: f64) -> usize {
+        self.window.size().min(self.pace.slots(now))
     }
 
     fn rate(&self, now: f64) -> f64 {

@@ -10,6 +10,14 @@ const MAX_ENTRIES: usize = 16_384;
 #[derive(Default)]
 pub(super) struct History(VecDeque<(f64, f64)>);
 
+/// The refill rates of the token buckets that would explain two refusals.
+pub(super) struct Fit {
+    /// No slower bucket would have taken these calls.
+    pub least: f64,
+    /// A smaller, faster bucket that would have acted the same.
+    pub faster: Option<f64>,
+}
+
 impl History {
     pub fn sent(&mut self, now: f64) {
         match self.0.back_mut() {
@@ -34,12 +42,17 @@ impl History {
         self.0.range(self.until(from)..self.until(to.max(from))).map(|(_, calls)| calls).sum()
     }
 
-    /// The lowest refill rate of a token bucket that is no emptier now than it had been by the time
-    /// of an `earlier` refusal. A bucket is empty at every refusal, so that is its rate.
-    pub fn refill_rate(&self, from: f64, earlier: f64, highest: f64) -> f64 {
+    /// As `taken`, counting the calls at `from` too.
+    pub fn taken_since(&self, from: f64, to: f64) -> f64 {
+        self.taken(from - GRAIN, to)
+    }
+
+    /// Replays the calls after `from` through token buckets of rising refill rates. A bucket is
+    /// empty at every refusal, so the true one is as empty now as it ever was by an `earlier` one.
+    pub fn refill_rate(&self, from: f64, earlier: f64, highest: f64) -> Fit {
         let (start, split) = (self.until(from), self.until(earlier));
-        let explains = |rate: f64| {
-            let (mut used, mut size, mut before) = (0.0_f64, 0.0_f64, from);
+        let emptiness = |rate: f64| {
+            let (mut used, mut size, mut before) = (0.0_f64, 1.0_f64, from);
             for (index, &(at, calls)) in
                 self.0.iter().enumerate().skip(start).filter(|(_, entry)| entry.1 > 0.0)
             {
@@ -49,12 +62,18 @@ impl History {
                     size = size.max(used);
                 }
             }
-            used <= size
+            // Counts are whole calls, and a rate that errs low is the cheaper mistake.
+            (used - 0.25) / size
         };
         let last = self.0.back().map_or(earlier, |(at, _)| *at);
         let lowest = self.taken(earlier, last).max(1.0) / (last - earlier).max(GRAIN);
-        let mut rates = std::iter::successors(Some(lowest), |rate| Some(rate * 1.015)).take(400);
-        rates.find(|rate| *rate >= highest || explains(*rate)).unwrap_or(highest).min(highest)
+        let rates = std::iter::successors(Some(lowest), |rate| Some(rate * 1.015));
+        let rates = rates.take(400).take_while(|rate| *rate < highest);
+        let mut fits = rates.map(|rate| (rate, emptiness(rate))).skip_while(|(_, fit)| *fit > 1.0).peekable();
+        let least = fits.peek().map_or(highest, |(rate, _)| *rate);
+        let faster = fits.filter(|&(rate, fit)| rate > 1.25 * least && (fit - 1.0).abs() < 0.04);
+        let faster = faster.min_by(|a, b| (a.1 - 1.0).abs().total_cmp(&(b.1 - 1.0).abs()));
+        Fit { least, faster: faster.map(|(rate, _)| rate) }
     }
 
     fn until(&self, time: f64) -> usize {

@@ -2,6 +2,7 @@
 
 mod control;
 mod history;
+mod learner;
 mod pace;
 mod window;
 

@@ -66,39 +66,44 @@ impl Window {
         let took = (now - ticket.started).max(1e-6);
         self.answers += 1;
         let latency = blend(&mut self.latency, took, 0.125);
-        if ticket.alone || self.unloaded.is_none() {
-            blend(&mut self.unloaded, took, 0.5);
+        if ticket.company == 0 || self.unloaded.is_none() {
+            let weight = if self.unloaded < Some(took) { 0.75 } else { 0.25 };
+            blend(&mut self.unloaded, took, weight);
         }
-        // A model that is slow even when alone gains nothing from a smaller window.
-        let target = (0.4 * self.timeout).max(1.5 * self.unloaded.unwrap_or(took));
+        // The timeout that was seen belonged to a hastier caller.
+        if took > 1.1 * self.timeout {
+            self.timeout = took.max(DEFAULT_TIMEOUT);
+        }
+        // Calls that were already under way tell of the old size.
         if ticket.started < self.cut_at {
             return;
         }
-        if latency > 1.4 * target {
-            self.cut(now, self.size * target / latency);
+        // A model that is slow even when alone gains nothing from a smaller window.
+        let target = (0.4 * self.timeout).max(1.5 * self.unloaded.unwrap_or(took));
+        if latency.min(took) > 1.15 * target {
+            self.size = (self.size * target / latency).max(1.0);
+            self.cut_at = now;
         } else if latency < target {
             let safe = (self.answers - ticket.answers_before) as f64 / took * target;
-            let step = SLOTS_PER_SECOND.max(self.ceiling / 2.0) * (now - self.grown_at).min(took);
-            let size = safe.min((self.size + step).max(SMALL)).min(self.ceiling);
-            if size > self.size {
-                self.grown_at =
-                    now.min(self.grown_at.max(now - took) + (size - self.size) / SLOTS_PER_SECOND);
-                self.size = size;
-            }
+            // One call at a time can never show that two would be safe, so now and then try.
+            self.grow(now, took, safe.max((self.size + 0.02).min(2.0)));
         }
     }
 
+    fn grow(&mut self, now: f64, took: f64, toward: f64) {
+        let speed = SLOTS_PER_SECOND.max(self.ceiling / 2.0);
+        let since = self.grown_at.max(now - took);
+        let size = toward.min((self.size + speed * (now - since)).max(SMALL)).min(self.ceiling);
+        if size > self.size {
+            self.grown_at = now.min(since + (size - self.size) / speed);
+            self.size = size;
+        }
+    }
+
+    /// Each timeout takes its slot along: a stray one changes little, and a round of them leaves one.
     pub fn timed_out(&mut self, now: f64, ticket: Ticket, in_flight: usize) {
         self.timeout = now - ticket.started;
-        // Calls that were already under way tell of the old size.
-        if ticket.started >= self.cut_at {
-            self.cut(now, self.size.min(2.0 * in_flight as f64) / 2.0);
-        }
-    }
-
-    fn cut(&mut self, now: f64, size: f64) {
-        self.size = size.max(1.0);
-        self.cut_at = now;
+        self.size = (self.size.min(FIRST_SIZE + 2.0 * in_flight as f64) - 1.0).max(1.0);
     }
 }
 

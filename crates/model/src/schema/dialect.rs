@@ -67,7 +67,12 @@ impl Dialect {
                 }
                 tally.properties += properties.len();
                 tally.optional += properties.len() - required.len();
-                json!({"type": typed("object"), "properties": schemas, "required": required, "additionalProperties": false})
+                json!({
+                    "type": typed("object"),
+                    "properties": schemas,
+                    "required": required,
+                    "additionalProperties": false,
+                })
             }
             Kind::Union(variants) => {
                 let mut variants: Vec<_> = variants.iter().map(|v| self.schema(v, false, tally)).collect();

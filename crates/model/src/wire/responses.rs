@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Call, NamedSchema, Wire, count, items, tool_call};
 use crate::{
-    Ending, Message, Reply, ToolSpec, Usage,
+    Ending, Message, Reply, ToolCall, ToolSpec, Usage,
     caching::{SHORTEST_CACHED_BYTES, fingerprint},
 };
 
@@ -100,12 +100,14 @@ fn add_items<'a>(input: &mut Vec<Item<'a>>, call: &'a Call, message: &'a Message
         }
         Message::Assistant { content, tool_calls, .. } => {
             input.extend((!content.is_empty()).then_some(Item::Text { role: "assistant", content }));
-            input.extend(tool_calls.iter().map(|call| {
-                let arguments = call.arguments.to_string();
-                Item::Built(json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}))
-            }));
+            input.extend(tool_calls.iter().map(function_call).map(Item::Built));
         }
     }
+}
+
+fn function_call(call: &ToolCall) -> Value {
+    let arguments = call.arguments.to_string();
+    json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments})
 }
 
 pub(super) fn reply(body: &[u8]) -> Option<Reply> {
