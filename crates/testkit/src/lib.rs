@@ -1,6 +1,8 @@
 //! A scripted model server and scratch databases, for tests and benchmarks.
 
 pub mod data;
+#[cfg(feature = "database")]
+pub mod database;
 mod loopback;
 mod model_server;
 mod page_server;

@@ -1,0 +1,34 @@
+//! The time of day, injected so that tests can cross a midnight or a delay at once.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+#[derive(Clone)]
+pub struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
+
+impl Clock {
+    pub fn new(now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self(Arc::new(now))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.0)()
+    }
+
+    /// Now, as times are stored.
+    pub fn millis(&self) -> i64 {
+        self.now().as_millisecond()
+    }
+
+    /// A stored time.
+    pub fn timestamp(millis: i64) -> Timestamp {
+        Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)
+    }
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self::new(Timestamp::now)
+    }
+}

@@ -1,0 +1,147 @@
+//! Connections to either engine. SQLite has one writer beside a pool of readers.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use sqlx::{
+    Any, AnyPool, ConnectOptions, Connection, Executor,
+    any::{AnyConnectOptions, AnyPoolOptions},
+};
+
+use crate::{Clock, Error, Result, migrate};
+
+pub type Conn = sqlx::AnyConnection;
+pub type Tx = sqlx::Transaction<'static, Any>;
+
+const SQLITE_WRITER: &str = "PRAGMA busy_timeout=20000; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;
+    PRAGMA cache_size=-24000; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;
+    PRAGMA temp_store=MEMORY";
+const SQLITE_READER: &str = "PRAGMA busy_timeout=20000; PRAGMA query_only=ON";
+/// A plan cached while the jobs table was nearly empty is ruinous once it is full.
+const POSTGRES: &str = "SET jit=off; SET plan_cache_mode=force_custom_plan; SET client_min_messages=warning";
+
+#[derive(Clone)]
+pub struct Db {
+    writer: AnyPool,
+    reader: AnyPool,
+    /// The SQLite file; `None` on PostgreSQL.
+    file: Option<Arc<Path>>,
+    pub clock: Clock,
+}
+
+impl Db {
+    /// Opens a `postgres://` URL, or opens or creates a SQLite file, and migrates it.
+    pub async fn open(location: &str, clock: Clock) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let postgres = location.starts_with("postgres://") || location.starts_with("postgresql://");
+        // A URL may hold a password, before the host or in the query.
+        let shown =
+            if postgres { location.rsplit('@').next().and_then(|s| s.split('?').next()) } else { None };
+        let failed = |cause: String| Error::Open { place: shown.unwrap_or(location).to_owned(), cause };
+
+        let db = if postgres {
+            let pool = pool(location, 8, POSTGRES).await.map_err(|e| failed(e.to_string()))?;
+            Self { writer: pool.clone(), reader: pool, file: None, clock }
+        } else {
+            let file = create_file(location).map_err(|e| failed(e.to_string()))?;
+            let url =
+                format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+            // Switching a new file to WAL fails at once, not after the busy timeout, when two
+            // processes do it together.
+            let open = async |size, setup| Error::outlast(async || Ok(pool(&url, size, setup).await?)).await;
+            let writer = open(1, SQLITE_WRITER).await.map_err(|e| failed(e.to_string()))?;
+            let reader = open(3, SQLITE_READER).await.map_err(|e| failed(e.to_string()))?;
+            Self { writer, reader, file: Some(file.into()), clock }
+        };
+        migrate::run(&db).await?;
+        Ok(db)
+    }
+
+    /// For queries that only read.
+    pub fn reader(&self) -> &AnyPool {
+        &self.reader
+    }
+
+    /// For a write that is one statement. It waits while this task holds a [`Tx`] on SQLite.
+    pub fn writer(&self) -> &AnyPool {
+        &self.writer
+    }
+
+    pub async fn begin(&self) -> Result<Tx> {
+        // A deferred SQLite transaction fails if it reads, then writes after someone else has.
+        Ok(self.writer.begin_with(self.pick("BEGIN IMMEDIATE", "BEGIN")).await?)
+    }
+
+    /// Begins a transaction that takes turns with every other one of the same `name`.
+    pub async fn begin_exclusive(&self, name: &str) -> Result<Tx> {
+        let mut tx = self.begin().await?;
+        if self.file.is_none() {
+            sqlx::query("SELECT 1 FROM pg_advisory_xact_lock(hashtext($1))")
+                .bind(name)
+                .execute(&mut *tx)
+                .await?;
+        }
+        Ok(tx)
+    }
+
+    /// Closes the connections, which folds SQLite's log into its file.
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+
+    pub(crate) fn pick<T>(&self, sqlite: T, postgres: T) -> T {
+        if self.file.is_some() { sqlite } else { postgres }
+    }
+
+    /// A file beside the SQLite database, named after it.
+    pub(crate) fn side_file(&self, suffix: &str) -> Option<PathBuf> {
+        let mut name = self.file.as_deref()?.as_os_str().to_owned();
+        name.push(suffix);
+        Some(name.into())
+    }
+}
+
+/// Takes `count` consecutive ids that are never handed out again, and returns the first.
+pub async fn take_ids(conn: &mut Conn, sequence: &str, count: usize) -> Result<i64> {
+    let next: i64 = sqlx::query_scalar(
+        "INSERT INTO sequences (name, next) VALUES ($1, $2 + 1)
+         ON CONFLICT (name) DO UPDATE SET next = sequences.next + $2 RETURNING next",
+    )
+    .bind(sequence)
+    .bind(count as i64)
+    .fetch_one(conn)
+    .await?;
+    Ok(next - count as i64)
+}
+
+/// The database holds customers' data, so a new one is for its owner's eyes only. The path is
+/// resolved so that every process finds the same side files.
+fn create_file(path: &str) -> std::io::Result<PathBuf> {
+    if !Path::new(path).exists() {
+        let mut options = std::fs::File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.append(true).create(true).open(path)?;
+    }
+    std::fs::canonicalize(path)
+}
+
+async fn pool(url: &str, size: u32, setup: &'static str) -> sqlx::Result<AnyPool> {
+    let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
+    // The pool would retry a refused connection or a failed set-up until its timeout, and then
+    // report only the timeout.
+    let mut probe = Conn::connect_with(&options).await?;
+    probe.execute(setup).await?;
+    probe.close().await?;
+    Ok(AnyPoolOptions::new()
+        .max_connections(size)
+        .test_before_acquire(false)
+        .after_connect(move |conn, _| Box::pin(async move { conn.execute(setup).await.map(drop) }))
+        .acquire_slow_threshold(Duration::MAX)
+        .connect_lazy_with(options))
+}

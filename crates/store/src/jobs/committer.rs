@@ -1,0 +1,160 @@
+//! The group commit: many jobs' outcomes in one transaction, each behind its fence.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::{Claim, ENQUEUE, Lane, Outcome};
+use crate::{Db, Error, Result, Statement, Writes, batch, params};
+
+const MOST_PER_COMMIT: usize = 2048;
+/// How long a few bulk outcomes wait for company. Nobody watches one bulk row.
+const LINGER: Duration = Duration::from_millis(4);
+const WORTH_A_COMMIT: usize = 128;
+
+const FINISH: &str = "DELETE FROM jobs WHERE (id, token) IN (SELECT column1, column2 FROM (VALUES {rows}) AS v) RETURNING id, token";
+/// Changes nothing, but locks the rows until the commit.
+const HOLD: &str = "UPDATE jobs SET token = token
+    WHERE (id, token) IN (SELECT column1, column2 FROM (VALUES {rows}) AS v) RETURNING id, token";
+static RELEASE: Statement = Statement::rows(
+    "UPDATE jobs SET holder = NULL, token = token + 1, due = COALESCE(v.column2, due),
+         payload = COALESCE(v.column3, payload), error = v.column4
+     FROM (VALUES {rows}) AS v WHERE jobs.id = v.column1",
+);
+
+pub(super) enum Change {
+    Checkpoint(Writes),
+    End(Outcome),
+}
+
+struct Entry {
+    claim: Claim,
+    lane: Lane,
+    change: Change,
+    /// Told, after the commit, whether the change was applied.
+    done: Box<dyn FnOnce(bool) + Send + Sync>,
+}
+
+enum Order {
+    Commit(Entry),
+    Flush(oneshot::Sender<()>),
+}
+
+/// Hints to whoever waits on this process's commits. Waiters also poll.
+#[derive(Default)]
+pub(super) struct Signals {
+    pub committed: watch::Sender<()>,
+    /// A job was added or let go of.
+    pub claimable: watch::Sender<()>,
+}
+
+#[derive(Clone)]
+pub(super) struct Committer(mpsc::UnboundedSender<Order>);
+
+impl Committer {
+    /// The future ends only when the database cannot be written any more. The channel needs no
+    /// bound, since a line stops claiming while it has too much uncommitted.
+    pub fn new(db: Db, signals: Arc<Signals>) -> (Self, impl Future<Output = Result<()>>) {
+        let (sender, orders) = mpsc::unbounded_channel();
+        (Self(sender), run(db, signals, orders))
+    }
+
+    pub fn submit(
+        &self,
+        claim: Claim,
+        lane: Lane,
+        change: Change,
+        done: impl FnOnce(bool) + Send + Sync + 'static,
+    ) {
+        let _ = self.0.send(Order::Commit(Entry { claim, lane, change, done: Box::new(done) }));
+    }
+
+    /// Waits until everything submitted so far is committed.
+    pub async fn flush(&self) {
+        let (done, flushed) = oneshot::channel();
+        let _ = self.0.send(Order::Flush(done));
+        let _ = flushed.await;
+    }
+}
+
+async fn run(db: Db, signals: Arc<Signals>, mut inbox: mpsc::UnboundedReceiver<Order>) -> Result<()> {
+    let mut orders = Vec::new();
+    while inbox.recv_many(&mut orders, MOST_PER_COMMIT).await > 0 {
+        let is_bulk = |order: &Order| matches!(order, Order::Commit(Entry { lane: Lane::Bulk, .. }));
+        if orders.len() < WORTH_A_COMMIT && orders.iter().all(is_bulk) {
+            tokio::time::sleep(LINGER).await;
+            orders.extend(std::iter::from_fn(|| inbox.try_recv().ok()).take(MOST_PER_COMMIT));
+        }
+        let (mut entries, mut flushes) = (Vec::with_capacity(orders.len()), Vec::new());
+        for order in orders.drain(..) {
+            match order {
+                Order::Commit(entry) => entries.push(entry),
+                Order::Flush(done) => flushes.push(done),
+            }
+        }
+        commit_around_faults(&db, &signals, entries).await?;
+        signals.committed.send_replace(());
+        drop(flushes);
+    }
+    Ok(())
+}
+
+/// When the database refuses a group, halves it until the bad entry stands alone, and sets that
+/// one job aside.
+async fn commit_around_faults(db: &Db, signals: &Signals, entries: Vec<Entry>) -> Result<()> {
+    let mut groups = vec![entries];
+    while let Some(mut group) = groups.pop() {
+        match Error::outlast(|| commit(db, signals, &group)).await {
+            Ok(held) => group.into_iter().for_each(|entry| (entry.done)(held.contains(&entry.claim))),
+            Err(error) if error.is_outage() => return Err(error),
+            Err(_) if group.len() > 1 => groups.extend([group.split_off(group.len() / 2), group]),
+            Err(error) => {
+                for mut entry in group {
+                    entry.change = Change::End(Outcome::Failed(error.to_string()));
+                    Error::outlast(|| commit(db, signals, std::slice::from_ref(&entry))).await?;
+                    (entry.done)(false);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Returns the claims that still held, whose changes were applied.
+async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet<Claim>> {
+    let mut held = HashSet::with_capacity(entries.len());
+    if entries.is_empty() {
+        return Ok(held);
+    }
+    let mut tx = db.begin().await?;
+    for (sql, finished) in [(FINISH, true), (HOLD, false)] {
+        let claims: Vec<_> = entries
+            .iter()
+            .filter(|entry| matches!(entry.change, Change::End(Outcome::Done(_))) == finished)
+            .flat_map(|entry| params![entry.claim.id, entry.claim.token])
+            .collect();
+        let rows = batch::fetch(&mut tx, sql, &[], 2, &claims).await?;
+        held.extend(rows.into_iter().map(|(id, token)| Claim { id, token }));
+    }
+
+    let mut all = Writes::default();
+    for Entry { claim, change, .. } in entries.iter().filter(|entry| held.contains(&entry.claim)) {
+        match change {
+            Change::Checkpoint(writes) | Change::End(Outcome::Done(writes)) => all.extend(writes),
+            Change::End(Outcome::Snooze { until, payload, writes }) => {
+                all.extend(writes);
+                all.add(&RELEASE, params![claim.id, *until, payload.as_deref(), None::<&str>]);
+            }
+            Change::End(Outcome::Failed(error)) => {
+                tracing::error!(job = claim.id, error, "a job was set aside");
+                all.add(&RELEASE, params![claim.id, i64::MAX, None::<&str>, error.as_str()]);
+            }
+        }
+    }
+    all.apply(&mut tx).await?;
+    tx.commit().await?;
+    if all.touches(&ENQUEUE) || all.touches(&RELEASE) {
+        signals.claimable.send_replace(());
+    }
+    Ok(held)
+}

@@ -1,0 +1,195 @@
+//! Everything that happens later is a row in the jobs table. A [`Worker`] claims jobs in batches,
+//! gives them to their [`Handler`]s, and commits what those return in groups.
+
+mod claim;
+mod committer;
+mod line;
+mod worker;
+
+use std::{pin::Pin, sync::Arc, time::Duration};
+
+pub use worker::{Scope, Worker};
+
+use self::committer::{Change, Committer};
+use crate::{Conn, Db, Error, Result, Statement, Writes, params, take_ids};
+
+/// The queue of work that calls nothing outside.
+pub const INTERNAL: &str = "internal";
+
+/// Within a queue, an earlier lane always goes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    /// Someone is waiting: chat, previews and direct runs.
+    Chat,
+    Journey,
+    Bulk,
+}
+
+impl Lane {
+    const ALL: [Self; 3] = [Self::Chat, Self::Journey, Self::Bulk];
+}
+
+/// Names the jobs that one piece of work, such as a fill, has caused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Batch(pub i64);
+
+/// The process that alone may claim a job while it lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Owner(i64);
+
+impl Owner {
+    /// Any server.
+    pub const SHARED: Self = Self(0);
+}
+
+pub struct NewJob<'a> {
+    pub kind: &'static str,
+    pub queue: &'a str,
+    pub lane: Lane,
+    pub due: i64,
+    /// Ids only, never personal data.
+    pub payload: String,
+    pub batch: Batch,
+    pub owner: Owner,
+}
+
+static ENQUEUE: Statement =
+    Statement::rows("INSERT INTO jobs (kind, queue, lane, due, payload, batch, owner) VALUES {rows}");
+static DEFER: Statement = Statement::deltas(
+    2,
+    "UPDATE jobs SET due = v.column2 FROM (VALUES {rows}) AS v
+     WHERE jobs.batch = v.column1 AND jobs.due < v.column2 AND jobs.holder IS NULL",
+);
+
+impl Writes {
+    /// Keeps a batch's unclaimed jobs from starting before `until`.
+    pub fn defer(&mut self, batch: Batch, until: i64) {
+        self.add(&DEFER, params![batch.0, until]);
+    }
+
+    pub fn enqueue(&mut self, job: NewJob<'_>) {
+        let NewJob { kind, queue, lane, due, payload, batch, owner } = job;
+        self.add(&ENQUEUE, params![kind, queue, lane as i64, due, payload, batch.0, owner.0]);
+    }
+}
+
+/// A claimed job.
+pub struct Job {
+    pub payload: String,
+    pub lane: Lane,
+    pub batch: Batch,
+    pub owner: Owner,
+    kind: String,
+    claim: Claim,
+    committer: Committer,
+}
+
+/// The right to commit for a job, until someone else claims it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Claim {
+    id: i64,
+    token: i64,
+}
+
+impl Job {
+    /// A number that is higher each time the job is claimed.
+    pub fn turn(&self) -> i64 {
+        self.claim.token
+    }
+
+    /// Commits `writes` now, if this process still holds the job. On an error, stop working on it.
+    pub async fn checkpoint(&self, writes: Writes) -> Result<()> {
+        let (done, committed) = tokio::sync::oneshot::channel();
+        self.committer.submit(self.claim, self.lane, Change::Checkpoint(writes), move |applied| {
+            let _ = done.send(applied);
+        });
+        match committed.await {
+            Ok(true) => Ok(()),
+            _ => Err(Error::Conflict("the job was cancelled or handed on".into())),
+        }
+    }
+}
+
+/// How a turn of a job ends. Its writes commit with it, or not at all.
+pub enum Outcome {
+    Done(Writes),
+    /// Lets go of the job. Without `until`, it keeps its place in line.
+    Snooze {
+        until: Option<i64>,
+        payload: Option<String>,
+        writes: Writes,
+    },
+    /// Sets the job aside for an operator. For faults of ours, not for a run that failed.
+    Failed(String),
+}
+
+impl Outcome {
+    /// A job whose handler met an error is tried again if that was an outage, else set aside.
+    pub fn from_error(error: &Error, now: i64) -> Self {
+        if error.is_outage() {
+            Self::Snooze { until: Some(now + 1000), payload: None, writes: Writes::default() }
+        } else {
+            Self::Failed(error.to_string())
+        }
+    }
+}
+
+pub type Task = Pin<Box<dyn Future<Output = Result<Outcome>> + Send>>;
+
+/// Works one kind of job.
+#[async_trait::async_trait]
+pub trait Handler: Send + Sync {
+    /// Reads what the jobs need, in one go, and returns a task for each, in their order.
+    async fn start(self: Arc<Self>, jobs: Vec<Job>) -> Result<Vec<Task>>;
+}
+
+/// What a queue can start now.
+#[derive(Debug, Clone, Copy)]
+pub struct Capacity {
+    /// How many of its jobs to have running.
+    pub jobs: usize,
+    /// While it is paused, only the chat lane is claimed: a caller who waits needs to be told.
+    pub paused_for: Option<Duration>,
+}
+
+impl Default for Capacity {
+    fn default() -> Self {
+        Self { jobs: 16, paused_for: None }
+    }
+}
+
+pub trait Queues: Send + Sync {
+    fn capacity(&self, queue: &str) -> Capacity;
+}
+
+impl Batch {
+    pub async fn new(conn: &mut Conn) -> Result<Self> {
+        take_ids(conn, "batches", 1).await.map(Self)
+    }
+
+    /// How many of its jobs are running or waiting.
+    pub async fn size(self, db: &Db) -> Result<i64> {
+        let query = sqlx::query_scalar("SELECT COUNT(*) FROM jobs WHERE batch = $1 AND due < $2");
+        Ok(query.bind(self.0).bind(i64::MAX).fetch_one(db.reader()).await?)
+    }
+
+    /// Whether any of its jobs is running, or due before `time`.
+    pub async fn is_busy_before(self, db: &Db, time: i64) -> Result<bool> {
+        let query = sqlx::query("SELECT id FROM jobs WHERE batch = $1 AND due < $2 LIMIT 1");
+        Ok(query.bind(self.0).bind(time).fetch_optional(db.reader()).await?.is_some())
+    }
+
+    /// Why one of its jobs was set aside, if any was.
+    pub async fn fault(self, db: &Db) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT error FROM jobs WHERE batch = $1 AND due = $2 LIMIT 1");
+        Ok(query.bind(self.0).bind(i64::MAX).fetch_optional(db.reader()).await?)
+    }
+
+    /// Deletes its jobs. Whatever they were about to commit is fenced off.
+    pub async fn cancel(self, conn: &mut Conn) -> Result<()> {
+        // On PostgreSQL, a statement does not see what a job that it waited for has enqueued.
+        let delete = || sqlx::query("DELETE FROM jobs WHERE batch = $1").bind(self.0);
+        while delete().execute(&mut *conn).await?.rows_affected() > 0 {}
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! The job loop of one process: its lease, its committer, and a line for each queue.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{Mutex, watch},
+    task::JoinSet,
+    time::timeout,
+};
+
+use super::{
+    Handler, Owner, Queues,
+    claim::Claimer,
+    committer::{Committer, Signals},
+    line::{Handlers, Line, POLL},
+};
+use crate::{Db, Error, Process, Result, Tx, process::LEASE};
+
+/// Which jobs a worker claims.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Only those that it started, as a command does.
+    Own,
+    /// Those that no living command owns, as a server does.
+    Shared,
+}
+
+pub struct Worker {
+    process: Arc<Process>,
+    claimer: Claimer,
+    signals: Arc<Signals>,
+    fault: watch::Sender<Option<String>>,
+    lines: Mutex<JoinSet<()>>,
+    _services: JoinSet<()>,
+}
+
+impl Worker {
+    pub async fn start(
+        db: &Db,
+        scope: Scope,
+        handlers: Vec<(&'static str, Arc<dyn Handler>)>,
+        queues: Arc<dyn Queues>,
+    ) -> Result<Self> {
+        let process = Arc::new(Process::register(db).await?);
+        let signals = Arc::new(Signals::default());
+        let (committer, committing) = Committer::new(db.clone(), signals.clone());
+        let owner = if scope == Scope::Own { Owner(process.id()) } else { Owner::SHARED };
+        let claimer = Claimer { db: db.clone(), process: process.id(), owner, committer };
+
+        let fault = watch::Sender::new(None);
+        let (mut services, mut lines) = (JoinSet::new(), JoinSet::new());
+        services.spawn(report(fault.clone(), committing));
+        services.spawn(report(fault.clone(), keep_lease(process.clone(), signals.clone())));
+        let handlers = Arc::new(Handlers::from_iter(handlers));
+        lines.spawn(report(fault.clone(), open_lines(claimer.clone(), handlers, queues, signals.clone())));
+        Ok(Self { process, claimer, signals, fault, lines: Mutex::new(lines), _services: services })
+    }
+
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    /// The owner to give the jobs that this worker should work.
+    pub fn owner(&self) -> Owner {
+        self.claimer.owner
+    }
+
+    /// Commits a transaction that added jobs, and starts on them.
+    pub async fn commit(&self, tx: Tx) -> Result<()> {
+        tx.commit().await?;
+        self.signals.claimable.send_replace(());
+        Ok(())
+    }
+
+    /// Asks `check` after this process's commits, at most once per `pace`, and twice a second
+    /// anyway, until it has a value. Fails if the worker can no longer work.
+    pub async fn wait_for<T, F>(&self, pace: Duration, mut check: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        let mut committed = self.signals.committed.subscribe();
+        loop {
+            if let Some(value) = Error::outlast(&mut check).await? {
+                return Ok(value);
+            }
+            if let Some(fault) = self.fault.borrow().clone() {
+                return Err(Error::Stopped(fault));
+            }
+            if !pace.is_zero() {
+                tokio::time::sleep(pace).await;
+            }
+            let _ = timeout(POLL, committed.changed()).await;
+        }
+    }
+
+    /// Abandons running jobs, and commits the outcomes that are in.
+    pub async fn halt(&self) {
+        self.lines.lock().await.shutdown().await;
+        self.claimer.committer.flush().await;
+    }
+
+    /// Halts, then gives up this process's locks and jobs.
+    pub async fn stop(&self) -> Result<()> {
+        self.halt().await;
+        self.process.retire().await
+    }
+}
+
+async fn report(fault: watch::Sender<Option<String>>, service: impl Future<Output = Result<()>>) {
+    if let Err(error) = service.await {
+        fault.send_replace(Some(error.to_string()));
+    }
+}
+
+async fn keep_lease(process: Arc<Process>, signals: Arc<Signals>) -> Result<()> {
+    loop {
+        if Error::outlast(|| process.free_the_dead()).await? {
+            signals.claimable.send_replace(());
+        }
+        tokio::time::sleep(LEASE / 4).await;
+        Error::outlast(|| process.renew()).await?;
+    }
+}
+
+async fn open_lines(
+    claimer: Claimer,
+    handlers: Arc<Handlers>,
+    queues: Arc<dyn Queues>,
+    signals: Arc<Signals>,
+) -> Result<()> {
+    let (mut open, mut lines) = (HashSet::new(), JoinSet::new());
+    let mut claimable = signals.claimable.subscribe();
+    loop {
+        for queue in Error::outlast(|| claimer.queues()).await? {
+            if open.insert(queue.clone()) {
+                let line = Line::new(queue, claimer.clone(), handlers.clone(), queues.clone());
+                lines.spawn(line.run(signals.claimable.subscribe()));
+            }
+        }
+        tokio::select! {
+            _ = timeout(POLL, claimable.changed()) => {}
+            Some(ended) = lines.join_next() => return ended.map_err(|panic| Error::Stopped(panic.to_string()))?,
+        }
+    }
+}

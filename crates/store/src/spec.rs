@@ -1,0 +1,89 @@
+//! What a feature says about its kind of definition, so that saving, checking, history and export
+//! are the same code for every kind.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Conn, Result, Secret,
+    definitions::{self, Key},
+};
+
+/// The body of a definition, as a person types it.
+pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const KIND: &'static str;
+
+    /// The faults that show without looking at any other definition.
+    fn check(&self, _name: &str) -> Vec<Problem> {
+        Vec::new()
+    }
+
+    /// The faults that show only beside the workspace's other definitions.
+    fn check_in(&self, _conn: &mut Conn) -> impl Future<Output = Result<Vec<Problem>>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        Vec::new()
+    }
+
+    /// Each secret, with the name of its field.
+    fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {
+        Vec::new()
+    }
+
+    fn key(name: &str) -> Key {
+        Key::new(Self::KIND, name)
+    }
+
+    /// The published version, which must be there.
+    fn require(conn: &mut Conn, name: &str) -> impl Future<Output = Result<Self>> + Send {
+        async move { definitions::require(conn, &Self::key(name)).await?.parse() }
+    }
+
+    fn published(conn: &mut Conn, name: &str) -> impl Future<Output = Result<Option<Self>>> + Send {
+        async move {
+            definitions::published(conn, &Self::key(name)).await?.map(|version| version.parse()).transpose()
+        }
+    }
+}
+
+/// A use of another definition.
+#[derive(Debug, Clone)]
+pub struct Reference {
+    /// The top-level field that names it.
+    pub field: &'static str,
+    pub key: Key,
+    /// Whether it also works undefined, as the provider `openai` does.
+    pub optional: bool,
+}
+
+impl Reference {
+    pub fn new(field: &'static str, kind: &str, name: &str) -> Self {
+        Self { field, key: Key::new(kind, name), optional: false }
+    }
+}
+
+/// A fault in a document, at a path of keys and indexes within it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub path: Vec<String>,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn at(path: &[&str], message: impl Into<String>) -> Self {
+        Self { path: path.iter().map(|&step| step.to_owned()).collect(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", self.path.join("."))?;
+        }
+        f.write_str(&self.message)
+    }
+}
