@@ -1,1 +1,23 @@
-//! The agent loop, its limits and its log.
+//! Agents and their runs: the definitions, the one agent loop, its limits and its log.
+
+pub mod agent;
+mod assignment;
+pub mod context;
+pub mod direct;
+mod limits;
+pub mod log;
+pub mod models;
+mod outcome;
+mod prompt;
+pub mod quantity;
+mod reuse;
+mod runner;
+mod turn;
+pub mod usage;
+mod workspace;
+
+pub use assignment::Assignment;
+pub use limits::{Budget, Standing, day_of, next_reset, start_of};
+pub use outcome::{Failure, Halt, Reason, State};
+pub use runner::{Caller, Order, Runner, Turn, Verdict};
+pub use workspace::{ModelRate, Price, WorkspaceSpec};

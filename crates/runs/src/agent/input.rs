@@ -1,0 +1,157 @@
+//! Which values of a row or request an agent gets, and how the model is shown them.
+
+use std::fmt::Write;
+
+use serde_json::{Map, Value};
+
+use super::{Agent, Need};
+use crate::{Failure, Reason};
+
+/// An agent's inputs matched to the columns of a file or the keys of a request.
+#[derive(Debug, Clone)]
+pub struct Binding {
+    /// Those that the model is shown come first.
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Slot {
+    /// The agent's name for it.
+    pub name: String,
+    /// Its place among the names bound to; `None` if nothing has that name.
+    pub source: Option<usize>,
+    pub required: bool,
+    /// Whether it goes in the input message.
+    pub shown: bool,
+    /// Whether the instructions read it.
+    pub read: bool,
+}
+
+/// The values that one run gets. Blank ones are left out.
+#[derive(Debug, Clone, Default)]
+pub struct Input {
+    pub values: Map<String, Value>,
+    /// How many, from the first, go in the input message. Only the instructions read the others.
+    shown: usize,
+}
+
+impl Agent {
+    /// Matches each input to one of `names`: exactly, or else to the only one that differs in case.
+    pub fn bind(&self, names: &[&str]) -> Binding {
+        let find = |name: &str| {
+            names.iter().position(|&candidate| candidate == name).or_else(|| {
+                let wanted = name.trim().to_lowercase();
+                let mut alike = (0..names.len()).filter(|&n| names[n].trim().to_lowercase() == wanted);
+                alike.next().filter(|_| alike.next().is_none())
+            })
+        };
+        let slot = |name: &str, source, required, shown| Slot {
+            name: name.to_owned(),
+            source,
+            required,
+            shown,
+            read: false,
+        };
+        let mut slots: Vec<_> = match &self.spec.inputs {
+            Some(inputs) => inputs
+                .iter()
+                .map(|(name, need)| slot(name, find(name), *need == Need::Required, true))
+                .collect(),
+            None => names.iter().enumerate().map(|(n, name)| slot(name, Some(n), false, true)).collect(),
+        };
+        for variable in self.instructions.variables() {
+            let [root, name, ..] = variable.path.as_slice() else { continue };
+            if root == "input" {
+                match slots.iter_mut().find(|slot| slot.name == *name) {
+                    Some(slot) => slot.read = true,
+                    None => slots.push(Slot { read: true, ..slot(name, find(name), false, false) }),
+                }
+            }
+        }
+        Binding { slots }
+    }
+
+    /// The input of a run that was given a JSON object, and its fault if a required one is blank.
+    pub(crate) fn select(&self, request: &Map<String, Value>) -> (Input, Option<Failure>) {
+        let (names, values): (Vec<_>, Vec<_>) =
+            request.iter().map(|(name, value)| (name.as_str(), value)).unzip();
+        let binding = self.bind(&names);
+        let input = binding.input(|source| values[source].clone());
+        let fault =
+            |name| Failure::new(Reason::MissingInput, format!("the required input {name:?} is blank"));
+        let fault = binding.missing(&input).map(|slot| fault(&binding.slots[slot].name));
+        (input, fault)
+    }
+}
+
+impl Binding {
+    pub fn input(&self, value_of: impl Fn(usize) -> Value) -> Input {
+        let mut input = Input { values: Map::with_capacity(self.slots.len()), shown: 0 };
+        for slot in &self.slots {
+            if let Some(value) = slot.source.map(&value_of).filter(|value| !is_blank(value)) {
+                input.values.insert(slot.name.clone(), value);
+                input.shown += usize::from(slot.shown);
+            }
+        }
+        input
+    }
+
+    /// The slot of the first required input that is blank.
+    pub fn missing(&self, input: &Input) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.required && !input.values.contains_key(&slot.name))
+    }
+}
+
+impl Input {
+    /// The bytes that count toward the input limit.
+    pub(crate) fn size(&self) -> usize {
+        lines(&self.values).len()
+    }
+
+    /// Feeds `hasher` all that tells this input from another, whatever the order of its columns.
+    pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        let mut values: Vec<_> =
+            self.values.iter().enumerate().map(|(n, (name, value))| (name, n < self.shown, value)).collect();
+        values.sort_unstable_by_key(|(name, ..)| *name);
+        hasher.update(&serde_json::to_vec(&values).unwrap_or_default());
+    }
+
+    /// The user's message.
+    pub fn message(&self) -> String {
+        lines(self.values.iter().take(self.shown))
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// `name: value` lines, which small models read far better than JSON. A value's further lines are
+/// indented, so that none can pass for another input.
+pub(super) fn lines<'a>(values: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
+    let mut message = String::new();
+    for (name, value) in values {
+        if !message.is_empty() {
+            message.push('\n');
+        }
+        message.extend(name.chars().map(|c| if c.is_control() { ' ' } else { c }));
+        message.push_str(": ");
+        match value {
+            Value::String(text) => {
+                for line in text.split_inclusive('\n') {
+                    message.push_str(line);
+                    message.push_str(if line.ends_with('\n') { "  " } else { "" });
+                }
+            }
+            other => drop(write!(message, "{other}")),
+        }
+    }
+    // Providers refuse an empty message.
+    if message.is_empty() { "(no input)".into() } else { message }
+}

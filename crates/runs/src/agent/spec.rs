@@ -1,0 +1,146 @@
+//! An agent as a person types it.
+
+use std::time::Duration;
+
+use errand_model::Thinking;
+use errand_store::{Conn, Problem, Reference, Result, Spec};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Agent;
+use crate::{
+    WorkspaceSpec,
+    context::{self, BrandSpec},
+    limits::Budget,
+    models::ModelName,
+    quantity::{Size, Span},
+};
+
+/// Instructions for a model, what it is given, and what it must answer.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentSpec {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub model: ModelName,
+    /// Tried in order when the model before is unavailable.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backup_models: Vec<ModelName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking: Option<Thinking>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    /// A brand whose voice and rules come before the instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brand: Option<String>,
+    /// The system prompt, in Liquid. `input.NAME` is a value of the row or request.
+    pub instructions: String,
+    /// The values that the model is given. The whole row or request when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<IndexMap<String, Need>>,
+    /// Inputs with the right answers, shown to the model before the real input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<Example>,
+    /// `string`, `number`, `integer`, `boolean`, `list`, or a JSON Schema in which `fields` is
+    /// short for an object of required properties. Plain text when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
+    /// The output of a failed run. Its strings are Liquid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Value>,
+    #[serde(default, skip_serializing_if = "Limits::is_default")]
+    pub limits: Limits,
+    /// `false` stops an identical request from reusing an answer of the last ten minutes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    /// Without it there is no call: a run fails, and a catalog row is skipped.
+    Required,
+    Optional,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    pub input: Map<String, Value>,
+    pub output: Value,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// Runs in one UTC day; 250,000 when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub daily_runs: Option<u64>,
+    /// The model's time for one run; 20s when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+    /// Longer input is cut; 25KB when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<Size>,
+    /// Tokens in one answer, reasoning included; 4,096 when absent, or 16,384 with `thinking`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+}
+
+impl Limits {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn daily_runs(&self) -> u64 {
+        self.daily_runs.unwrap_or(250_000)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.map_or(Duration::from_secs(20), |span| span.0)
+    }
+
+    pub fn input(&self) -> usize {
+        self.input.map_or(25_000, |size| size.0)
+    }
+}
+
+impl AgentSpec {
+    pub fn output_tokens(&self) -> u32 {
+        let thinks = self.thinking.is_some_and(|level| level != Thinking::Minimal);
+        self.limits.output_tokens.unwrap_or(if thinks { 16_384 } else { 4096 })
+    }
+}
+
+impl Spec for AgentSpec {
+    const KIND: &'static str = "agent";
+
+    fn check(&self, name: &str) -> Vec<Problem> {
+        Agent::compile(name, self.clone()).err().unwrap_or_default()
+    }
+
+    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
+        let most = WorkspaceSpec::load(conn).await?.max_daily_runs();
+        let message = format!(
+            "the workspace allows at most {most}; an admin can raise that with `errand settings set max_daily_runs N`"
+        );
+        let too_many = self.limits.daily_runs.is_some_and(|runs| runs > most);
+        Ok(too_many.then(|| Problem::at(&["limits", "daily_runs"], message)).into_iter().collect())
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        let backups = self.backup_models.iter().filter_map(|model| model.reference("backup_models"));
+        let brand = self.brand.iter().map(|brand| Reference::new("brand", BrandSpec::KIND, brand));
+        let fallback = self.fallback.iter().flat_map(super::strings).map(|(_, text)| ("fallback", text));
+        let templates = fallback.chain([("instructions", self.instructions.as_str())]);
+        let looked_up = templates.flat_map(|(field, source)| context::references(field, source));
+        self.model.reference("model").into_iter().chain(backups).chain(brand).chain(looked_up).collect()
+    }
+}

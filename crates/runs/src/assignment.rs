@@ -1,0 +1,166 @@
+//! One version of an agent, with everything around it that its runs need: models, limits, brand.
+
+use std::sync::Arc;
+
+use errand_store::{
+    Conn, Db, Error, Result, Spec,
+    definitions::{self, State},
+};
+use indexmap::IndexSet;
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::{
+    Standing, WorkspaceSpec,
+    agent::{Agent, AgentSpec},
+    context::{BrandSpec, ContentBlockSpec},
+    limits::Allowance,
+    models::{Endpoint, ModelName, Models},
+    prompt::Head,
+    quantity::Amount,
+};
+
+pub struct Assignment {
+    pub agent: Agent,
+    pub version: i64,
+    pub model: Endpoint,
+    pub backups: Vec<Endpoint>,
+    pub paused: bool,
+    /// Each budget that applies, as it stood when this was loaded.
+    pub budgets: Vec<Standing>,
+    /// Covers all that shapes an answer, and nothing else: raising a limit or editing a
+    /// description leaves earlier answers valid.
+    pub fingerprint: blake3::Hash,
+    pub typical_output_tokens: u64,
+    /// Whether it uses `auto` in a workspace that has yet to choose that model.
+    pub(crate) awaits_auto: bool,
+    /// Whether its instructions make requests of their own.
+    connects: bool,
+    pub(crate) allowance: Arc<Allowance>,
+    pub(crate) head: Head,
+}
+
+impl Assignment {
+    /// Loads `version`, or else the published one. The daily limit, the budgets and the pause
+    /// always follow what is published now.
+    pub(crate) async fn load(
+        conn: &mut Conn,
+        now: Timestamp,
+        models: &Models,
+        name: &str,
+        version: Option<i64>,
+    ) -> Result<Self> {
+        let key = AgentSpec::key(name);
+        let published = definitions::require(conn, &key).await?;
+        let paused = definitions::head(conn, &key).await?.state == State::Paused;
+        let workspace = WorkspaceSpec::load(conn).await?;
+        let allowance = Allowance::new(name, &published.parse()?, &workspace);
+        let budgets = allowance.budgets(conn, now).await?;
+
+        let version = version.unwrap_or(published.version);
+        let spec: AgentSpec = definitions::version(conn, &key, version).await?.parse()?;
+        let brand = match &spec.brand {
+            Some(brand) => BrandSpec::require(conn, brand).await?.guidelines(),
+            None => String::new(),
+        };
+        let agent = Agent::compile(name, spec).map_err(|problems| {
+            let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
+            Error::Invalid(format!("{key}, version {version}: {}", problems.join("; ")))
+        })?;
+        let blocks = ContentBlockSpec::reached_from(conn, &agent.instructions).await?;
+
+        let model = models.endpoint(conn, &agent.spec.model, &workspace).await?;
+        let mut backups = Vec::new();
+        for backup in &agent.spec.backup_models {
+            backups.push(models.endpoint(conn, backup, &workspace).await?);
+        }
+        let uses_auto =
+            agent.spec.model == ModelName::Auto || agent.spec.backup_models.contains(&ModelName::Auto);
+        let awaits_auto = uses_auto && workspace.auto.is_none();
+        let connects = blocks
+            .values()
+            .chain([&agent.spec.instructions])
+            .any(|source| source.contains("connected_content"));
+        let head = Head::new(&agent, brand);
+        let AgentSpec { thinking, temperature, limits, .. } = &agent.spec;
+        let shapes_answers =
+            json!([name, model.name, head.hash, blocks, thinking, temperature, limits.input()]);
+        let fingerprint = blake3::hash(shapes_answers.to_string().as_bytes());
+        let (typical_output_tokens, allowance) = (agent.output.typical_tokens(), Arc::new(allowance));
+        Ok(Self {
+            agent,
+            version,
+            model,
+            backups,
+            paused,
+            budgets,
+            fingerprint,
+            typical_output_tokens,
+            awaits_auto,
+            connects,
+            allowance,
+            head,
+        })
+    }
+
+    /// A budget cannot be kept on a hosted model whose price is unknown.
+    pub(crate) fn check_prices(&self) -> Result<()> {
+        match self.models().find(|model| model.provider.is_some() && model.rate.price.is_none()) {
+            Some(Endpoint { name: model, .. }) if self.allowance.has_budget() => {
+                Err(Error::Invalid(format!(
+                    "a budget applies to the agent {:?}, but {model} has no price; set one, in dollars per million \
+                 tokens, with `errand settings set models.{model}.price '{{input: 1, output: 4}}'`",
+                    self.agent.name
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Its model, then the backups.
+    pub(crate) fn models(&self) -> impl Iterator<Item = &Endpoint> + Send {
+        [&self.model].into_iter().chain(&self.backups)
+    }
+
+    /// Everywhere outside this process that its input may go.
+    pub fn destinations(&self) -> Vec<String> {
+        let hosted = self
+            .models()
+            .filter_map(|model| Some(format!("{} ({})", model.queue(), model.provider.as_ref()?.address())));
+        let connected = self.connects.then(|| "the addresses in its Connected Content".to_owned());
+        hosted.chain(connected).collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    pub fn daily_runs(&self) -> u64 {
+        self.allowance.daily_runs
+    }
+
+    pub async fn runs_left(&self, db: &Db) -> Result<u64> {
+        Ok(self.daily_runs().saturating_sub(self.runs_today(db).await?))
+    }
+
+    pub(crate) async fn runs_today(&self, db: &Db) -> Result<u64> {
+        self.allowance.runs_today(&mut *db.reader().acquire().await?, db.clock.now()).await
+    }
+
+    /// The most credits that a day's runs can take.
+    pub fn daily_credit_ceiling(&self) -> Amount {
+        self.models().map(|model| model.rate.credits()).max().unwrap_or_default().times(self.daily_runs())
+    }
+
+    /// A warning for each budget that is 80% spent.
+    pub fn budget_warnings(&self) -> impl Iterator<Item = String> {
+        self.budgets.iter().filter_map(Standing::warning)
+    }
+}
+
+impl Allowance {
+    fn new(agent: &str, spec: &AgentSpec, workspace: &WorkspaceSpec) -> Self {
+        Self {
+            agent: agent.to_owned(),
+            daily_runs: spec.limits.daily_runs().min(workspace.max_daily_runs()),
+            budget: spec.limits.budget.unwrap_or_default(),
+            workspace_budget: workspace.budget.unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The run log: one record for each run, and its events in order.
+
+mod event;
+mod read;
+mod write;
+
+use std::fmt;
+
+use errand_model::Usage;
+use errand_store::{Conn, Result, take_ids};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::{
+    event::{Entry, Event, Sent},
+    write::{Queued, Record, mark_running, queue, store_head, write},
+};
+pub use self::{
+    read::{Run, RunQuery, events, get, list},
+    write::cancel,
+};
+use crate::quantity::Amount;
+
+/// A run's id. In JSON it is a string, so that clients treat it as a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct RunId(pub i64);
+
+impl RunId {
+    /// Takes `count` consecutive ids.
+    pub async fn take(conn: &mut Conn, count: usize) -> Result<impl Iterator<Item = Self> + use<>> {
+        Ok((take_ids(conn, "runs", count).await?..).take(count).map(Self))
+    }
+}
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl From<RunId> for String {
+    fn from(id: RunId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for RunId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(id: String) -> Result<Self, Self::Error> {
+        id.parse().map(Self)
+    }
+}
+
+/// What runs have used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Spent {
+    #[serde(flatten)]
+    pub tokens: Usage,
+    pub credits: Amount,
+    /// In dollars; zero for a model without a price.
+    pub cost: Amount,
+}
+
+impl Spent {
+    /// From a row that has a column for each part.
+    pub(crate) fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
+        let number = |column| sqlx::Row::try_get::<i64, _>(row, column);
+        let count = |column| number(column).map(i64::unsigned_abs);
+        let tokens = Usage {
+            input_tokens: count("input_tokens")?,
+            output_tokens: count("output_tokens")?,
+            cached_tokens: count("cached_tokens")?,
+            reasoning_tokens: count("reasoning_tokens")?,
+        };
+        Ok(Self { tokens, credits: Amount(number("credits")?), cost: Amount(number("cost")?) })
+    }
+}
+
+impl std::ops::AddAssign for Spent {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens += other.tokens;
+        self.credits += other.credits;
+        self.cost += other.cost;
+    }
+}

@@ -1,0 +1,135 @@
+//! Writing the run log.
+
+use std::time::Duration;
+
+use errand_store::{Conn, Db, Result, Statement, Writes, jobs::Batch, params};
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::{Entry, RunId, Spent};
+use crate::{Assignment, Failure, Order, State, prompt::Head};
+
+static QUEUE: Statement = Statement::rows(
+    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model) VALUES {rows}",
+);
+static RUNNING: Statement = Statement::rows("UPDATE runs SET state = 'running' WHERE id IN ({list})");
+/// A cell's run usually takes one turn, and so one write. What further turns spend is added.
+static RECORD: Statement = Statement::rows(
+    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, reason, message,
+         output, warnings, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
+         credits, cost, duration_ms)
+     VALUES {rows} ON CONFLICT (id) DO UPDATE SET
+         state = excluded.state, model = excluded.model, reason = excluded.reason, message = excluded.message,
+         output = excluded.output, warnings = excluded.warnings, used_fallback = excluded.used_fallback,
+         reused_from = excluded.reused_from, credits = excluded.credits, cost = runs.cost + excluded.cost,
+         input_tokens = runs.input_tokens + excluded.input_tokens,
+         output_tokens = runs.output_tokens + excluded.output_tokens,
+         cached_tokens = runs.cached_tokens + excluded.cached_tokens,
+         reasoning_tokens = runs.reasoning_tokens + excluded.reasoning_tokens,
+         duration_ms = runs.duration_ms + excluded.duration_ms",
+);
+static EVENTS: Statement =
+    Statement::rows("INSERT INTO run_events (run, part, subject, events) VALUES {rows}");
+
+/// A run that has not started.
+pub(crate) struct Queued<'a> {
+    pub id: RunId,
+    pub assignment: &'a Assignment,
+    pub source: &'a str,
+    pub batch: Batch,
+    pub subject: Option<&'a str>,
+    pub input: &'a Map<String, Value>,
+    pub at: i64,
+}
+
+/// A run as one turn leaves it.
+pub(crate) struct Record<'a> {
+    pub order: &'a Order<'a>,
+    pub assignment: &'a Assignment,
+    pub model: &'a str,
+    pub started: Timestamp,
+    pub state: State,
+    pub output: Option<&'a Value>,
+    pub failure: Option<&'a Failure>,
+    pub warnings: &'a [String],
+    pub reused_from: Option<RunId>,
+    pub spent: Spent,
+    pub duration: Duration,
+}
+
+pub(crate) fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
+    let Queued {
+        id,
+        assignment: Assignment { agent, version, model, .. },
+        source,
+        batch,
+        subject,
+        input,
+        at,
+    } = run;
+    let input = serde_json::to_string(input)?;
+    let state = State::Queued.as_str();
+    writes.add(
+        &QUEUE,
+        params![id.0, &*agent.name, *version, source, batch.0, subject, input, at, state, &*model.name],
+    );
+    Ok(())
+}
+
+pub(crate) fn mark_running(id: RunId) -> Writes {
+    let mut writes = Writes::default();
+    writes.add(&RUNNING, params![id.0]);
+    writes
+}
+
+pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) -> Result<()> {
+    let &Record { order, assignment, failure, output, spent, warnings, .. } = record;
+    let row = params![
+        order.id.0,
+        &*assignment.agent.name,
+        assignment.version,
+        order.source,
+        order.job.batch.0,
+        order.subject,
+        serde_json::to_string(&order.input.values)?,
+        record.started.as_millisecond(),
+        record.state.as_str(),
+        record.model,
+        failure.map(|failure| failure.reason.as_str()),
+        failure.map(|failure| failure.message.as_str()),
+        output.map(serde_json::to_string).transpose()?,
+        (!warnings.is_empty()).then(|| serde_json::to_string(warnings)).transpose()?,
+        failure.is_some() && output.is_some(),
+        record.reused_from.map(|run| run.0),
+        spent.tokens.input_tokens,
+        spent.tokens.output_tokens,
+        spent.tokens.cached_tokens,
+        spent.tokens.reasoning_tokens,
+        spent.credits.0,
+        spent.cost.0,
+        record.duration.as_millis() as i64,
+    ];
+    writes.add(&RECORD, row);
+    if !events.is_empty() {
+        writes.add(
+            &EVENTS,
+            params![order.id.0, order.job.turn(), order.subject, serde_json::to_string(events)?],
+        );
+    }
+    Ok(())
+}
+
+pub(crate) async fn store_head(db: &Db, head: &Head) -> Result<()> {
+    let query = sqlx::query("INSERT INTO prompt_heads (hash, body) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+    query.bind(&head.hash).bind(serde_json::to_string(&head.text)?).execute(db.writer()).await?;
+    Ok(())
+}
+
+/// Cancels a batch's jobs, and the runs that they had begun.
+pub async fn cancel(conn: &mut Conn, batch: Batch) -> Result<()> {
+    batch.cancel(conn).await?;
+    let sql =
+        "UPDATE runs SET state = 'cancelled' WHERE batch = $1 AND (state = 'queued' OR state = 'running')";
+    sqlx::query(sql).bind(batch.0).execute(conn).await?;
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! What a model is sent: the fixed part first, so that prefix caches work, then the input as data
+//! in a message of its own.
+
+use errand_liquid::{Options, Resolver};
+use errand_model::{Message, Request};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{
+    Assignment, Failure, Reason,
+    agent::{Agent, Input, truncate},
+    quantity::Size,
+};
+
+/// The part of a prompt that comes from definitions alone. The log keeps it once, and each run
+/// records only how it differed.
+pub(crate) struct Head {
+    pub hash: String,
+    pub text: HeadText,
+    /// How much of the instructions is the brand's guidelines.
+    brand_bytes: usize,
+    pub schema_bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct HeadText {
+    /// Unrendered.
+    pub instructions: String,
+    pub examples: Vec<Message>,
+    pub schema: Option<Value>,
+}
+
+impl Head {
+    pub fn new(agent: &Agent, brand: String) -> Self {
+        let brand_bytes = brand.len();
+        let text = HeadText {
+            instructions: brand + &agent.spec.instructions,
+            examples: agent.examples.clone(),
+            schema: agent.output.asked.as_deref().cloned(),
+        };
+        let hash = blake3::hash(serde_json::json!(text).to_string().as_bytes()).to_hex()[..24].to_owned();
+        let schema_bytes = text.schema.as_ref().map_or(0, |schema| schema.to_string().len());
+        Self { hash, text, brand_bytes, schema_bytes }
+    }
+
+    /// The size of what `request` sends. No tokenizer makes more tokens than there are bytes.
+    pub fn bytes(&self, request: &Request) -> u64 {
+        const FRAMING: usize = 16;
+        let messages: usize = request.messages.iter().map(|message| message.content().len() + FRAMING).sum();
+        (request.instructions.len() + messages + self.schema_bytes + FRAMING) as u64
+    }
+}
+
+pub(crate) struct Prompt {
+    pub request: Request,
+    pub warnings: Vec<String>,
+}
+
+/// How much input a prompt may hold, and who says so.
+#[derive(Clone, Copy)]
+pub(crate) enum Room {
+    InputLimit,
+    ContextWindow { bytes: usize },
+}
+
+/// The variables of an agent's templates.
+pub(crate) fn variables(values: Map<String, Value>) -> Map<String, Value> {
+    Map::from_iter([("input".to_owned(), values.into())])
+}
+
+impl Prompt {
+    pub async fn build(
+        assignment: &Assignment,
+        mut input: Input,
+        room: Room,
+        options: &Options,
+        resolver: &dyn Resolver,
+    ) -> Result<Self, Failure> {
+        let Assignment { agent, head, .. } = assignment;
+        let limit = agent.spec.limits.input();
+        let bound = || match room {
+            Room::InputLimit => format!("the input limit of {} (limits.input)", Size(limit)),
+            Room::ContextWindow { .. } => "the model's context window".to_owned(),
+        };
+        let bytes = if let Room::ContextWindow { bytes } = room { bytes } else { limit };
+        let cut = truncate(&mut input.values, bytes).ok_or_else(|| {
+            Failure::new(Reason::InputTooLarge, format!("the input cannot be cut to fit {}", bound()))
+        })?;
+        let mut warnings = Vec::new();
+        if !cut.is_empty() {
+            warnings.push(format!("the input was truncated to fit {}; cut: {}", bound(), cut.join(", ")));
+        }
+
+        let messages = agent.examples.iter().cloned().chain([Message::user(input.message())]).collect();
+        let rendered = agent.instructions.render_with(&variables(input.values), options, resolver).await;
+        let rendered =
+            rendered.map_err(|error| Failure::new(Reason::TemplateError, format!("instructions:{error}")))?;
+        if let Some(reason) = rendered.aborted {
+            return Err(Failure::new(Reason::Aborted, reason));
+        }
+        warnings
+            .extend(rendered.empty.iter().map(|variable| format!("the variable {variable} rendered empty")));
+
+        let mut instructions = rendered.text;
+        instructions.insert_str(0, &head.text.instructions[..head.brand_bytes]);
+        let request = Request {
+            instructions,
+            messages,
+            schema: agent.output.asked.clone(),
+            tools: Vec::new(),
+            thinking: agent.spec.thinking,
+            temperature: agent.spec.temperature,
+            max_output_tokens: agent.spec.output_tokens(),
+            timeout: agent.spec.limits.timeout(),
+        };
+        Ok(Self { request, warnings })
+    }
+
+    /// Adds the turns that ask the model to mend its answer.
+    pub fn ask_again(&mut self, answer: &str, fault: &str) {
+        const LONGEST_ECHO: usize = 4000;
+        if !answer.trim().is_empty() {
+            self.request
+                .messages
+                .push(Message::assistant(&answer[..answer.floor_char_boundary(LONGEST_ECHO)]));
+        }
+        let form =
+            if self.request.schema.is_some() { ", with only JSON that matches the schema" } else { "" };
+        self.request
+            .messages
+            .push(Message::user(format!("That was not accepted: {fault}. Answer again{form}.")));
+    }
+}
+
+impl Assignment {
+    /// About how many tokens a run on `input` sends, at four bytes each.
+    pub fn typical_input_tokens(&self, input: &Input) -> u64 {
+        let examples: usize = self.agent.examples.iter().map(|message| message.content().len()).sum();
+        let fixed = self.head.text.instructions.len() + examples + self.head.schema_bytes;
+        (fixed + input.message().len().min(self.agent.spec.limits.input())).div_ceil(4) as u64
+    }
+}

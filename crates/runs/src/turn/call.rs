@@ -1,0 +1,198 @@
+//! One model call: reserved, let through the provider's gate, made, logged and settled.
+
+use std::time::{Duration, Instant};
+
+use errand_model::{ModelError, Pass, Reply, Request, Usage};
+
+use super::{Stop, Work};
+use crate::{
+    Caller, Failure, Reason,
+    limits::Admission,
+    log::{self, Event, Sent},
+    models::Provider,
+    prompt::{Prompt, Room},
+    quantity::{Amount, Span},
+};
+
+impl<'a> Work<'a> {
+    /// Calls the current model, then each backup while they are unavailable.
+    pub(super) async fn ask(&mut self, prompt: &mut Prompt) -> Result<Reply, Stop> {
+        let Self { assignment, model, .. } = *self;
+        let mut backups = assignment.models().skip_while(|other| !std::ptr::eq(*other, model)).skip(1);
+        loop {
+            let stop = match self.call_fitted(prompt).await {
+                Err(stop) => stop,
+                reply => return reply,
+            };
+            let unavailable = matches!(&stop, Stop::Failed(failure) | Stop::Halted(crate::Halt { failure, .. })
+                if failure.reason == Reason::ModelUnavailable);
+            match backups.next().filter(|_| unavailable) {
+                Some(backup) => self.model = backup,
+                None => return Err(stop),
+            }
+        }
+    }
+
+    /// Calls the current model, cutting the input for as long as that says it is too long.
+    async fn call_fitted(&mut self, prompt: &mut Prompt) -> Result<Reply, Stop> {
+        let is_first_question = prompt.request.messages.len() == self.assignment.agent.examples.len() + 1;
+        let mut room = None;
+        loop {
+            match self.call(&mut prompt.request).await? {
+                Ok(reply) => return Ok(reply),
+                Err(ModelError::TooLong { excess_bytes }) if is_first_question => {
+                    let before = room.unwrap_or_else(|| {
+                        self.order.input.size().min(self.assignment.agent.spec.limits.input())
+                    });
+                    if before == 0 {
+                        let message = "the instructions alone are too long for the model's context window";
+                        return Err(Failure::new(Reason::InputTooLarge, message).into());
+                    }
+                    // A value that the instructions repeat shrinks the prompt twice over, so a
+                    // step takes at most half, and at least enough to end soon.
+                    let bytes = before - excess_bytes.clamp(before.div_ceil(50), before.div_ceil(2));
+                    room = Some(bytes);
+                    *prompt = self.prompt(Room::ContextWindow { bytes }).await?;
+                }
+                Err(error) => return Err(self.stop_for(&error)),
+            }
+        }
+    }
+
+    async fn call(&mut self, request: &mut Request) -> Result<Result<Reply, ModelError>, Stop> {
+        let Self { runner, assignment, model: endpoint, .. } = *self;
+        request.timeout = assignment.agent.spec.limits.timeout().saturating_sub(self.elapsed);
+        if request.timeout.is_zero() {
+            return Ok(Err(ModelError::Timeout));
+        }
+        self.check_health()?;
+        let bytes = assignment.head.bytes(request);
+        let worst = Usage {
+            input_tokens: bytes,
+            output_tokens: request.max_output_tokens.into(),
+            ..Usage::default()
+        };
+        let reserved = self.reserve(endpoint.rate.cost(worst)).await?;
+
+        let result = self.send(request, bytes).await;
+        let cost = match &result {
+            Ok(Ok(reply)) => Some(endpoint.rate.cost(reply.usage)),
+            // The provider may bill for an answer that never arrived, so the worst case stands.
+            Ok(Err(ModelError::Timeout)) => None,
+            _ => Some(Amount::ZERO),
+        };
+        if let Some(cost) = cost {
+            self.spent.cost += cost;
+            if let Some(reservation) = self.reservations.last().filter(|_| reserved) {
+                reservation.settle(&mut self.writes, cost);
+            }
+        }
+        if let (Some(provider), Ok(result)) = (&endpoint.provider, &result) {
+            provider.observe(result, runner.db.clock.now());
+        }
+        result
+    }
+
+    async fn send(&mut self, request: &Request, bytes: u64) -> Result<Result<Reply, ModelError>, Stop> {
+        let Self { runner, assignment, model: endpoint, .. } = *self;
+        if matches!(self.order.caller, Caller::Waiting { .. }) && self.events.is_empty() {
+            self.order.job.checkpoint(log::mark_running(self.order.id)).await?;
+        }
+        let model = match runner.models.open(endpoint).await {
+            Ok(model) => model,
+            Err(error) => {
+                self.log(Event::error(&endpoint.name, &error));
+                return Ok(Err(error));
+            }
+        };
+        let pass = match &endpoint.provider {
+            Some(provider) => Some(self.enter(provider, bytes / 4 + assignment.typical_output_tokens).await?),
+            None => None,
+        };
+        self.check_health()?;
+
+        self.log(Event::Request(Sent::new(&endpoint.name, &assignment.head, request)));
+        let start = Instant::now();
+        let result = model.complete(request).await;
+        if let Some(pass) = pass {
+            pass.leave(&result);
+        }
+        match &result {
+            Ok(reply) => {
+                self.elapsed += reply.elapsed;
+                self.spent.tokens += reply.usage;
+                self.log(Event::Reply { text: reply.text.clone(), ending: reply.ending, usage: reply.usage });
+            }
+            // Nothing was sent.
+            Err(ModelError::TooLong { .. }) => drop(self.events.pop()),
+            Err(error) => {
+                self.elapsed += start.elapsed().min(request.timeout);
+                self.log(Event::error(&endpoint.name, error));
+            }
+        }
+        Ok(result)
+    }
+
+    /// Returns whether it made a reservation; a further call that costs nothing needs none.
+    async fn reserve(&mut self, worst_case: Amount) -> Result<bool, Stop> {
+        let runs = u64::from(self.reservations.is_empty());
+        if runs == 0 && worst_case == Amount::ZERO {
+            return Ok(false);
+        }
+        match self.runner.limiter.reserve(&self.assignment.allowance, runs, worst_case).await? {
+            Admission::Granted(reservation) => self.reservations.push(reservation),
+            Admission::Soon => return Err(Stop::Crowded),
+            Admission::Refused(halt) => return Err(Stop::Halted(halt)),
+        }
+        Ok(true)
+    }
+
+    /// Someone who is waiting goes ahead of bulk work, and does not sit through a pause.
+    async fn enter(&self, provider: &'a Provider, tokens: u64) -> Result<Pass<'a>, Stop> {
+        const PAUSE_POLL: Duration = Duration::from_millis(100);
+        if matches!(self.order.caller, Caller::Cell) {
+            return Ok(provider.gate.enter(tokens).await);
+        }
+        let paused = async {
+            while provider.gate.paused_for().is_none() {
+                tokio::time::sleep(PAUSE_POLL).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            pass = provider.gate.enter_first(tokens) => Ok(pass),
+            () = paused => {
+                let message = format!("the provider {:?} is limiting calls", self.model.queue());
+                Err(self.stop_for(&ModelError::RateLimited { retry_after: None, message }))
+            }
+        }
+    }
+
+    /// Bulk work leaves a provider alone while its key is bad or it is down.
+    fn check_health(&self) -> Result<(), Stop> {
+        let provider = self.model.provider.as_ref().filter(|_| matches!(self.order.caller, Caller::Cell));
+        provider
+            .and_then(|provider| provider.halt(self.runner.db.clock.now()))
+            .map_or(Ok(()), |halt| Err(Stop::Halted(halt)))
+    }
+
+    fn stop_for(&self, error: &ModelError) -> Stop {
+        let mut failure = Failure::from(error);
+        match error {
+            ModelError::RateLimited { .. } => Stop::RateLimited {
+                failure,
+                until: self.runner.db.clock.now() + self.model.paused_for().unwrap_or_default(),
+            },
+            ModelError::Auth(_) | ModelError::Quota(_) => {
+                self.check_health().err().unwrap_or(Stop::Failed(failure))
+            }
+            ModelError::Timeout => {
+                let timeout = Span(self.assignment.agent.spec.limits.timeout());
+                failure.message =
+                    format!("{} gave no answer within {timeout} (limits.timeout)", self.model.name);
+                Stop::Failed(failure)
+            }
+            _ => Stop::Failed(failure),
+        }
+    }
+}

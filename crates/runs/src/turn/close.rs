@@ -1,0 +1,94 @@
+//! Ends a turn: what a stop means for this caller, the fallback, the credits and the log.
+
+use std::time::Duration;
+
+use errand_store::Result;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Stop, Work};
+use crate::{
+    Caller, State, Turn, Verdict,
+    log::{self, Record},
+    prompt, usage,
+};
+
+/// How long a run waits for other runs to settle their reservations.
+const CROWDED_WAIT: Duration = Duration::from_millis(250);
+
+fn verdict(stop: Stop, caller: Caller, timeout: Duration, now: Timestamp) -> Result<Verdict> {
+    Ok(match (stop, caller) {
+        (Stop::Store(error), _) => return Err(error),
+        (Stop::Failed(failure), _) => Verdict::Failed(failure),
+        (Stop::Crowded, _) => Verdict::Later { until: Some(now + CROWDED_WAIT), rate_limited: false },
+        (Stop::Halted(halt), Caller::Cell) => Verdict::Halted(halt),
+        (Stop::Halted(halt), Caller::Waiting { .. }) => Verdict::Failed(halt.failure),
+        (Stop::RateLimited { .. }, Caller::Cell) => Verdict::Later { until: None, rate_limited: true },
+        (Stop::RateLimited { failure, until }, Caller::Waiting { limited_since, .. }) => {
+            if until < limited_since.unwrap_or(now) + timeout {
+                Verdict::Later { until: Some(until), rate_limited: true }
+            } else {
+                Verdict::Failed(failure)
+            }
+        }
+    })
+}
+
+impl Work<'_> {
+    pub(super) async fn close(mut self, result: Result<Value, Stop>) -> Result<Turn> {
+        let (agent, now) = (&self.assignment.agent, self.runner.db.clock.now());
+        let verdict = match result {
+            Ok(output) => Verdict::Succeeded(output),
+            Err(stop) => verdict(stop, self.order.caller, agent.spec.limits.timeout(), now)?,
+        };
+        let fallback = if matches!(verdict, Verdict::Failed(_)) { self.fallback().await } else { None };
+        let (state, output, failure) = match &verdict {
+            Verdict::Succeeded(output) => (State::Succeeded, Some(output), None),
+            Verdict::Failed(failure) => (State::Failed, fallback.as_ref(), Some(failure)),
+            Verdict::Halted(halt) => (State::Queued, None, Some(&halt.failure)),
+            Verdict::Later { .. } => (State::Queued, None, None),
+        };
+
+        let ended = state != State::Queued;
+        if ended {
+            self.warnings.extend(self.assignment.budget_warnings());
+            if failure.map_or(self.reused_from.is_none(), |failure| failure.reason.costs_credits()) {
+                self.spent.credits = self.model.rate.credits();
+            }
+        } else if let Some(reservation) = self.reservations.first() {
+            reservation.return_run(&mut self.writes);
+        }
+        // A cell that only waited has no run yet.
+        if ended || !self.events.is_empty() {
+            let record = Record {
+                order: &self.order,
+                assignment: self.assignment,
+                model: &self.model.name,
+                started: self.started,
+                state,
+                output,
+                failure,
+                warnings: &self.warnings,
+                reused_from: self.reused_from,
+                spent: self.spent,
+                duration: self.elapsed,
+            };
+            log::write(&mut self.writes, &record, &self.events)?;
+            usage::add(&mut self.writes, &record, now);
+        }
+        Ok(Turn {
+            warned: ended && !self.warnings.is_empty(),
+            verdict,
+            writes: self.writes,
+            spent: self.spent,
+        })
+    }
+
+    async fn fallback(&mut self) -> Option<Value> {
+        let agent = &self.assignment.agent;
+        let fallback = agent.fallback.as_ref().filter(|_| !matches!(self.order.caller, Caller::Cell))?;
+        let variables = prompt::variables(self.order.input.values.clone());
+        let rendered = fallback.render(&agent.output, &variables, &self.liquid(), &self.runner.lookups).await;
+        rendered.map_err(|fault| self.warnings.push(format!("the fallback was not used: {fault}"))).ok()
+    }
+}

@@ -1,0 +1,113 @@
+//! The workspace's own settings: one definition, `workspace/default`.
+
+use errand_model::Usage;
+use errand_store::{Conn, Problem, Reference, Result, Spec};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{limits::Budget, models::ModelName, quantity::Amount};
+
+/// Settings for every agent.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceSpec {
+    /// The model that `model: auto` stands for. Chosen at first use when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto: Option<ModelName>,
+    /// The highest `limits.daily_runs` that an agent may have; 1,000,000 when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_daily_runs: Option<u64>,
+    /// What all agents together may spend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+    /// Credits and prices, by PROVIDER/MODEL.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub models: IndexMap<String, ModelRate>,
+}
+
+/// What a model's runs count for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelRate {
+    /// Credits for one run; 1 when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credits: Option<Amount>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
+}
+
+/// Dollars per million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: Amount,
+    /// The same as `input` when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached_input: Option<Amount>,
+    pub output: Amount,
+}
+
+impl WorkspaceSpec {
+    pub const NAME: &str = "default";
+
+    pub async fn load(conn: &mut Conn) -> Result<Self> {
+        Ok(Self::published(conn, Self::NAME).await?.unwrap_or_default())
+    }
+
+    /// The keys that lead to a setting written with dots. A model's name may hold dots of its own.
+    pub fn path(setting: &str) -> Vec<&str> {
+        let Some(rest) = setting.strip_prefix("models.") else { return setting.split('.').collect() };
+        let (model, keys) =
+            rest.split_at(rest.rfind(".price").or(rest.rfind(".credits")).unwrap_or(rest.len()));
+        ["models", model].into_iter().chain(keys.split('.').skip(1)).collect()
+    }
+
+    pub fn max_daily_runs(&self) -> u64 {
+        self.max_daily_runs.unwrap_or(1_000_000)
+    }
+}
+
+impl Spec for WorkspaceSpec {
+    const KIND: &'static str = "workspace";
+
+    fn check(&self, name: &str) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        if name != Self::NAME {
+            problems.push(Problem::at(&["name"], format!("the workspace is always named {:?}", Self::NAME)));
+        }
+        if self.auto == Some(ModelName::Auto) {
+            problems.push(Problem::at(&["auto"], "name a model, as PROVIDER/MODEL or built-in/HUB_NAME"));
+        }
+        for model in self.models.keys() {
+            if matches!(model.parse(), Err(_) | Ok(ModelName::Auto)) {
+                problems.push(Problem::at(&["models", model], "name the model as PROVIDER/MODEL"));
+            }
+        }
+        problems
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        self.auto.iter().filter_map(|model| model.reference("auto")).collect()
+    }
+}
+
+impl ModelRate {
+    pub fn credits(&self) -> Amount {
+        self.credits.unwrap_or(Amount::ONE)
+    }
+
+    /// Zero for a model without a price.
+    pub fn cost(&self, usage: Usage) -> Amount {
+        let Some(price) = self.price else { return Amount::ZERO };
+        let cached = usage.cached_tokens.min(usage.input_tokens);
+        let parts = [
+            (usage.input_tokens - cached, price.input),
+            (cached, price.cached_input.unwrap_or(price.input)),
+            (usage.output_tokens, price.output),
+        ];
+        let per_million: u128 =
+            parts.iter().map(|(tokens, price)| u128::from(*tokens) * price.0.unsigned_abs() as u128).sum();
+        Amount(i64::try_from(per_million.div_ceil(1_000_000)).unwrap_or(i64::MAX))
+    }
+}
