@@ -1,0 +1,79 @@
+//! Enriching a file: an import, an agent field and an export, on a catalog kept for that file.
+
+use std::path::{Path, PathBuf};
+
+use errand_store::{Db, Process};
+use errand_tabular::{Format, ReadOptions, WriteOptions, Writer};
+
+use crate::{
+    Catalog, Exported, Result,
+    export::{self, Id},
+    fill::Fill,
+    import,
+};
+
+/// A file that is being enriched. No other process can enrich it with the same agent meanwhile.
+pub struct Enrichment {
+    pub catalog: Catalog,
+    file: PathBuf,
+}
+
+impl Enrichment {
+    /// Imports the file, and drops what an earlier command left unfinished on it.
+    pub async fn import(
+        db: &Db,
+        process: &Process,
+        (file, options): (&Path, &ReadOptions),
+        agent: &str,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Self> {
+        // No defined catalog can have a colon in its name.
+        let place = std::fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+        let name = format!("file:{agent}:{}", place.display());
+        Catalog::lock(process, &name, || {
+            format!("another command is enriching {} with {agent:?}", file.display())
+        })
+        .await?;
+        delete(db, &name).await?;
+
+        let catalog = import::stage(db, &name, file, options, None, progress).await?;
+        import::show(db.begin().await?, &catalog).await?;
+        Ok(Self { catalog, file: file.to_owned() })
+    }
+
+    /// Fails now if the result could not be written later.
+    pub fn check_output(&self, fill: &Fill, out: &Path) -> Result<()> {
+        // Opening a pipe to try it would end its reader.
+        let is_stream = out.metadata().is_ok_and(|out| !out.is_file() && !out.is_dir());
+        if is_stream { Ok(()) } else { self.writer(fill, out).map(drop) }
+    }
+
+    /// Writes the file with every answer so far, atomically.
+    pub async fn write(&self, db: &Db, fill: &Fill, out: &Path) -> Result<Exported> {
+        export::write(db, &self.catalog, Some(fill), Id::Nowhere, self.writer(fill, out)?).await
+    }
+
+    /// Deletes the copy of the file. The answers stay, for the next time.
+    pub async fn finish(self, db: &Db, process: &Process) -> Result<()> {
+        delete(db, &self.catalog.name).await?;
+        Ok(Catalog::unlock(process, &self.catalog.name).await?)
+    }
+
+    fn writer(&self, fill: &Fill, out: &Path) -> Result<Writer> {
+        let layout = &self.catalog.contents.layout;
+        // A file keeps its format while it keeps its ending, even if that says otherwise.
+        let renamed = Format::from_path(out).filter(|&format| Some(format) != Format::from_path(&self.file));
+        let options = WriteOptions {
+            format: renamed.unwrap_or(layout.format),
+            added: fill.new_columns().map(str::to_owned).collect(),
+            source: Some(self.file.clone()),
+            guard_own_cells: false,
+        };
+        Ok(Writer::create(out, layout, options)?)
+    }
+}
+
+async fn delete(db: &Db, catalog: &str) -> Result<()> {
+    sqlx::query("DELETE FROM catalogs WHERE name = $1").bind(catalog).execute(db.writer()).await?;
+    Ok(Catalog::sweep(db, catalog).await?)
+}

@@ -1,0 +1,128 @@
+//! What a fill will do and cost, and what a person should hear before it starts.
+
+use errand_runs::{Assignment, agent::Binding, quantity::Amount};
+
+use super::{Place, Plan};
+use crate::Catalog;
+
+/// An input is often blank from this share of the rows on.
+const OFTEN_PERCENT: u64 = 20;
+
+/// Each row is counted once, in `rows` and in one of the counts after it.
+#[derive(Debug, Clone, Default, serde::Serialize)]
+pub struct Estimate {
+    pub rows: u64,
+    /// Each takes a run.
+    pub to_ask: u64,
+    /// They share the run of an earlier row.
+    pub sharing: u64,
+    /// They were answered before, for the same agent and inputs.
+    pub answered: u64,
+    pub filtered_out: u64,
+    pub missing_input: u64,
+    /// Every column to fill already has a value.
+    pub already_filled: u64,
+    pub past_limit: u64,
+
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub credits: Amount,
+    /// `None` for a model without a price.
+    pub cost: Option<Amount>,
+    /// The columns whose values go to the model.
+    pub columns_sent: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// What the planner saw of each of the binding's inputs.
+pub(super) struct Blanks {
+    /// Rows that are asked about.
+    pub rows: u64,
+    /// In how many of them each input is blank.
+    pub by_slot: Vec<u64>,
+    /// How many rows each required input caused to be skipped.
+    pub skipped_by_slot: Vec<u64>,
+}
+
+impl Estimate {
+    pub(super) fn price(&mut self, assignment: &Assignment) {
+        let rate = assignment.model.rate;
+        self.output_tokens = self.to_ask * assignment.typical_output_tokens;
+        self.credits = rate.credits().times(self.to_ask);
+        let tokens = errand_model::Usage {
+            input_tokens: self.input_tokens,
+            output_tokens: self.output_tokens,
+            ..Default::default()
+        };
+        self.cost = rate.price.map(|_| rate.cost(tokens));
+    }
+
+    pub(super) fn describe_inputs(
+        &mut self,
+        catalog: &Catalog,
+        binding: &Binding,
+        blanks: &Blanks,
+        selected: bool,
+    ) {
+        let (names, rows) = (catalog.column_names(), blanks.rows);
+        for ((slot, &blank), &skipped) in
+            binding.slots.iter().zip(&blanks.by_slot).zip(&blanks.skipped_by_slot)
+        {
+            let Some(column) = slot.source.map(|column| names[column]) else {
+                self.warnings.push(format!("the agent reads {:?}, but there is no such column", slot.name));
+                continue;
+            };
+            if blank < rows && !self.columns_sent.iter().any(|sent| sent == column) {
+                self.columns_sent.push(column.to_owned());
+            }
+            if skipped > 0 && skipped * 100 >= (self.rows - self.filtered_out) * OFTEN_PERCENT {
+                self.warnings.push(format!(
+                    "the required input {column:?} is blank in {skipped} of {} rows, which are skipped",
+                    self.rows
+                ));
+            } else if blank > 0 && (slot.read || selected) && blank * 100 >= rows * OFTEN_PERCENT {
+                self.warnings.push(format!(
+                    "the agent reads {column:?}, which is blank in {blank} of {rows} rows; to skip those, make it a \
+                     required input, or use --where or --once-per"
+                ));
+            }
+        }
+    }
+
+    pub(super) fn describe_outputs(&mut self, plan: &Plan) {
+        for target in &plan.targets {
+            let wanted = target.field.as_ref().unwrap_or(&plan.agent);
+            if let Place::New(name) = &target.place
+                && name != wanted
+            {
+                self.warnings.push(format!(
+                    "there is already a column {wanted:?}, so the answers go in {name:?}; to fill its blanks instead, \
+                     give --into {wanted}={wanted}"
+                ));
+            }
+        }
+    }
+
+    pub(super) fn describe_limits(&mut self, assignment: &Assignment, runs_left: u64) {
+        if self.to_ask > runs_left {
+            self.warnings.push(format!(
+                "this takes {} runs, but the daily limit of {} (limits.daily_runs) leaves {runs_left} for today; it will \
+                 stop there, and the same command goes on after midnight UTC or with a higher limit",
+                self.to_ask,
+                assignment.daily_runs(),
+            ));
+        }
+        let cost = self.cost.unwrap_or_default();
+        for standing in assignment
+            .budgets
+            .iter()
+            .filter(|standing| cost.0 > (standing.budget.0 - standing.spent.0).max(0))
+        {
+            self.warnings.push(format!(
+                "this may cost {}, more than is left of {}",
+                cost.dollars(),
+                standing.name()
+            ));
+        }
+    }
+}

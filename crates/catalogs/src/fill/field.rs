@@ -1,0 +1,74 @@
+//! What an agent fills, and in which rows.
+
+use errand_filter::Filter;
+use errand_runs::agent::Agent;
+use errand_store::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::Catalog;
+
+#[derive(Debug, Clone, Default)]
+pub struct AgentField {
+    /// Only rows that pass.
+    pub filter: Option<Filter>,
+    /// Rows that agree on this column share the answer for the first of them.
+    pub once_per: Option<String>,
+    /// Output fields, each with the column that takes it. The others get columns of their own.
+    pub into: Vec<(String, String)>,
+    /// Whether an answer replaces what such a column already holds.
+    pub overwrite: bool,
+    /// Ask for this many rows at most.
+    pub limit: Option<u64>,
+    /// What its runs give as their source.
+    pub source: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Target {
+    /// `None` for the whole output.
+    pub field: Option<String>,
+    pub place: Place,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Place {
+    Existing(usize),
+    New(String),
+}
+
+impl AgentField {
+    /// Where each part of the output goes. A new column never takes an existing one's name.
+    pub(super) fn targets(&self, catalog: &Catalog, agent: &Agent) -> Result<Vec<Target>> {
+        let (names, has_fields) = (agent.columns(), agent.output.fields().is_some());
+        let mut chosen = vec![None; names.len()];
+        for (field, column) in &self.into {
+            // An output without fields answers to the agent's name, and to any other.
+            let index =
+                names.iter().position(|name| name == field).or((!has_fields).then_some(0)).ok_or_else(
+                    || {
+                        Error::Invalid(format!(
+                            "--into names the field {field:?}; the agent's fields are: {}",
+                            names.join(", ")
+                        ))
+                    },
+                )?;
+            let place = Some(catalog.column(column, "--into")?);
+            if chosen[index].is_some() || chosen.contains(&place) {
+                return Err(Error::Invalid(format!("--into {field}={column} repeats a field or a column")));
+            }
+            chosen[index] = place;
+        }
+
+        let mut added: Vec<String> = Vec::new();
+        let target = |(name, existing): (&&str, Option<usize>)| {
+            let place = existing.map(Place::Existing).unwrap_or_else(|| {
+                let name = catalog.free_name(name, &added.iter().map(String::as_str).collect::<Vec<_>>());
+                added.push(name.clone());
+                Place::New(name)
+            });
+            Target { field: has_fields.then(|| (*name).to_owned()), place }
+        };
+        Ok(names.iter().zip(chosen).map(target).collect())
+    }
+}

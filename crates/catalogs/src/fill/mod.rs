@@ -1,0 +1,199 @@
+//! An agent field, and the work of filling it.
+//!
+//! Planning points each cell at an answer, known or still to be asked for. Then a cursor keeps a
+//! few thousand of the questions queued as jobs, and each job is one run.
+
+mod cell;
+mod cursor;
+mod estimate;
+mod field;
+mod planner;
+
+use std::{collections::HashMap, time::Duration};
+
+use errand_runs::{Assignment, Halt, Reason, quantity::Amount};
+use errand_store::{
+    Db, Result, Writes,
+    jobs::{Batch, Worker},
+};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::field::{Place, Target};
+pub use self::{
+    cell::{CELL_JOB, Cells},
+    cursor::{CURSOR_JOB, Cursors},
+    estimate::Estimate,
+    field::AgentField,
+};
+use crate::{Catalog, catalog::delete_in_chunks};
+
+/// A fill whose every job waits longer than this has stopped, as far as a command is concerned.
+const PATIENCE_MILLIS: i64 = 10_000;
+
+/// One pass of one agent version over a catalog.
+pub struct Fill {
+    id: Batch,
+    pub(crate) plan: Plan,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Plan {
+    agent: String,
+    version: i64,
+    queue: String,
+    /// What its runs give as their source.
+    source: String,
+    pub targets: Vec<Target>,
+    pub overwrite: bool,
+}
+
+/// How far a fill has come.
+#[derive(Debug, Clone, Default)]
+pub struct Progress {
+    pub succeeded: u64,
+    pub failed: Vec<(Reason, u64)>,
+    /// Runs that carry a warning.
+    pub warned: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cost: Amount,
+    /// Why it has stopped for now.
+    pub halt: Option<Halt>,
+}
+
+impl Progress {
+    pub fn ended(&self) -> u64 {
+        self.succeeded + self.failed.iter().map(|(_, runs)| runs).sum::<u64>()
+    }
+}
+
+impl Fill {
+    /// Decides what each cell needs, and says what that would take. Nothing is spent yet.
+    /// `progress` is told how many items have been looked at.
+    pub async fn plan(
+        db: &Db,
+        catalog: &Catalog,
+        assignment: &Assignment,
+        field: &AgentField,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<(Self, Estimate)> {
+        let plan = Plan {
+            agent: assignment.agent.name.clone(),
+            version: assignment.version,
+            queue: assignment.model.queue().to_owned(),
+            source: field.source.clone(),
+            targets: field.targets(catalog, &assignment.agent)?,
+            overwrite: field.overwrite,
+        };
+        let mut tx = db.begin().await?;
+        let id = Batch::new(&mut tx).await?;
+        let insert = sqlx::query("INSERT INTO fills (id, import, plan) VALUES ($1, $2, $3)");
+        insert.bind(id.0).bind(catalog.import).bind(serde_json::to_string(&plan)?).execute(&mut *tx).await?;
+        tx.commit().await?;
+
+        let fill = Self { id, plan };
+        let estimate = planner::plan(db, &fill, catalog, assignment, field, progress).await?;
+        Ok((fill, estimate))
+    }
+
+    /// The fill, and the import that it fills; `None` once it is discarded.
+    async fn load(db: &Db, id: Batch) -> Result<Option<(Self, i64)>> {
+        let query = sqlx::query_as("SELECT plan, import FROM fills WHERE id = $1").bind(id.0);
+        let row: Option<(String, i64)> = query.fetch_optional(db.reader()).await?;
+        row.map(|(plan, import)| Ok((Self { id, plan: serde_json::from_str(&plan)? }, import))).transpose()
+    }
+
+    pub fn new_columns(&self) -> impl Iterator<Item = &str> {
+        self.plan.targets.iter().filter_map(|target| {
+            if let Place::New(name) = &target.place { Some(name.as_str()) } else { None }
+        })
+    }
+
+    pub async fn start(&self, db: &Db, worker: &Worker) -> Result<()> {
+        let mut writes = Writes::default();
+        cursor::enqueue(&mut writes, self.id, worker.owner(), db.clock.millis())?;
+        let mut tx = db.begin().await?;
+        writes.apply(&mut tx).await?;
+        worker.commit(tx).await
+    }
+
+    /// Waits until it has finished or is halted, telling `watch` how it goes.
+    pub async fn wait(&self, db: &Db, worker: &Worker, watch: &(dyn Fn(&Progress) + Sync)) -> Result<()> {
+        let check = || async {
+            let busy = self.id.is_busy_before(db, db.clock.millis() + PATIENCE_MILLIS).await?;
+            watch(&self.progress(db).await?);
+            Ok((!busy).then_some(()))
+        };
+        worker.wait_for(Duration::from_millis(40), check).await
+    }
+
+    /// Why one of its jobs had to be set aside, if any was.
+    pub async fn fault(&self, db: &Db) -> Result<Option<String>> {
+        self.id.fault(db).await
+    }
+
+    pub async fn progress(&self, db: &Db) -> Result<Progress> {
+        let sql = "SELECT outcome, runs, warned, input_tokens, output_tokens, cost FROM fill_totals WHERE fill = $1 ORDER BY runs DESC";
+        let rows: Vec<(String, i64, i64, i64, i64, i64)> =
+            sqlx::query_as(sql).bind(self.id.0).fetch_all(db.reader()).await?;
+        let mut progress = Progress { halt: self.halt(db).await?, ..Progress::default() };
+        for (outcome, runs, warned, input_tokens, output_tokens, cost) in rows {
+            match outcome.parse() {
+                Ok(reason) => progress.failed.push((reason, runs.unsigned_abs())),
+                Err(_) => progress.succeeded += runs.unsigned_abs(),
+            }
+            progress.warned += warned.unsigned_abs();
+            progress.input_tokens += input_tokens.unsigned_abs();
+            progress.output_tokens += output_tokens.unsigned_abs();
+            progress.cost += Amount(cost);
+        }
+        Ok(progress)
+    }
+
+    async fn halt(&self, db: &Db) -> Result<Option<Halt>> {
+        let query =
+            sqlx::query_scalar("SELECT halt FROM fills WHERE id = $1 AND halt IS NOT NULL").bind(self.id.0);
+        let halt: Option<String> = query.fetch_optional(db.reader()).await?;
+        let halt: Option<Halt> = halt.as_deref().map(serde_json::from_str).transpose()?;
+        Ok(halt.filter(|halt| halt.until > db.clock.now()))
+    }
+
+    /// The batch that its runs and jobs belong to.
+    pub fn batch(&self) -> Batch {
+        self.id
+    }
+
+    /// The output, if there is one yet, for each item in `after < id <= last` that has a cell.
+    pub(crate) async fn answers_between(
+        &self,
+        db: &Db,
+        after: i64,
+        last: i64,
+    ) -> Result<HashMap<i64, Option<String>>> {
+        let sql = "SELECT item, (SELECT output FROM answers WHERE id = answer) FROM cells
+                   WHERE fill = $1 AND item > $2 AND item <= $3 AND answer IS NOT NULL";
+        Ok(sqlx::query_as(sql)
+            .bind(self.id.0)
+            .bind(after)
+            .bind(last)
+            .fetch_all(db.reader())
+            .await?
+            .into_iter()
+            .collect())
+    }
+}
+
+/// Cancels and deletes every fill of an import. Their answers stay.
+pub(crate) async fn discard_all(db: &Db, import: i64) -> Result<()> {
+    let fills = sqlx::query_scalar::<_, i64>("SELECT id FROM fills WHERE import = $1").bind(import);
+    for fill in fills.fetch_all(db.reader()).await? {
+        let mut tx = db.begin().await?;
+        errand_runs::log::cancel(&mut tx, Batch(fill)).await?;
+        tx.commit().await?;
+        delete_in_chunks(db, "cells", "fill", "item", fill).await?;
+        for sql in ["DELETE FROM fill_totals WHERE fill = $1", "DELETE FROM fills WHERE id = $1"] {
+            sqlx::query(sql).bind(fill).execute(db.writer()).await?;
+        }
+    }
+    Ok(())
+}
