@@ -1,1 +1,61 @@
-fn main() {}
+//! The `errand` command. Each subcommand reads its arguments, calls the engine, and prints.
+
+mod commands;
+mod file_args;
+mod progress;
+mod terminal;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{commands::Command, workspace::Workspace};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Define an LLM agent once, and put it to work.
+#[derive(Parser)]
+#[command(version, max_term_width = 110, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(flatten)]
+    workspace: Workspace,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "Try it, with no key:
+  errand enrich examples/reviews.csv --agent examples/review-sentiment.yaml
+
+Exit codes: 0 done, 1 error, 2 usage, 3 some runs failed or are left to do.";
+
+/// How a command that met no error ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Incomplete = 3,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    let Cli { workspace, command } = Cli::parse();
+    terminal::show_log();
+    // Each call in flight is a socket, and the usual soft limit is about a thousand.
+    let _ = rlimit::increase_nofile_limit(65_536);
+    let run = || {
+        let runtime = tokio::runtime::Runtime::new()?;
+        let exit = runtime.block_on(workspace.run(command));
+        // Don't wait for a thread that is still reading a file or downloading.
+        runtime.shutdown_background();
+        exit
+    };
+    match run() {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) if terminal::is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::say(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

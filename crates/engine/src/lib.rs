@@ -1,1 +1,76 @@
-//! Wires Errand's features together.
+//! Wires the features together: which kinds of definition there are, and who handles which job.
+
+use std::sync::Arc;
+
+use errand_catalogs::{
+    CatalogSpec, Lookup,
+    fill::{CELL_JOB, CURSOR_JOB, Cells, Cursors},
+};
+use errand_definitions::{Definitions, Kind};
+use errand_model::ModelLoader;
+use errand_runs::{
+    Runner, WorkspaceSpec,
+    agent::AgentSpec,
+    context::{BrandSpec, ConnectedContent, ContentBlockSpec, CredentialSpec, Lookups},
+    direct::{self, DirectRuns},
+    models::{Models, ProviderSpec},
+};
+use errand_store::{
+    Clock, Db, Environment, Result, Secrets,
+    jobs::{Handler, Scope, Worker},
+};
+
+/// What a process brings to a workspace.
+pub struct Options {
+    /// A SQLite file or a `postgres://` URL.
+    pub database: String,
+    pub secret_key: Option<String>,
+    pub environment: Environment,
+    /// Private hosts that Connected Content may reach.
+    pub allow_hosts: Vec<String>,
+    pub loader: Arc<dyn ModelLoader>,
+    pub clock: Clock,
+}
+
+pub struct Engine {
+    pub db: Db,
+    pub definitions: Definitions,
+    pub runner: Arc<Runner>,
+}
+
+/// What is used comes before what uses it.
+pub fn kinds() -> Vec<Kind> {
+    vec![
+        Kind::of::<ProviderSpec>(),
+        Kind::of::<WorkspaceSpec>(),
+        Kind::of::<CredentialSpec>(),
+        Kind::of::<CatalogSpec>(),
+        Kind::of::<BrandSpec>(),
+        Kind::of::<ContentBlockSpec>(),
+        Kind::of::<AgentSpec>(),
+    ]
+}
+
+impl Engine {
+    pub async fn open(options: Options) -> Result<Self> {
+        let db = Db::open(&options.database, options.clock).await?;
+        let secrets = Arc::new(Secrets::open(&db, options.secret_key.as_deref(), options.environment).await?);
+        let models = Arc::new(Models::new(db.clone(), secrets.clone(), options.loader));
+        let lookups = Lookups {
+            db: db.clone(),
+            catalogs: Arc::new(Lookup::new(db.clone())),
+            connected: ConnectedContent::new(db.clone(), secrets.clone(), options.allow_hosts),
+        };
+        let runner = Arc::new(Runner::new(db.clone(), models, lookups));
+        Ok(Self { definitions: Definitions::new(db.clone(), secrets, kinds()), db, runner })
+    }
+
+    pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {
+        let handlers: Vec<(_, Arc<dyn Handler>)> = vec![
+            (direct::JOB, Arc::new(DirectRuns(self.runner.clone()))),
+            (CURSOR_JOB, Arc::new(Cursors(self.runner.clone()))),
+            (CELL_JOB, Arc::new(Cells::new(self.runner.clone()))),
+        ];
+        Worker::start(&self.db, scope, handlers, self.runner.models.clone()).await
+    }
+}

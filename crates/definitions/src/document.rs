@@ -1,0 +1,110 @@
+//! A definition as it was written, and where.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use errand_store::{Error, Problem, Result, definitions::Key};
+use serde_json::{Map, Value};
+
+use crate::yaml::{self, Node, Places};
+
+const LARGEST_FILE: u64 = 10_000_000;
+
+#[derive(Debug, Clone)]
+pub struct Document {
+    pub key: Key,
+    pub(crate) body: Value,
+    /// The latest version that its author had seen, 0 for none; `None` to save over anything.
+    pub(crate) after: Option<i64>,
+    /// The stored version that it is, if it is only to be published.
+    pub(crate) version: Option<i64>,
+    source: String,
+    places: Places,
+}
+
+impl Document {
+    /// One that comes from no file.
+    pub(crate) fn new(key: Key, body: Value, after: Option<i64>) -> Self {
+        Self { source: key.to_string(), key, body, after, version: None, places: Places::default() }
+    }
+
+    /// The documents in a file, or in every `.yaml` and `.yml` file below a folder.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        let mut documents = Vec::new();
+        for file in yaml_files(path).map_err(|error| unreadable(path, &error))? {
+            if file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
+                return Err(unreadable(&file, &"a file of definitions holds at most 10MB"));
+            }
+            let text = fs::read_to_string(&file).map_err(|error| unreadable(&file, &error))?;
+            documents.extend(Self::parse(&file.display().to_string(), &text)?);
+        }
+        if documents.is_empty() {
+            return Err(unreadable(path, &"there are no definitions here"));
+        }
+        Ok(documents)
+    }
+
+    /// The documents in `text`, which `source` names in errors.
+    pub fn parse(source: &str, text: &str) -> Result<Vec<Self>> {
+        yaml::documents(source, text)?.into_iter().map(|node| Self::from_node(source, node)).collect()
+    }
+
+    fn from_node(source: &str, Node { value, places }: Node) -> Result<Self> {
+        let mut body = if let Value::Object(body) = value { body } else { Map::new() };
+        let (kind, name) = (body.shift_remove("kind"), body.shift_remove("name"));
+        let mut document =
+            Self { source: source.to_owned(), places, ..Self::new(Key::new("", ""), body.into(), None) };
+        let (Some(Value::String(kind)), Some(Value::String(name))) = (kind, name) else {
+            let problem =
+                Problem::at(&[], "each definition needs a `kind`, such as agent, and a `name`, both as text");
+            return Err(Error::Invalid(document.locate(&problem)));
+        };
+        document.key = Key { kind, name };
+        Ok(document)
+    }
+
+    /// `FILE:LINE`, for the part at `path`.
+    pub(crate) fn place(&self, path: &[String]) -> String {
+        self.places.line(path).map_or_else(|| self.source.clone(), |line| format!("{}:{line}", self.source))
+    }
+
+    pub(crate) fn locate(&self, problem: &Problem) -> String {
+        format!("{}: {problem}", self.place(&problem.path))
+    }
+}
+
+/// A definition as YAML that [`Document::parse`] reads back.
+pub(crate) fn text(key: &Key, body: &Value) -> Result<String> {
+    let mut whole =
+        Map::from_iter([("kind".into(), key.kind.clone().into()), ("name".into(), key.name.clone().into())]);
+    whole.extend(body.as_object().cloned().unwrap_or_default());
+    yaml::to_yaml(&whole.into())
+}
+
+fn unreadable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::Invalid(format!("{}: {cause}", path.display()))
+}
+
+/// In name order. Hidden files and folders, such as `.github`, are passed over.
+fn yaml_files(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.metadata()?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let ending = entry.path().extension().map(|ending| ending.to_ascii_lowercase());
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            files.extend(yaml_files(&entry.path())?);
+        } else if ending.is_some_and(|ending| ending == "yaml" || ending == "yml") {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,142 @@
+//! Versions: comparing, restoring, publishing, copying and exporting them. Whatever publishes goes
+//! through [`Definitions::apply`], and so through its checks.
+
+use errand_store::{
+    Error, Result,
+    definitions::{self, Head, Key, State, Version},
+};
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use crate::{Change, Definitions, Document, Stage, document};
+
+/// A unified diff between two labelled bodies; empty if they are the same.
+pub(crate) fn diff(
+    key: &Key,
+    old: Option<(String, &Value)>,
+    (new_label, new): (String, &Value),
+) -> Result<String> {
+    let (old_label, old) = match old {
+        Some((label, body)) => (format!("{key} ({label})"), document::text(key, body)?),
+        None => ("/dev/null".into(), String::new()),
+    };
+    let new = document::text(key, new)?;
+    Ok(TextDiff::from_lines(&old, &new)
+        .unified_diff()
+        .header(&old_label, &format!("{key} ({new_label})"))
+        .to_string())
+}
+
+impl Definitions {
+    /// Reads `KIND/NAME`, or a bare name that only one definition has, or that an agent has.
+    pub async fn find(&self, name: &str) -> Result<Head> {
+        let mut conn = self.db.reader().acquire().await?;
+        let key = match name.split_once('/') {
+            Some((kind, name)) => Key::new(self.kind(kind).map_err(Error::Invalid)?.name, name),
+            None => {
+                let mut named =
+                    definitions::list(&mut conn).await?.into_iter().filter(|head| head.key.name == name);
+                named
+                    .next()
+                    .filter(|_| named.next().is_none())
+                    .map_or_else(|| Key::new("agent", name), |head| head.key)
+            }
+        };
+        definitions::head(&mut conn, &key).await
+    }
+
+    pub async fn list(&self) -> Result<Vec<Head>> {
+        definitions::list(&mut *self.db.reader().acquire().await?).await
+    }
+
+    pub async fn versions(&self, key: &Key) -> Result<Vec<Version>> {
+        definitions::versions(&mut *self.db.reader().acquire().await?, key, 1, i64::MAX).await
+    }
+
+    pub async fn used_by(&self, key: &Key) -> Result<Vec<Key>> {
+        definitions::used_by(&mut *self.db.reader().acquire().await?, key).await
+    }
+
+    pub async fn yaml(&self, key: &Key, version: i64) -> Result<String> {
+        document::text(key, &self.body(key, version).await?)
+    }
+
+    /// From version 0, everything is new.
+    pub async fn diff(&self, key: &Key, from: i64, to: i64) -> Result<String> {
+        let old = if from == 0 { None } else { Some(self.body(key, from).await?) };
+        let label = |version| format!("version {version}");
+        diff(key, old.as_ref().map(|old| (label(from), old)), (label(to), &self.body(key, to).await?))
+    }
+
+    /// Saves an old version as a new one, and publishes that.
+    pub async fn restore(&self, head: &Head, version: i64, author: &str) -> Result<Change> {
+        let document =
+            Document::new(head.key.clone(), self.body(&head.key, version).await?, Some(head.latest));
+        self.apply_one(document, author).await
+    }
+
+    pub async fn publish(&self, key: &Key, version: i64, author: &str) -> Result<Change> {
+        let mut document = Document::new(key.clone(), self.body(key, version).await?, None);
+        document.version = Some(version);
+        self.apply_one(document, author).await
+    }
+
+    pub async fn duplicate(&self, head: &Head, name: &str, author: &str) -> Result<Change> {
+        let copy = Key::new(&head.key.kind, name);
+        if definitions::find(&mut *self.db.reader().acquire().await?, &copy).await?.is_some() {
+            return Err(Error::Conflict(format!("{copy} already exists")));
+        }
+        let body = self.body(&head.key, head.published.unwrap_or(head.latest)).await?;
+        self.apply_one(Document::new(copy, body, Some(0)), author).await
+    }
+
+    /// Publishes what is published with one part set, or removed if `value` is null.
+    pub async fn set(&self, key: &Key, path: &[&str], value: Value, author: &str) -> Result<Change> {
+        let mut conn = self.db.reader().acquire().await?;
+        let latest = definitions::find(&mut conn, key).await?.map_or(0, |head| head.latest);
+        let mut body =
+            definitions::published(&mut conn, key).await?.map_or(json!({}), |version| version.body);
+        drop(conn);
+        set_path(&mut body, path, value);
+        self.apply_one(Document::new(key.clone(), body, Some(latest)), author).await
+    }
+
+    pub async fn set_state(&self, key: &Key, state: State) -> Result<()> {
+        let mut tx = definitions::begin(&self.db).await?;
+        definitions::set_state(&mut tx, key, state).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Every published definition as YAML that `apply` reads back unchanged. Bodies hold no secrets.
+    pub async fn export(&self) -> Result<String> {
+        let mut heads = self.list().await?;
+        heads.sort_by_key(|head| self.kinds.iter().position(|kind| kind.name == head.key.kind));
+        let mut documents = Vec::new();
+        for head in heads.iter().filter(|head| head.state != State::Archived) {
+            if let Some(version) = head.published {
+                documents.push(self.yaml(&head.key, version).await?);
+            }
+        }
+        Ok(documents.join("---\n"))
+    }
+
+    async fn body(&self, key: &Key, version: i64) -> Result<Value> {
+        Ok(definitions::version(&mut *self.db.reader().acquire().await?, key, version).await?.body)
+    }
+
+    async fn apply_one(&self, document: Document, author: &str) -> Result<Change> {
+        Ok(self.apply(&[document], Stage::Published, author).await?.commit().await?.swap_remove(0))
+    }
+}
+
+/// What a removal leaves empty goes too.
+fn set_path(body: &mut Value, path: &[&str], value: Value) {
+    let Some((&step, rest)) = path.split_first() else { return *body = value };
+    if !body.is_object() {
+        *body = json!({});
+    }
+    set_path(&mut body[step], rest, value);
+    if let Some(fields) = body.as_object_mut() {
+        fields.retain(|_, field| !field.is_null() && *field != json!({}));
+    }
+}

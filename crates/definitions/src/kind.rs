@@ -1,0 +1,85 @@
+//! A kind of definition with its type erased, so that one list can hold them all.
+
+use errand_store::{Conn, Problem, Reference, Result, Secret, Spec};
+use schemars::{Schema, SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Value, json};
+use serde_path_to_error::Segment;
+
+pub struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) parse: fn(&Value) -> Result<Box<dyn AnySpec>, Problem>,
+    schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Kind {
+    pub fn of<T: Spec>() -> Self {
+        Self { name: T::KIND, parse: parse::<T>, schema: T::json_schema }
+    }
+
+    /// A JSON Schema for documents of these kinds, from which editors complete and check YAML.
+    pub fn json_schema(kinds: &[Self]) -> Value {
+        let mut generator = SchemaSettings::draft07().into_generator();
+        let rule = |kind: &Self| {
+            let mut schema = (kind.schema)(&mut generator).to_value();
+            schema["properties"]["kind"] = json!({"const": kind.name});
+            schema["properties"]["name"] = json!({"type": "string"});
+            json!({"if": {"properties": {"kind": {"const": kind.name}}, "required": ["kind"]}, "then": schema})
+        };
+        let rules: Vec<_> = kinds.iter().map(rule).collect();
+        json!({
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            "title": "Errand definition",
+            "type": "object",
+            "properties": {"kind": {"enum": kinds.iter().map(|kind| kind.name).collect::<Vec<_>>()}, "name": {"type": "string"}},
+            "required": ["kind", "name"],
+            "allOf": rules,
+            "definitions": generator.take_definitions(true),
+        })
+    }
+}
+
+fn parse<T: Spec>(body: &Value) -> Result<Box<dyn AnySpec>, Problem> {
+    match serde_path_to_error::deserialize::<_, T>(body) {
+        Ok(spec) => Ok(Box::new(spec)),
+        Err(error) => {
+            let step = |segment: &Segment| match segment {
+                Segment::Seq { index } => index.to_string(),
+                other => other.to_string(),
+            };
+            Err(Problem { path: error.path().iter().map(step).collect(), message: error.inner().to_string() })
+        }
+    }
+}
+
+#[async_trait::async_trait]
+pub(crate) trait AnySpec: Send + Sync {
+    fn check(&self, name: &str) -> Vec<Problem>;
+    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>>;
+    fn references(&self) -> Vec<Reference>;
+    fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)>;
+    /// The one spelling in which it is stored, compared and exported.
+    fn body(&self) -> Result<Value>;
+}
+
+#[async_trait::async_trait]
+impl<T: Spec> AnySpec for T {
+    fn check(&self, name: &str) -> Vec<Problem> {
+        Spec::check(self, name)
+    }
+
+    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
+        Spec::check_in(self, conn).await
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        Spec::references(self)
+    }
+
+    fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {
+        Spec::secrets(self)
+    }
+
+    fn body(&self) -> Result<Value> {
+        Ok(serde_json::to_value(self)?)
+    }
+}

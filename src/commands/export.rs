@@ -1,0 +1,43 @@
+//! `errand export`.
+
+use std::{io, path::PathBuf};
+
+use anyhow::Result;
+use errand_catalogs::{Destination, export_catalog};
+use errand_tabular::Format;
+
+use crate::{terminal, workspace::Workspace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    what: Option<What>,
+}
+
+#[derive(clap::Subcommand)]
+enum What {
+    /// Print a catalog's items as flat records with `id`
+    Catalog {
+        name: String,
+        /// csv, tsv, xlsx or jsonl [default: by the ending of --out, or else jsonl]
+        #[arg(long)]
+        format: Option<Format>,
+        /// Write to a file instead
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+}
+
+pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let engine = workspace.engine().await?;
+    let Some(What::Catalog { name, format, out }) = args.what else {
+        return terminal::print_exactly(&engine.definitions.export().await?);
+    };
+    let format = format.or_else(|| Format::from_path(out.as_deref()?)).unwrap_or(Format::Jsonl);
+    let to = out.as_deref().map_or_else(|| Destination::Stream(Box::new(io::stdout())), Destination::File);
+    let exported = export_catalog(&engine.db, &name, format, to).await?;
+    if let Some(out) = out {
+        terminal::say(format_args!("Wrote {} to {}.", terminal::count(exported.rows, "item"), out.display()));
+    }
+    Ok(())
+}

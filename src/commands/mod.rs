@@ -1,0 +1,83 @@
+//! One module for each command.
+
+mod agents;
+mod apply;
+mod enrich;
+mod export;
+mod import;
+mod providers;
+mod render;
+mod run;
+mod runs;
+mod secrets;
+mod settings;
+mod usage;
+mod versions;
+
+use anyhow::Result;
+use errand_definitions::Kind;
+
+use crate::{Exit, terminal, workspace::Workspace};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Copy a file, adding a column for each of an agent's output fields
+    Enrich(Box<enrich::Args>),
+    /// Run an agent on the given input
+    Run(run::Args),
+    /// Save and publish the definitions in a file or folder, all or none
+    Apply(apply::Args),
+    /// Print a rendered Liquid template
+    Render(render::Args),
+    /// Load a file
+    #[command(subcommand)]
+    Import(import::Command),
+    /// Print the workspace's definitions as YAML, without secrets; or a catalog's items
+    Export(export::Args),
+    /// Read the run log
+    #[command(subcommand)]
+    Runs(runs::Command),
+    /// Show runs, tokens, credits and money against their limits
+    Usage(usage::Args),
+    /// List, pause and resume agents
+    #[command(subcommand)]
+    Agents(agents::Command),
+    /// List, compare, restore, publish, archive and duplicate definitions
+    #[command(subcommand)]
+    Versions(versions::Command),
+    /// Check a provider's set-up
+    #[command(subcommand)]
+    Providers(providers::Command),
+    /// Show and change the workspace's settings
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Recover from a lost secret key
+    #[command(subcommand)]
+    Secrets(secrets::Command),
+    /// Print the JSON Schema of definitions, for editors
+    Schema,
+}
+
+impl Command {
+    pub async fn run(self, workspace: &Workspace) -> Result<Exit> {
+        match self {
+            Self::Enrich(args) => return enrich::run(*args, workspace).await,
+            Self::Run(args) => return run::run(args, workspace).await,
+            Self::Providers(command) => return providers::run(command, workspace).await,
+            Self::Apply(args) => apply::run(args, workspace).await?,
+            Self::Render(args) => render::run(args, workspace).await?,
+            Self::Import(command) => import::run(command, workspace).await?,
+            Self::Export(args) => export::run(args, workspace).await?,
+            Self::Runs(command) => runs::run(command, workspace).await?,
+            Self::Usage(args) => usage::run(args, workspace).await?,
+            Self::Agents(command) => agents::run(command, workspace).await?,
+            Self::Versions(command) => versions::run(command, workspace).await?,
+            Self::Settings(command) => settings::run(command, workspace).await?,
+            Self::Secrets(command) => secrets::run(command, workspace).await?,
+            Self::Schema => {
+                terminal::print(format_args!("{:#}", Kind::json_schema(&errand_engine::kinds())))?
+            }
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,154 @@
+//! `errand runs`.
+
+use anyhow::Result;
+use errand_runs::{
+    Reason, State,
+    log::{self, Run, RunId, RunQuery},
+};
+use errand_store::Db;
+use serde_json::Value;
+
+use crate::{terminal, workspace::Workspace};
+
+const PAGE: usize = 500;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the latest runs; with --json, every run, one on each line, oldest first
+    List {
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        /// queued, running, succeeded, failed or cancelled
+        #[arg(long)]
+        state: Option<State>,
+        /// Such as timeout or invalid_output
+        #[arg(long)]
+        reason: Option<Reason>,
+        #[arg(long, value_name = "ID")]
+        subject: Option<String>,
+        /// Only runs that carry a warning
+        #[arg(long)]
+        warned: bool,
+        /// Only the latest N, newest first [default: 20, or all with --json]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show one run, with exactly what was sent and what came back
+    Show {
+        id: i64,
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
+    let db = &workspace.engine().await?.db;
+    match command {
+        Command::List { agent, state, reason, subject, warned, limit, json } => {
+            let limit = limit.or((!json).then_some(20));
+            let query = RunQuery {
+                agent,
+                state,
+                reason,
+                subject,
+                warned,
+                newest_first: limit.is_some(),
+                ..RunQuery::default()
+            };
+            list(db, query, limit.unwrap_or(usize::MAX), json).await
+        }
+        Command::Show { id, json } => {
+            let (run, events) = (log::get(db, RunId(id)).await?, log::events(db, RunId(id)).await?);
+            if !json {
+                return terminal::print(terminal::harmless(&describe(&run, &events)));
+            }
+            let mut run = serde_json::to_value(run)?;
+            run["events"] = events.into();
+            terminal::print_json(&run)
+        }
+    }
+}
+
+async fn list(db: &Db, mut query: RunQuery, mut left: usize, json: bool) -> Result<()> {
+    let mut rows = Vec::new();
+    loop {
+        query.limit = left.min(PAGE);
+        let runs = log::list(db, &query).await?;
+        let Some(last) = runs.last() else { break };
+        (query.after, left) = (Some(last.id), left - runs.len());
+        if json {
+            let lines = runs.iter().map(|run| Ok(serde_json::to_string(run)? + "\n"));
+            terminal::print_exactly(&lines.collect::<Result<String>>()?)?;
+        } else {
+            rows.extend(runs.iter().map(row));
+        }
+    }
+    match (json, rows.is_empty()) {
+        (true, _) => {}
+        (false, true) => terminal::say("No runs."),
+        (false, false) => terminal::print_table(
+            ["RUN", "STARTED (UTC)", "AGENT", "OUTCOME", "TOKENS", "MS", "OUTPUT"],
+            rows,
+        )?,
+    }
+    Ok(())
+}
+
+fn row(run: &Run) -> [String; 7] {
+    let result = run.message.clone().unwrap_or_else(|| run.output.to_string());
+    [
+        run.id.to_string(),
+        run.created_at.strftime("%F %T").to_string(),
+        format!("{} v{}", run.agent, run.version),
+        outcome(run),
+        (run.usage.tokens.input_tokens + run.usage.tokens.output_tokens).to_string(),
+        run.duration_ms.to_string(),
+        terminal::excerpt(&result, 50),
+    ]
+}
+
+fn outcome(run: &Run) -> String {
+    match run.reason {
+        Some(reason) => format!("{} ({reason})", run.state),
+        None if run.reused => format!("{} (reused)", run.state),
+        None => run.state.to_string(),
+    }
+}
+
+fn describe(run: &Run, events: &[Value]) -> String {
+    let Run { id, agent, version, model, source, created_at, duration_ms, usage, output, input, .. } = run;
+    let (tokens, credits, cost) = (usage.tokens, usage.credits, usage.cost.dollars());
+    let mut lines = vec![
+        format!("Run {id}: {}", outcome(run)),
+        format!("Agent     {agent}, version {version}, on {model}"),
+        format!("Started   {created_at:.0}, by {source}; the model took {duration_ms} ms"),
+        format!(
+            "Usage     {} tokens in ({} cached), {} out; credits: {credits}; {cost}",
+            tokens.input_tokens, tokens.cached_tokens, tokens.output_tokens
+        ),
+        format!("Input     {input}"),
+        format!("Output    {output}{}", if run.used_fallback { " (the fallback)" } else { "" }),
+    ];
+    lines.extend(run.message.iter().map(|message| format!("Cause     {message}")));
+    lines.extend(run.warnings.iter().map(|warning| format!("Warning   {warning}")));
+    for event in events {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let block = |label: &str, value: &Value| {
+            format!("  {label}:\n    {}", text(value).trim_end().replace('\n', "\n    "))
+        };
+        lines.push(format!("\n{} {}", text(&event["at"]), text(&event["type"])));
+        for (name, value) in event.as_object().into_iter().flatten() {
+            match (name.as_str(), value) {
+                ("at" | "type" | "usage", _) | (_, Value::Null) => {}
+                (_, Value::Array(messages)) => lines.extend(
+                    messages.iter().map(|message| block(&text(&message["role"]), &message["content"])),
+                ),
+                ("instructions" | "text", _) => lines.push(block(name, value)),
+                _ => lines.push(format!("  {name}: {}", text(value))),
+            }
+        }
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,110 @@
+//! `errand versions`.
+
+use anyhow::Result;
+use errand_definitions::Definitions;
+use errand_store::definitions::{Head, State};
+use serde_json::json;
+
+use crate::{
+    terminal,
+    workspace::{Workspace, author},
+};
+
+/// A definition is KIND/NAME, or just NAME where that is enough.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show a definition's versions and what uses it; or, without one, every definition
+    List {
+        definition: Option<String>,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a version as YAML [default: the published one]
+    Show { definition: String, version: Option<i64> },
+    /// Compare two versions [default: the latest with the one before]
+    Diff { definition: String, from: Option<i64>, to: Option<i64> },
+    /// Save an old version as a new one, and publish that
+    Restore { definition: String, version: i64 },
+    /// Publish a version [default: the latest]; this also brings an archived definition back
+    Publish { definition: String, version: Option<i64> },
+    /// Put a definition out of use, keeping its history
+    Archive { definition: String },
+    /// Copy the published version under a new name
+    Duplicate { definition: String, new_name: String },
+}
+
+pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
+    let (definitions, author) = (&workspace.engine().await?.definitions, &author());
+    let change = match command {
+        Command::List { definition: None, json } => return list_all(definitions, json).await,
+        Command::List { definition: Some(name), json } => {
+            return list(definitions, &definitions.find(&name).await?, json).await;
+        }
+        Command::Show { definition, version } => {
+            let head = definitions.find(&definition).await?;
+            return terminal::print_exactly(
+                &definitions.yaml(&head.key, version.or(head.published).unwrap_or(head.latest)).await?,
+            );
+        }
+        Command::Diff { definition, from, to } => {
+            let head = definitions.find(&definition).await?;
+            let to = to.unwrap_or(head.latest);
+            return terminal::print_exactly(&definitions.diff(&head.key, from.unwrap_or(to - 1), to).await?);
+        }
+        Command::Archive { definition } => {
+            let key = definitions.find(&definition).await?.key;
+            definitions.set_state(&key, State::Archived).await?;
+            return terminal::print(format_args!("{key}: archived"));
+        }
+        Command::Restore { definition, version } => {
+            definitions.restore(&definitions.find(&definition).await?, version, author).await?
+        }
+        Command::Publish { definition, version } => {
+            let head = definitions.find(&definition).await?;
+            definitions.publish(&head.key, version.unwrap_or(head.latest), author).await?
+        }
+        Command::Duplicate { definition, new_name } => {
+            definitions.duplicate(&definitions.find(&definition).await?, &new_name, author).await?
+        }
+    };
+    terminal::print(terminal::change(&change))
+}
+
+async fn list_all(definitions: &Definitions, json: bool) -> Result<()> {
+    let heads = definitions.list().await?;
+    if json {
+        return heads.iter().try_for_each(terminal::print_json);
+    }
+    let rows = heads.iter().map(|head| {
+        let published = head.published.map_or("none".into(), |version| version.to_string());
+        [head.key.to_string(), published, head.latest.to_string(), head.state.as_str().to_owned()]
+    });
+    terminal::print_table(["DEFINITION", "PUBLISHED", "LATEST", "STATE"], rows)
+}
+
+async fn list(definitions: &Definitions, head: &Head, json: bool) -> Result<()> {
+    let versions = definitions.versions(&head.key).await?;
+    let is_published = |version| head.published == Some(version) && head.state != State::Archived;
+    if json {
+        return versions.iter().try_for_each(|version| {
+            let mut line = json!(version);
+            line["published"] = is_published(version.version).into();
+            terminal::print_json(&line)
+        });
+    }
+    let rows = versions.iter().map(|version| {
+        let mark = if is_published(version.version) { "published" } else { "" };
+        [
+            version.version.to_string(),
+            version.created_at.strftime("%F %T").to_string(),
+            version.author.clone(),
+            mark.to_owned(),
+        ]
+    });
+    terminal::print_table(["VERSION", "SAVED (UTC)", "AUTHOR", ""], rows)?;
+    definitions
+        .used_by(&head.key)
+        .await?
+        .iter()
+        .try_for_each(|user| terminal::print(format_args!("Used by {user}.")))
+}

@@ -1,0 +1,40 @@
+//! The options of commands that read a table from a file.
+
+use errand_tabular::{Format, ReadOptions};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the file (only where the file does not show it)")]
+pub struct FileArgs {
+    /// csv, tsv, xlsx or jsonl
+    #[arg(long, value_name = "FORMAT")]
+    input_format: Option<Format>,
+    /// For text that is not UTF-8, such as windows-1252 or shift_jis
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// One character, or `tab`
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// A workbook's sheet, by name or number
+    #[arg(long)]
+    sheet: Option<String>,
+    /// The header's line; 0 if there is none
+    #[arg(long, value_name = "LINE")]
+    header_row: Option<u64>,
+    /// The decimal mark: `.` or `,`
+    #[arg(long, value_name = "CHAR")]
+    decimal: Option<char>,
+}
+
+impl From<FileArgs> for ReadOptions {
+    fn from(FileArgs { input_format, encoding, delimiter, sheet, header_row, decimal }: FileArgs) -> Self {
+        Self { format: input_format, encoding, delimiter, sheet, header_row, decimal }
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("expected one character such as ';', or `tab`".into()),
+    }
+}

@@ -1,0 +1,115 @@
+//! Printing: results to stdout, everything else to stderr.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use anyhow::Result;
+use errand_definitions::{Change, Effect};
+use indicatif::HumanCount;
+use serde::Serialize;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::{
+    EnvFilter,
+    fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
+    registry::LookupSpan,
+};
+
+use crate::progress;
+
+/// Prints a line of the result. Unlike `println!`, it survives `| head`.
+pub fn print(line: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
+
+pub fn print_exactly(text: &str) -> Result<()> {
+    let mut out = io::stdout();
+    out.write_all(text.as_bytes())?;
+    Ok(out.flush()?)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string(value)?)
+}
+
+/// Prints rows under a header, in columns as wide as their widest cell.
+pub fn print_table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Result<()> {
+    let rows: Vec<_> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|n| rows.iter().map(|row| row[n].chars().count()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        print(harmless(cells.join("  ").trim_end()))
+    })
+}
+
+pub fn say(line: impl Display) {
+    progress::above_bars(|| drop(writeln!(io::stderr(), "{}", harmless(&line.to_string()))));
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+/// Text from files and models must not steer the terminal.
+pub fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// The start of `text`, on one line.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(most).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+/// `1 row`, `1,200 rows`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn change(Change { key, version, effect, .. }: &Change) -> String {
+    let effect = match effect {
+        Effect::Created => "created",
+        Effect::Updated => "updated",
+        Effect::Drafted => "saved as a draft",
+        Effect::SecretReplaced => "secret replaced",
+        Effect::Unchanged => "unchanged",
+    };
+    format!("{key}: {effect}, version {version}")
+}
+
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        || matches!(error.downcast_ref(), Some(errand_catalogs::Error::File(error)) if error.is_broken_pipe())
+}
+
+/// Shows the libraries' warnings like the command's own. `ERRAND_LOG` asks for more.
+pub fn show_log() {
+    let filter = EnvFilter::try_from_env("ERRAND_LOG").unwrap_or_else(|_| EnvFilter::new("errand=warn"));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::sink).event_format(Plain).init();
+}
+
+struct Plain;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N>
+    for Plain
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<'_, S, N>,
+        _: Writer<'_>,
+        event: &Event<'_>,
+    ) -> std::fmt::Result {
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        match *event.metadata().level() {
+            Level::WARN => warn(message),
+            level => say(format_args!("{}: {message}", level.as_str().to_lowercase())),
+        }
+        Ok(())
+    }
+}

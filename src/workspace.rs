@@ -1,0 +1,127 @@
+//! The options that every command takes, and the engine that they open.
+
+use std::{env, path::Path, sync::Arc};
+
+use anyhow::{Result, bail};
+use errand_definitions::{Applied, Document, Effect, Stage};
+use errand_engine::{Engine, Options};
+use errand_local_model::Loader;
+use errand_runs::{Assignment, agent::AgentSpec};
+use errand_store::{
+    Clock, Spec,
+    jobs::{Scope, Worker},
+};
+use tokio::sync::OnceCell;
+
+use crate::{Exit, commands::Command, progress, terminal};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Workspace")]
+pub struct Workspace {
+    /// A SQLite file, or a postgres:// URL
+    #[arg(
+        long,
+        global = true,
+        env = "ERRAND_DB",
+        default_value = "errand.db",
+        value_name = "PATH|URL",
+        hide_env_values = true
+    )]
+    pub db: String,
+    /// A private host that Connected Content may reach; repeatable
+    #[arg(
+        long = "allow-host",
+        global = true,
+        env = "ERRAND_ALLOW_HOSTS",
+        value_delimiter = ',',
+        value_name = "HOST:PORT"
+    )]
+    allow_hosts: Vec<String>,
+    #[arg(skip)]
+    engine: OnceCell<Engine>,
+    #[arg(skip)]
+    worker: OnceCell<Worker>,
+}
+
+impl Workspace {
+    /// Runs a command, then lets go of whatever it opened, however it ended.
+    pub async fn run(self, command: Command) -> Result<Exit> {
+        let exit = command.run(&self).await;
+        let stopped = match self.worker.get() {
+            Some(worker) => worker.stop().await,
+            None => Ok(()),
+        };
+        if let Some(engine) = self.engine.get() {
+            engine.db.close().await;
+        }
+        exit.and_then(|exit| Ok(stopped.map(|()| exit)?))
+    }
+
+    /// Opened at first use, so that a command that needs no database makes none.
+    pub async fn engine(&self) -> Result<&Engine> {
+        let open = || {
+            Engine::open(Options {
+                database: self.db.clone(),
+                secret_key: variable("ERRAND_SECRET_KEY"),
+                environment: Arc::new(variable),
+                allow_hosts: self
+                    .allow_hosts
+                    .iter()
+                    .map(|host| host.trim().to_owned())
+                    .filter(|host| !host.is_empty())
+                    .collect(),
+                loader: Arc::new(Loader::new(progress::model_loading())),
+                clock: Clock::default(),
+            })
+        };
+        Ok(self.engine.get_or_try_init(open).await?)
+    }
+
+    /// Works the jobs that this command starts, and no others.
+    pub async fn worker(&self) -> Result<&Worker> {
+        let engine = self.engine().await?;
+        Ok(self.worker.get_or_try_init(|| engine.start_worker(Scope::Own)).await?)
+    }
+
+    pub async fn apply(&self, documents: &[Document], stage: Stage) -> Result<Applied> {
+        let applied = self.engine().await?.definitions.apply(documents, stage, &author()).await?;
+        applied.warnings.iter().for_each(terminal::warn);
+        Ok(applied)
+    }
+
+    /// The agent that `NAME|FILE` means. A file is applied first; in a dry run, only for the moment.
+    pub async fn agent(&self, agent: &str, dry_run: bool) -> Result<Assignment> {
+        let is_file = agent.contains(['/', '\\']) || agent.ends_with(".yaml") || agent.ends_with(".yml");
+        let documents = if is_file { Document::read(Path::new(agent))? } else { Vec::new() };
+        let agents = documents.iter().filter(|document| document.key.kind == AgentSpec::KIND);
+        let name = match agents.map(|document| document.key.name.as_str()).collect::<Vec<_>>()[..] {
+            [] if !is_file => agent,
+            [name] => name,
+            [] => bail!("{agent} defines no agent"),
+            ref names => {
+                bail!("{agent} defines several agents ({}); apply it, then name one", names.join(", "))
+            }
+        };
+
+        let runner = &self.engine().await?.runner;
+        if is_file || dry_run {
+            let mut applied = self.apply(&documents, Stage::Published).await?;
+            if dry_run {
+                return Ok(runner.inspect(&mut applied.tx, name).await?);
+            }
+            for change in applied.commit().await?.iter().filter(|change| change.effect != Effect::Unchanged) {
+                terminal::say(terminal::change(change));
+            }
+        }
+        Ok(runner.published(name).await?)
+    }
+}
+
+/// Whom a new version is credited to.
+pub fn author() -> String {
+    variable("ERRAND_AUTHOR").or_else(|| whoami::username().ok()).unwrap_or_else(|| "cli".into())
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
