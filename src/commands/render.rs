@@ -6,9 +6,9 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use errand_liquid::{Escape, Options, Template};
+use errand_liquid::{Escape, Lookup, Options, Resolver, Template};
 use jiff::Timestamp;
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use crate::{terminal, workspace::Workspace};
 
@@ -50,12 +50,8 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Place::Header => Escape::Header,
     });
     let options = Options { escape, now: args.now, ..Options::default() };
-    let rendered = if template.has_lookups() {
-        template.render_with(&data, &options, &workspace.engine().await?.runner.lookups).await
-    } else {
-        template.render(&data, &options)
-    };
-    let rendered = rendered.map_err(located)?;
+    let sources = Sources { folder: args.template.parent().unwrap_or(Path::new("")), workspace };
+    let rendered = template.render_with(&data, &options, &sources).await.map_err(located)?;
     if let Some(reason) = &rendered.aborted {
         terminal::say(format_args!("aborted: {reason}"));
     }
@@ -64,6 +60,28 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
         .iter()
         .for_each(|variable| terminal::warn(format_args!("the variable {variable} rendered empty")));
     terminal::print_exactly(&rendered.text)
+}
+
+/// A content block or partial may be a file `NAME.liquid` beside the template. Every other look-up
+/// goes to the workspace.
+struct Sources<'a> {
+    folder: &'a Path,
+    workspace: &'a Workspace,
+}
+
+#[async_trait::async_trait]
+impl Resolver for Sources<'_> {
+    async fn resolve(&self, lookup: &Lookup) -> Result<Value, String> {
+        // The name may come from the data, so it must not lead out of the folder.
+        if let Lookup::ContentBlock(name) = lookup
+            && !name.contains(['/', '\\', ':'])
+            && let file = self.folder.join(format!("{}.liquid", name.trim_end_matches(".liquid")))
+            && file.is_file()
+        {
+            return read(&file).map(Value::String).map_err(|error| error.to_string());
+        }
+        self.workspace.engine().await.map_err(|error| error.to_string())?.runner.lookups.resolve(lookup).await
+    }
 }
 
 fn read(file: &Path) -> Result<String> {

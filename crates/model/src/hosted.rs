@@ -1,6 +1,7 @@
 //! Calls to a hosted provider over HTTP.
 
 use std::{
+    borrow::Cow,
     collections::HashMap,
     error::Error,
     sync::Arc,
@@ -152,6 +153,11 @@ impl Model for HostedModel {
         let started = Instant::now();
         let reply = tokio::time::timeout(request.timeout, self.negotiate(request)).await;
         Ok(Reply { elapsed: started.elapsed(), ..reply.map_err(|_| ModelError::Timeout)?? })
+    }
+
+    fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {
+        let plan = self.plans.get(self.link.endpoint.provider_type, self.link.endpoint.wire, request);
+        plan.instructions(request, plan.terms())
     }
 }
 

@@ -13,7 +13,7 @@ mod request;
 mod schema;
 mod wire;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 pub use error::{LoadError, ModelError};
 pub use gate::{Gate, GateLimits, Pass};
@@ -29,6 +29,12 @@ pub trait Model: Send + Sync {
     /// knows which part of the time was spent waiting for a slot. Dropping the future abandons
     /// the call.
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
+
+    /// The system prompt as it is sent, for the log. A model that cannot be held to the schema
+    /// is told it there.
+    fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {
+        Cow::from(&request.instructions)
+    }
 }
 
 /// Loads built-in models. Only the binary links an implementation.

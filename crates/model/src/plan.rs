@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     ProviderType, Reply, Request, Thinking,
-    schema::Prepared,
+    schema::{Format, Prepared},
     wire::{Call, Effort, Wire},
 };
 
@@ -91,22 +91,30 @@ impl Plan {
         }
     }
 
-    pub fn call<'a>(&'a self, model: &'a str, request: &'a Request, terms: Terms, recurs: bool) -> Call<'a> {
-        let format = self.schema.as_ref().filter(|_| !terms.schema_in_prompt).and_then(Prepared::format);
+    fn format(&self, terms: Terms) -> Option<Format<'_>> {
+        self.schema.as_ref().filter(|_| !terms.schema_in_prompt).and_then(Prepared::format)
+    }
+
+    pub fn instructions<'a>(&self, request: &'a Request, terms: Terms) -> Cow<'a, str> {
         // A self-hosted server only enforces the schema: the model never reads its descriptions.
         let unread = |schema: &Prepared| {
             self.provider_type == ProviderType::OpenaiCompatible && schema.has_descriptions
         };
-        let instructions = match &self.schema {
-            Some(schema) if format.is_none() || unread(schema) => schema.add_to(&request.instructions).into(),
+        match &self.schema {
+            Some(schema) if self.format(terms).is_none() || unread(schema) => {
+                schema.add_to(&request.instructions).into()
+            }
             _ => Cow::from(&request.instructions),
-        };
+        }
+    }
+
+    pub fn call<'a>(&'a self, model: &'a str, request: &'a Request, terms: Terms, recurs: bool) -> Call<'a> {
         Call {
             provider_type: self.provider_type,
             model,
             request,
-            instructions,
-            format,
+            instructions: self.instructions(request, terms),
+            format: self.format(terms),
             effort: self.efforts.get(terms.effort).copied(),
             temperature: request.temperature.filter(|_| !terms.no_temperature),
             other_cap_name: terms.other_cap_name,

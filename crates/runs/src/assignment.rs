@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use errand_liquid::Template;
 use errand_store::{
     Conn, Db, Error, Result, Spec,
     definitions::{self, State},
@@ -63,11 +64,13 @@ impl Assignment {
             Some(brand) => BrandSpec::require(conn, brand).await?.guidelines(),
             None => String::new(),
         };
-        let agent = Agent::compile(name, spec).map_err(|problems| {
+        let mut agent = Agent::compile(name, spec).map_err(|problems| {
             let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
             Error::Invalid(format!("{key}, version {version}: {}", problems.join("; ")))
         })?;
         let blocks = ContentBlockSpec::reached_from(conn, &agent.instructions).await?;
+        blocks.values().for_each(|block| agent.note_reads(block));
+        let blocks: Vec<_> = blocks.values().map(Template::source).collect();
 
         let model = models.endpoint(conn, &agent.spec.model, &workspace).await?;
         let mut backups = Vec::new();
@@ -78,8 +81,8 @@ impl Assignment {
             agent.spec.model == ModelName::Auto || agent.spec.backup_models.contains(&ModelName::Auto);
         let awaits_auto = uses_auto && workspace.auto.is_none();
         let connects = blocks
-            .values()
-            .chain([&agent.spec.instructions])
+            .iter()
+            .chain([&agent.instructions.source()])
             .any(|source| source.contains("connected_content"));
         let head = Head::new(&agent, brand);
         let AgentSpec { thinking, temperature, limits, .. } = &agent.spec;

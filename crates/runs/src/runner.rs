@@ -1,7 +1,7 @@
 //! The way into the agent loop, for every feature.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -35,7 +35,9 @@ pub struct Runner {
 #[derive(Default)]
 struct Loaded {
     assignments: HashMap<(String, i64), (Instant, Arc<Assignment>)>,
-    stored_heads: HashSet<String>,
+    /// The schema of each prompt head that is in the log. Models keep what they have worked out
+    /// for a schema by its address, so it must outlast the assignments.
+    schemas: HashMap<String, Option<Arc<Value>>>,
 }
 
 /// One turn of work on a run, inside a job.
@@ -122,11 +124,16 @@ impl Runner {
         if let Some((_, assignment)) = loaded.assignments.get(&key) {
             return Ok(assignment.clone());
         }
-        let assignment = Arc::new(self.load(agent, Some(version)).await?);
-        if !loaded.stored_heads.contains(&assignment.head.hash) {
-            log::store_head(&self.db, &assignment.head).await?;
-            loaded.stored_heads.insert(assignment.head.hash.clone());
+        let mut assignment = self.load(agent, Some(version)).await?;
+        let (head, asked) = (&assignment.head, &mut assignment.agent.output.asked);
+        match loaded.schemas.get(&head.hash) {
+            Some(known) => asked.clone_from(known),
+            None => {
+                log::store_head(&self.db, head).await?;
+                loaded.schemas.insert(head.hash.clone(), asked.clone());
+            }
         }
+        let assignment = Arc::new(assignment);
         loaded.assignments.insert(key, (Instant::now(), assignment.clone()));
         Ok(assignment)
     }

@@ -32,6 +32,10 @@ impl Fallback {
         }
     }
 
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.templates.iter().map(|(_, template)| template)
+    }
+
     pub async fn render(
         &self,
         output: &Output,

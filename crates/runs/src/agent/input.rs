@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use errand_liquid::Template;
 use serde_json::{Map, Value};
 
-use super::{Agent, Need};
+use super::{Agent, Fallback, Need};
 use crate::{Failure, Reason};
 
 /// An agent's inputs matched to the columns of a file or the keys of a request.
@@ -36,8 +37,17 @@ pub struct Input {
 }
 
 impl Agent {
+    /// Notes the inputs that `template`, a part of the instructions, reads by name.
+    pub(crate) fn note_reads(&mut self, template: &Template) {
+        self.reads.extend(names_read(template));
+    }
+
     /// Matches each input to one of `names`: exactly, or else to the only one that differs in case.
     pub fn bind(&self, names: &[&str]) -> Binding {
+        self.bind_reading(names, self.reads.iter().cloned())
+    }
+
+    fn bind_reading(&self, names: &[&str], reads: impl Iterator<Item = String>) -> Binding {
         let find = |name: &str| {
             names.iter().position(|&candidate| candidate == name).or_else(|| {
                 let wanted = name.trim().to_lowercase();
@@ -59,13 +69,10 @@ impl Agent {
                 .collect(),
             None => names.iter().enumerate().map(|(n, name)| slot(name, Some(n), false, true)).collect(),
         };
-        for variable in self.instructions.variables() {
-            let [root, name, ..] = variable.path.as_slice() else { continue };
-            if root == "input" {
-                match slots.iter_mut().find(|slot| slot.name == *name) {
-                    Some(slot) => slot.read = true,
-                    None => slots.push(Slot { read: true, ..slot(name, find(name), false, false) }),
-                }
+        for name in reads {
+            match slots.iter_mut().find(|slot| slot.name == name) {
+                Some(slot) => slot.read = true,
+                None => slots.push(Slot { read: true, ..slot(&name, find(&name), false, false) }),
             }
         }
         Binding { slots }
@@ -75,13 +82,21 @@ impl Agent {
     pub(crate) fn select(&self, request: &Map<String, Value>) -> (Input, Option<Failure>) {
         let (names, values): (Vec<_>, Vec<_>) =
             request.iter().map(|(name, value)| (name.as_str(), value)).unzip();
-        let binding = self.bind(&names);
+        let for_fallback = self.fallback.iter().flat_map(Fallback::templates).flat_map(names_read);
+        let binding = self.bind_reading(&names, self.reads.iter().cloned().chain(for_fallback));
         let input = binding.input(|source| values[source].clone());
         let fault =
             |name| Failure::new(Reason::MissingInput, format!("the required input {name:?} is blank"));
         let fault = binding.missing(&input).map(|slot| fault(&binding.slots[slot].name));
         (input, fault)
     }
+}
+
+pub(super) fn names_read(template: &Template) -> impl Iterator<Item = String> {
+    template.variables().iter().filter_map(|variable| match variable.path.as_slice() {
+        [root, name, ..] if root == "input" => Some(name.clone()),
+        _ => None,
+    })
 }
 
 impl Binding {

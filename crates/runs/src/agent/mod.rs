@@ -30,6 +30,8 @@ pub struct Agent {
     pub spec: AgentSpec,
     pub output: Output,
     pub(crate) instructions: Template,
+    /// The inputs that the instructions read by name, selected or not.
+    reads: Vec<String>,
     /// Pairs of a user's message and the right answer.
     pub(crate) examples: Vec<Message>,
     pub(crate) fallback: Option<Fallback>,
@@ -59,7 +61,8 @@ impl Agent {
         if !problems.is_empty() {
             return Err(problems);
         }
-        Ok(Self { name: name.to_owned(), spec, output, instructions, examples, fallback })
+        let reads = input::names_read(&instructions).collect();
+        Ok(Self { name: name.to_owned(), spec, output, instructions, reads, examples, fallback })
     }
 
     /// The columns that its answers fill: one for each field, or one named after the agent.

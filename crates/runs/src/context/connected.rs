@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use errand_channels::{GuardedClient, HttpRequest};
+use errand_channels::{GuardedClient, HttpError, HttpRequest};
 use errand_store::{Db, Error, Problem, Result, Secret, Secrets, Spec};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -92,9 +92,15 @@ impl ConnectedContent {
             max_bytes: MOST_BYTES,
             follow_redirects: false,
         };
-        let response = client.map_err(Error::Invalid)?.send(request).await;
-        let response = response.map_err(|error| Error::Invalid(error.to_string()))?;
-        Ok(json!({"status": response.status, "body": response.body}))
+        match client.map_err(Error::Invalid)?.send(request).await {
+            Ok(response) => Ok(json!({"status": response.status, "body": response.body})),
+            // As in Braze, a server that is slow or down renders empty; `:retry` makes it an error.
+            Err(HttpError::Failed(cause)) => {
+                tracing::debug!(cause, "Connected Content failed");
+                Ok(json!({"status": 504, "body": ""}))
+            }
+            Err(error) => Err(Error::Invalid(error.to_string())),
+        }
     }
 
     async fn authorization(&self, name: &str, url: &str) -> Result<String> {

@@ -27,20 +27,19 @@ pub struct ContentBlockSpec {
 }
 
 impl ContentBlockSpec {
-    /// The content of each block that `template` includes by name, directly or through others.
+    /// Each block that `template` includes by name, directly or through others.
     pub(crate) async fn reached_from(
         conn: &mut Conn,
         template: &Template,
-    ) -> Result<BTreeMap<String, String>> {
+    ) -> Result<BTreeMap<String, Template>> {
         let (mut reached, mut names) = (BTreeMap::new(), template.content_blocks());
         while let Some(name) = names.pop() {
             if !reached.contains_key(&name)
                 && let Some(block) = Self::published(conn, &name).await?
+                && let Ok(block) = Template::parse(&block.content)
             {
-                names.extend(
-                    Template::parse(&block.content).map(|inner| inner.content_blocks()).unwrap_or_default(),
-                );
-                reached.insert(name, block.content);
+                names.extend(block.content_blocks());
+                reached.insert(name, block);
             }
         }
         Ok(reached)

@@ -1,6 +1,6 @@
 //! A run's events as they are stored.
 
-use errand_model::{Ending, Message, ModelError, Request, Usage};
+use errand_model::{Ending, Message, ModelError, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -61,8 +61,8 @@ pub(crate) struct Sent {
 }
 
 impl Sent {
-    pub fn new(model: &str, head: &Head, request: &Request) -> Self {
-        let (fixed, sent) = (head.text.instructions.as_bytes(), &request.instructions);
+    pub fn new(model: &str, head: &Head, sent: &str, messages: &[Message]) -> Self {
+        let fixed = head.text.instructions.as_bytes();
         let start = sent.floor_char_boundary(agreeing(fixed.iter(), sent.as_bytes().iter()));
         let end = agreeing(fixed[start..].iter().rev(), sent.as_bytes()[start..].iter().rev());
         let middle_end = sent.ceil_char_boundary(sent.len() - end);
@@ -72,7 +72,7 @@ impl Sent {
             start,
             middle: sent[start..middle_end].to_owned(),
             end: sent.len() - middle_end,
-            messages: request.messages[head.text.examples.len()..].to_vec(),
+            messages: messages[head.text.examples.len()..].to_vec(),
         }
     }
 
@@ -105,20 +105,8 @@ mod tests {
             let agent = Agent::compile("a", serde_json::from_value(json!({"instructions": text()})).unwrap())
                 .unwrap();
             let head = Head::new(&agent, String::new());
-            let request = Request {
-                instructions: text(),
-                messages: Vec::new(),
-                schema: None,
-                tools: Vec::new(),
-                thinking: None,
-                temperature: None,
-                max_output_tokens: 1,
-                timeout: Default::default(),
-            };
-            assert_eq!(
-                Sent::new("m", &head, &request).whole(&head.text)["instructions"],
-                request.instructions
-            );
+            let sent = text();
+            assert_eq!(Sent::new("m", &head, &sent, &[]).whole(&head.text)["instructions"], sent);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{Stop, Work};
 use crate::{
     Caller, Failure, Reason,
     limits::Admission,
-    log::{self, Event, Sent},
+    log::{self, Entry, Event, Sent},
     models::Provider,
     prompt::{Prompt, Room},
     quantity::{Amount, Span},
@@ -111,20 +111,23 @@ impl<'a> Work<'a> {
         };
         self.check_health()?;
 
-        self.log(Event::Request(Sent::new(&endpoint.name, &assignment.head, request)));
-        let start = Instant::now();
+        let (at, start) = (runner.db.clock.millis(), Instant::now());
         let result = model.complete(request).await;
         if let Some(pass) = pass {
             pass.leave(&result);
         }
+        if matches!(result, Err(ModelError::TooLong { .. })) {
+            return Ok(result);
+        }
+        let sent =
+            Sent::new(&endpoint.name, &assignment.head, &model.instructions(request), &request.messages);
+        self.events.push(Entry { at, event: Event::Request(sent) });
         match &result {
             Ok(reply) => {
                 self.elapsed += reply.elapsed;
                 self.spent.tokens += reply.usage;
                 self.log(Event::Reply { text: reply.text.clone(), ending: reply.ending, usage: reply.usage });
             }
-            // Nothing was sent.
-            Err(ModelError::TooLong { .. }) => drop(self.events.pop()),
             Err(error) => {
                 self.elapsed += start.elapsed().min(request.timeout);
                 self.log(Event::error(&endpoint.name, error));

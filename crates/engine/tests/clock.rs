@@ -1,0 +1,131 @@
+//! What happens as time passes, on a clock that the test moves.
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering::SeqCst},
+};
+
+use errand_catalogs::{
+    Enrichment,
+    fill::{AgentField, Fill},
+};
+use errand_definitions::{Document, Stage};
+use errand_engine::{Engine, Options};
+use errand_model::{Ending, LoadError, Model, ModelError, ModelLoader, Reply, Request};
+use errand_runs::{
+    Reason,
+    direct::{self, Requests},
+    log::Run,
+};
+use errand_store::{
+    Clock,
+    jobs::{Scope, Worker},
+};
+use errand_testkit::{database::Scratch, on_both_databases};
+use serde_json::Map;
+
+const MINUTE: i64 = 60_000;
+/// 2027-01-31T23:00Z.
+const LATE_EVENING: i64 = 1_801_436_400_000;
+
+/// A hub that refuses the default model, and a model that always says the same.
+struct SmallHub;
+
+#[async_trait::async_trait]
+impl ModelLoader for SmallHub {
+    async fn load(&self, source: &str) -> Result<Arc<dyn Model>, LoadError> {
+        if source.starts_with("Qwen/") { Err(LoadError::Refused("403".into())) } else { Ok(Arc::new(Self)) }
+    }
+}
+
+#[async_trait::async_trait]
+impl Model for SmallHub {
+    async fn complete(&self, _: &Request) -> Result<Reply, ModelError> {
+        Ok(Reply { text: "Fine.".into(), ending: Ending::Complete, ..Reply::default() })
+    }
+}
+
+struct World {
+    engine: Engine,
+    worker: Worker,
+    now: Arc<AtomicI64>,
+}
+
+impl World {
+    async fn new(scratch: &Scratch, daily_runs: u32) -> Self {
+        let now = Arc::new(AtomicI64::new(LATE_EVENING));
+        let read = now.clone();
+        let options = Options {
+            database: scratch.location.clone(),
+            secret_key: None,
+            environment: Arc::new(|_| None),
+            allow_hosts: Vec::new(),
+            loader: Arc::new(SmallHub),
+            clock: Clock::new(move || Clock::timestamp(read.load(SeqCst))),
+        };
+        let engine = Engine::open(options).await.unwrap();
+        let agent =
+            format!("{{kind: agent, name: a, instructions: Hi., limits: {{daily_runs: {daily_runs}}}}}");
+        let documents = Document::parse("test", &agent).unwrap();
+        engine
+            .definitions
+            .apply(&documents, Stage::Published, "sample")
+            .await
+            .unwrap()
+            .commit()
+            .await
+            .unwrap();
+        Self { worker: engine.start_worker(Scope::Shared).await.unwrap(), engine, now }
+    }
+
+    async fn run_after(&self, millis: i64) -> Run {
+        self.now.fetch_add(millis, SeqCst);
+        let runner = &self.engine.runner;
+        let assignment = &runner.published("a").await.unwrap();
+        let requests =
+            Requests { assignment, inputs: &[Map::new()], source: "test", subject: None, fresh: false };
+        direct::start(runner, &self.worker, requests)
+            .await
+            .unwrap()
+            .wait(runner, &self.worker)
+            .await
+            .unwrap()
+            .remove(0)
+    }
+}
+
+on_both_databases! {
+    async fn auto_takes_the_smaller_model_when_the_hub_refuses_and_keeps_that_choice(scratch: &Scratch) {
+        let world = World::new(scratch, 1).await;
+        let smaller = "built-in/HuggingFaceTB/SmolLM2-135M-Instruct";
+        assert_eq!(world.run_after(0).await.model, smaller);
+        assert!(world.engine.definitions.export().await.unwrap().contains(&format!("auto: {smaller}")));
+    }
+
+    async fn an_answer_is_reused_for_ten_minutes_and_the_limit_resets_at_midnight_utc(scratch: &Scratch) {
+        let world = World::new(scratch, 1).await;
+        assert!(!world.run_after(0).await.reused);
+        assert!(world.run_after(10 * MINUTE - 1).await.reused);
+        assert_eq!(world.run_after(1).await.reason, Some(Reason::DailyLimit));
+        assert_eq!(world.run_after(50 * MINUTE - 1).await.reason, Some(Reason::DailyLimit));
+        assert_eq!(world.run_after(1).await.reason, None);
+    }
+
+    async fn cells_resume_by_themselves_after_the_reset(scratch: &Scratch) {
+        let World { engine: Engine { db, runner, .. }, worker, now } = &World::new(scratch, 3).await;
+        let file = scratch.folder().join("in.csv");
+        std::fs::write(&file, "text\na\nb\nc\nd\ne\n").unwrap();
+        let enrichment = Enrichment::import(db, worker.process(), (&file, &Default::default()), "a", &drop).await.unwrap();
+        let assignment = runner.published("a").await.unwrap();
+        let (fill, _) = Fill::plan(db, &enrichment.catalog, &assignment, &AgentField::default(), &drop).await.unwrap();
+        fill.start(db, worker).await.unwrap();
+
+        for (succeeded, halted_until) in [(3, Some(LATE_EVENING + 60 * MINUTE)), (5, None)] {
+            fill.wait(db, worker, &|_| {}).await.unwrap();
+            let progress = fill.progress(db).await.unwrap();
+            assert_eq!((progress.succeeded, progress.halt.map(|halt| halt.until.as_millisecond())), (succeeded, halted_until));
+            now.fetch_add(60 * MINUTE, SeqCst);
+        }
+    }
+}

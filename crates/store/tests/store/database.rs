@@ -1,0 +1,55 @@
+use errand_store::{Clock, Db, Error, Statement, Writes, batch, params, take_ids};
+use errand_testkit::{database::Scratch, on_both_databases};
+
+use crate::open;
+
+on_both_databases! {
+    async fn processes_that_start_together_migrate_once(scratch: &Scratch) {
+        let (db, ..) = tokio::join!(open(scratch), open(scratch), open(scratch), open(scratch));
+        let formats: Vec<i64> = sqlx::query_scalar("SELECT version FROM errand_format").fetch_all(db.reader()).await.unwrap();
+        assert_eq!(formats, [1]);
+    }
+
+    async fn a_newer_format_is_refused(scratch: &Scratch) {
+        sqlx::query("INSERT INTO errand_format (version) VALUES (99)").execute(open(scratch).await.writer()).await.unwrap();
+        let opened = Db::open(&scratch.location, Clock::default()).await;
+        assert!(matches!(opened, Err(Error::NewerFormat { found: 99, .. })));
+    }
+
+    async fn ids_are_never_handed_out_twice(scratch: &Scratch) {
+        let db = open(scratch).await;
+        let take = async |count| take_ids(&mut db.writer().acquire().await.unwrap(), "things", count).await.unwrap();
+        assert_eq!([take(10).await, take(1).await, take(5).await], [1, 11, 12]);
+    }
+
+    async fn any_number_of_rows_goes_in_and_deltas_add_up(scratch: &Scratch) {
+        static COUNT: Statement = Statement::deltas(
+            1,
+            "INSERT INTO sequences (name, next) VALUES {rows} ON CONFLICT (name) DO UPDATE SET next = sequences.next + excluded.next",
+        );
+        let db = open(scratch).await;
+        let mut writes = Writes::default();
+        for n in 0..3 * 777_i64 {
+            writes.add(&COUNT, params![format!("it's ?\0{}", n % 777), n]);
+        }
+        let mut tx = db.begin().await.unwrap();
+        writes.apply(&mut tx).await.unwrap();
+        let names: Vec<_> = (0..777).map(|n| format!("it's ?{n}").into()).collect();
+        let sql = "SELECT next FROM sequences WHERE next > ? AND name IN ({list})";
+        let mut sums: Vec<(i64,)> = batch::fetch(&mut tx, sql, &params![0_i64], 1, &names).await.unwrap();
+        sums.sort();
+        assert_eq!(sums, (0..777).map(|n| (3 * n + 3 * 777,)).collect::<Vec<_>>());
+    }
+}
+
+#[tokio::test]
+async fn a_file_of_any_name_opens_and_a_missing_folder_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("50% off? #1 é.db");
+    Db::open(file.to_str().unwrap(), Clock::default()).await.unwrap().close().await;
+    assert!(file.metadata().unwrap().len() > 0);
+
+    let missing = folder.path().join("absent/errand.db");
+    let error = Db::open(missing.to_str().unwrap(), Clock::default()).await.err().unwrap();
+    assert!(error.to_string().contains("absent/errand.db"), "{error}");
+}

@@ -1,0 +1,118 @@
+use std::{process::Stdio, thread, time::Duration};
+
+use errand_testkit::{Call, Play, database::Scratch, on_both_databases};
+use serde_json::json;
+
+use crate::harness::{LABELLER, Ran, Workspace, echo};
+
+fn price(workspace: &Workspace<'_>, price: &str) {
+    workspace.errand(&["settings", "set", "models.mock/m.price", price]).exits(0);
+}
+
+on_both_databases! {
+    fn two_processes_share_one_daily_limit_exactly(scratch: &Scratch) {
+        let agent = format!("{LABELLER}fallback: {{label: none}}\nlimits: {{daily_runs: 100}}");
+        let workspace = Workspace::new(scratch, &agent, |call| echo(call).after(Duration::from_millis(300)));
+        let runs: Vec<_> = thread::scope(|scope| {
+            let start = |name: &str| {
+                workspace.write(name, (0..1000).map(|n| format!("{{\"text\": \"{name} {n}\"}}\n")).collect::<String>());
+                let child = workspace.command(&["run", "a", "--inputs", name, "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+                scope.spawn(|| Ran::from(child.wait_with_output().unwrap()).exits(3).lines())
+            };
+            [start("one"), start("two")].into_iter().flat_map(|process| process.join().unwrap()).collect()
+        });
+        assert_eq!((workspace.server.call_count(), runs.len()), (100, 2000));
+        let refused = json!(["daily_limit", {"label": "none"}, true, 0.0]);
+        let refusals = runs.iter().filter(|run| json!([run["reason"], run["output"], run["used_fallback"], run["usage"]["credits"]]) == refused);
+        assert_eq!(refusals.count(), 1900);
+    }
+
+    fn at_the_daily_limit_enrich_writes_what_it_has_and_a_higher_one_finishes(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 40}}"), echo);
+        workspace.rows(100);
+        workspace.enrich(&[]).exits(3).says("leaves 40 for today").says("raise limits.daily_runs").says("T00:00:00Z");
+        assert_eq!((workspace.labelled(), workspace.server.call_count(), workspace.runs().len()), (40, 40, 40));
+        workspace.agent(&format!("{LABELLER}limits: {{daily_runs: 100}}"));
+        workspace.enrich(&[]).exits(0);
+        assert_eq!((workspace.labelled(), workspace.server.call_count()), (100, 100));
+    }
+
+    fn a_limit_above_the_workspaces_maximum_needs_that_raised(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, echo);
+        assert_eq!(workspace.errand(&["agents", "list", "--json"]).json()["daily_runs"], 250_000);
+        let greedy = format!("kind: agent\nname: a\nmodel: mock/m\n{LABELLER}limits: {{daily_runs: 1000001}}");
+        workspace.apply(&greedy).exits(1).says("definitions.yaml:7").says("max_daily_runs");
+        workspace.errand(&["settings", "set", "max_daily_runs", "2000000"]).exits(0);
+        workspace.apply(&greedy).exits(0);
+    }
+
+    fn max_concurrency_is_never_passed(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, |call| echo(call).after(Duration::from_millis(100)));
+        workspace.provider("max_concurrency: 3");
+        workspace.rows(20);
+        workspace.enrich(&[]).exits(0);
+        assert_eq!((workspace.labelled(), workspace.server.peak_in_flight()), (20, 3));
+    }
+
+    fn a_fill_loses_no_row_to_rate_limits(scratch: &Scratch) {
+        let script = |call: &Call| if call.number % 40 == 39 { Play::rate_limited(Some(Duration::from_millis(50))) } else { echo(call) };
+        let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 120}}"), script);
+        workspace.rows(120);
+        workspace.enrich(&[]).exits(0);
+        assert_eq!((workspace.labelled(), workspace.runs().len(), workspace.server.call_count()), (120, 120, 123));
+    }
+
+    fn cached_tokens_are_priced_once_and_credits_follow_the_ratio(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, |call| echo(call).usage(1000, 0, 800));
+        price(&workspace, "{input: 1, cached_input: 0.1, output: 4}");
+        workspace.errand(&["settings", "set", "models.mock/m.credits", "2.5"]).exits(0);
+        let usage = &workspace.run(json!({"text": "one"}))["usage"];
+        assert_eq!(json!([usage["input_tokens"], usage["cost"], usage["credits"]]), json!([1000, 0.00028, 2.5]));
+
+        workspace.run(json!({"text": "two"}));
+        let report = workspace.errand(&["usage", "--json"]).json();
+        let (total, agent) = (&report["usage"][0], &report["agents"][0]);
+        assert_eq!(json!([total["runs"], total["cost"], total["credits"]]), json!([2, 0.00056, 5.0]));
+        assert_eq!(json!([agent["runs_today"], agent["daily_credit_ceiling"]]), json!([2, 625_000.0]));
+        workspace.errand(&["usage"]).prints("$0.00056").prints("Daily limits reset at");
+    }
+
+    fn a_budget_is_used_up_but_never_passed_and_warns_from_80_percent(scratch: &Scratch) {
+        // Each run costs a cent, and might cost five.
+        let agent = format!("{LABELLER}limits: {{output_tokens: 50, budget: {{daily: 1}}}}");
+        let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0));
+        workspace.rows(200);
+        workspace.enrich(&[]).exits(1).says("mock/m has no price");
+        price(&workspace, "{input: 0, output: 1000}");
+        workspace.enrich(&[]).exits(3).says("96% of the daily budget").says("raise limits.budget.daily");
+        assert_eq!((workspace.labelled(), workspace.server.call_count()), (96, 96));
+        let run = workspace.run(json!({"text": "one more"}));
+        assert_eq!(json!([run["reason"], run["usage"]["credits"]]), json!(["budget", 0.0]));
+        assert!(run["warnings"][0].as_str().unwrap().starts_with("96% of"));
+    }
+
+    fn the_workspaces_budget_binds_all_agents_together(scratch: &Scratch) {
+        let agent = format!("{LABELLER}limits: {{output_tokens: 10}}");
+        let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0));
+        price(&workspace, "{input: 0, output: 1000}");
+        workspace.errand(&["settings", "set", "budget.monthly", "0.015"]).exits(0);
+        workspace.errand(&["versions", "duplicate", "a", "b"]).exits(0);
+        workspace.errand(&["run", "b", "--input", r#"{"text": "one"}"#]).exits(0);
+        let run = workspace.run(json!({"text": "two"}));
+        assert!(run["message"].as_str().unwrap().starts_with("the monthly budget of the workspace"), "{run}");
+    }
+
+    fn an_identical_request_reuses_its_answer_for_nothing(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 3}}"), echo);
+        let (first, second) = (workspace.run(json!({"text": "hi"})), workspace.run(json!({"text": "hi", "unselected": 1})));
+        assert_eq!(json!([second["reused_from"], second["output"], second["usage"]["credits"]]), json!([first["id"], first["output"], 0.0]));
+        for more in [&["--fresh"][..], &["--subject", "someone-else"]] {
+            let run = workspace.errand(&[&["run", "a", "--json", "--input", r#"{"text": "hi"}"#], more].concat()).exits(0).json();
+            assert_eq!(run["reused"], false);
+        }
+        assert_eq!(workspace.run(json!({"text": "hi"}))["reused"], true);
+        workspace.agent(&format!("{LABELLER}reuse: false"));
+        assert_eq!(workspace.run(json!({"text": "hi"}))["reused"], false);
+        assert_eq!(workspace.server.call_count(), 4);
+    }
+}
