@@ -15,7 +15,14 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 /// Instructions, the input's name and the output's name.
-const WORDINGS: [(&str, &str, &str); 6] = [
+const WORDINGS: [(&str, &str, &str); 9] = [
+    ("You are a sentiment classifier. Label the text as positive or negative.", "text", "sentiment"),
+    (
+        "Decide whether this review is positive or negative. Answer with the sentiment only.",
+        "text",
+        "sentiment",
+    ),
+    ("Read the text. Classify it as positive or negative.", "text", "label"),
     ("Read the customer review. Say whether its sentiment is positive or negative.", "text", "sentiment"),
     ("Classify the sentiment of the review. Answer positive or negative.", "review", "label"),
     ("You label reviews. Decide if the review is positive or negative.", "text", "value"),

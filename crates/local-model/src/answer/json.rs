@@ -61,8 +61,9 @@ impl Json {
             choice.score(logits, |token| stops_value(draft.vocabulary.text(token)));
         } else {
             sampler.shake(&mut logits[0]);
+            let fresh = draft.text.len();
             self.write_next(draft, &mut logits[0])?;
-            self.restrain(draft)?;
+            self.restrain(draft, fresh)?;
         }
         self.settle(draft, sampler)
     }
@@ -82,8 +83,9 @@ impl Json {
             }
             let forced = self.matcher.compute_ff_tokens();
             if !forced.is_empty() {
+                let fresh = draft.text.len();
                 draft.write(&mut self.matcher, &forced)?;
-                self.restrain(draft)?;
+                self.restrain(draft, fresh)?;
                 continue;
             }
             self.choice = Choice::new(self.labels(draft)?, sampler);
@@ -171,18 +173,20 @@ impl Json {
         }
 
         let allowed = self.matcher.compute_mask()?;
-        let preferred = allowed.iter().filter(|&token| {
-            let text = vocabulary.text(token);
-            must_stop && stops_value(text)
-                || wants_out && !must_stop && text.contains(&b'"') && text[0] != b'\\'
+        let up_to_quote =
+            wish.iter().position(|&byte| byte == b'"').map_or(&b"\""[..], |quote| &wish[..=quote]);
+        let preferred = allowed.iter().filter(|&token| match vocabulary.text(token) {
+            text if must_stop => stops_value(text),
+            text => wants_out && (text.starts_with(b"\"") || text.starts_with(up_to_quote)),
         });
         let token = best_of(logits, preferred).or_else(|| best_of(logits, allowed.iter()));
         draft.write(&mut self.matcher, &[token.context("the schema allows no next token")?])
     }
 
     /// Ends the text, list or open-ended object that has run away, where the schema lets it end.
-    fn restrain(&mut self, draft: &mut Draft) -> Result<()> {
-        if self.is_done() {
+    /// `fresh` is where the text that has not been looked at starts.
+    fn restrain(&mut self, draft: &mut Draft, fresh: usize) -> Result<()> {
+        if self.mend_closed_lists(draft, fresh)? || self.is_done() {
             return Ok(());
         }
         let cursor = Cursor::after(&draft.text);
@@ -206,6 +210,21 @@ impl Json {
             self.cut(draft, end, b"\"")?;
         }
         Ok(())
+    }
+
+    /// One token can end an item and its list together, so such a list is looked at as it was just before.
+    fn mend_closed_lists(&mut self, draft: &mut Draft, fresh: usize) -> Result<bool> {
+        for at in fresh..draft.text.len() {
+            if draft.text[at] == b']' {
+                let cursor = Cursor::after(&[&draft.text[..at], b" "].concat());
+                if let (Place::Between, Some(depth)) = (cursor.place, cursor.open.len().checked_sub(1))
+                    && self.end_repeating_list(draft, &cursor, depth)?
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// Texts and objects may not repeat at all; numbers and labels may, short of a cycle.

@@ -136,6 +136,8 @@ async fn runaway_values_end_properly() {
             json!(["a", "a b", "a b c"]),
         ),
         (list(&number), format!("[{}", "1, 2, ".repeat(999)), json!([1, 2])),
+        (list(&text), r#"["red", "warm", "red"]"#.to_owned(), json!(["red", "warm"])),
+        (json!({"type": "array", "uniqueItems": true}), "[1, 2, 1]".to_owned(), json!([1, 2])),
         (list(&number), "[1, 1, 2, 1]".to_owned(), json!([1, 1, 2, 1])),
         (unique, r#"["b", "b", "b"]"#.to_owned(), json!(["b"])),
     ] {

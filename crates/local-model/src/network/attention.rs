@@ -6,10 +6,10 @@
 use std::array;
 
 use rten_simd::{
-    Isa, SimdOp, f16,
+    Isa, Simd, SimdOp, SimdUnaryOp, f16,
     ops::{BitOps, Extend, NumOps},
 };
-use rten_vecmath::Softmax;
+use rten_vecmath::Exp;
 
 use super::sequence::{PAGE, Sequence};
 use crate::config::Config;
@@ -77,10 +77,10 @@ impl Attention<'_> {
             }
         }
 
-        for (scores, visible) in self.scores.chunks_exact_mut(stride).zip(visible) {
-            let (past, future) = scores.split_at_mut(visible);
-            Softmax::new_mut(past).eval(isa);
-            future.fill(0.0);
+        let mut scales = [0.0; N];
+        for (n, scores) in self.scores.chunks_exact_mut(stride).take(N).enumerate() {
+            scores[visible[n]..].fill(f32::MIN);
+            scales[n] = exponentiate(isa, scores).recip();
         }
 
         for column in (0..head_size).step_by(2 * lanes) {
@@ -92,15 +92,36 @@ impl Attention<'_> {
                 sums = accumulate(isa, sums, weights, &values[column..], width);
             }
             let count = (2 * lanes).min(head_size - column);
-            for ([low, high], start) in sums.into_iter().zip(starts) {
+            for (n, [low, high]) in sums.into_iter().enumerate() {
                 let mut found = [0.0; PAGE];
-                floats.store(low, &mut found);
-                floats.store(high, &mut found[lanes..]);
-                self.queries[start + column..][..count].copy_from_slice(&found[..count]);
+                floats.store(floats.mul(low, floats.splat(scales[n])), &mut found);
+                floats.store(floats.mul(high, floats.splat(scales[n])), &mut found[lanes..]);
+                self.queries[starts[n] + column..][..count].copy_from_slice(&found[..count]);
             }
         }
         N
     }
+}
+
+/// Softmax, short of dividing by the sum, which it returns. `scores` is whole vectors long.
+#[inline(always)]
+fn exponentiate<I: Isa>(isa: I, scores: &mut [f32]) -> f32 {
+    let floats = isa.f32();
+    let mut highest = floats.splat(f32::MIN);
+    for scores in scores.chunks_exact(floats.len()) {
+        highest = floats.max(highest, floats.load(scores));
+    }
+    let highest = floats.splat(highest.to_array().into_iter().fold(f32::MIN, f32::max));
+    // Smaller weights count for nothing, and would end as subnormal numbers, which are slow.
+    let (least, mut sum) = (floats.splat(-40.0), floats.zero());
+    for scores in scores.chunks_exact_mut(floats.len()) {
+        let gaps = floats.sub(floats.load(scores), highest);
+        let weights = Exp::apply(isa, floats.max(gaps, least));
+        let weights = floats.select(weights, floats.zero(), floats.gt(gaps, least));
+        floats.store(weights, scores);
+        sum = floats.add(sum, weights);
+    }
+    floats.sum(sum)
 }
 
 /// Adds `factors[n][i] * tile[i * stride..]`, two vectors wide, to `sums[n]` for every `i`.
@@ -108,12 +129,17 @@ impl Attention<'_> {
 fn accumulate<I: Isa, const N: usize>(
     isa: I,
     mut sums: [[I::F32; 2]; N],
-    factors: [&[f32]; N],
+    mut factors: [&[f32]; N],
     tile: &[f16],
     stride: usize,
 ) -> [[I::F32; 2]; N] {
     let (floats, halves) = (isa.f32(), isa.f16());
-    for index in 0..factors[0].len() {
+    // Slices of one known length need no bounds checks below.
+    let count = factors[0].len();
+    for factors in &mut factors {
+        *factors = &factors[..count];
+    }
+    for index in 0..count {
         let row = halves.load(&tile[index * stride..]);
         let (low, high) = (halves.extend_low(row), halves.extend_high(row));
         for (sums, factors) in sums.iter_mut().zip(factors) {

@@ -57,7 +57,6 @@ async fn logits_match_transformers_to_within_quantization() {
         for precision in [Precision::for_this_cpu(), Precision::Seven] {
             let network = network(&files, precision);
             let error = error(&all_logits(&network, &reference.tokens), &reference);
-            println!("{name} with {precision:?} bits is off by {error}");
             assert!(error < tolerance, "{name} with {precision:?} bits is off by {error}");
         }
     }
