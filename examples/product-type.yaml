@@ -4,10 +4,13 @@
 kind: agent
 name: product-type
 model: auto
-instructions: You read a product from an outdoor shop. Say what type of product it is.
+instructions: Say what type of product this is, in one word from its title.
 inputs:
   Title: required
-  Body (HTML): optional
+examples:
+  - {input: {Title: Trail Steel Mug}, output: {type: Mug}}
+  - {input: {Title: Firefly Headlamp}, output: {type: Headlamp}}
+  - {input: {Title: Alpine Fleece Gloves}, output: {type: Gloves}}
 output:
   fields:
-    type: {type: string, enum: [jacket, socks, boots, backpack, tent, stove]}
+    type: {type: string, maxLength: 30}

@@ -3,7 +3,7 @@
 kind: agent
 name: review-sentiment
 model: auto
-instructions: You read a customer's review. Decide whether its sentiment is positive or negative.
+instructions: Read the customer review. Say whether its sentiment is positive or negative.
 inputs:
   review: required
 output:

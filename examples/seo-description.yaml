@@ -1,5 +1,5 @@
-# Writes the missing search descriptions. Copy needs a larger model than the built-in one: put a
-# provider's model here, or point `auto` at one with `errand settings set auto PROVIDER/MODEL`.
+# Writes the missing search descriptions. The built-in model keeps close to the source; for livelier
+# copy, point `auto` at a provider with `errand settings set auto PROVIDER/MODEL`.
 #   errand enrich examples/shop-export.csv --agent examples/seo-description.yaml \
 #     --where 'Status = active' --into 'description=SEO Description'
 kind: brand

@@ -34,7 +34,7 @@ fn the_examples_get_the_right_answers() {
         );
         enrich("shop-export.csv", "product-type.yaml", &["--into", "type=Type"]);
         let types: Vec<_> = workspace.column("Type").into_iter().filter(|kind| !kind.is_empty()).collect();
-        assert_eq!(types, ["jacket", "socks", "tent", "stove", "backpack", "boots"]);
+        assert_eq!(types, ["Jacket", "Socks", "Tent", "Stove", "Daypack", "Boots"]);
         enrich("shop-export.csv", "seo-description.yaml", &["--into", "description=SEO Description"]);
         assert!(workspace.column("SEO Description")[0].contains("Jacket"));
         assert!(workspace.runs().iter().all(|run| run["model"] == MODEL));
@@ -54,10 +54,22 @@ fn it_labels_real_reviews() {
                 fs::read_to_string(folder.join(file)).unwrap().split_inclusive('\n').step_by(5).collect();
             workspace.write("in.txt", sample);
             workspace.errand(&["enrich", "in.txt", "--agent", "a", "--out", "out.csv"]).exits(0);
-            let rows = table(&workspace.path("out.csv"));
+            let rows = &table(&workspace.path("out.csv"))[1..];
             let right = rows.iter().filter(|row| (row[1] == "1") == (row[2] == "positive")).count();
             assert!(rows.len() == 200 && right >= 170, "{file}: {right} of {}", rows.len());
         }
+    });
+}
+
+#[test]
+fn descriptions_reach_the_model_and_a_shortened_answer_is_a_warning() {
+    on_the_small_model(|workspace| {
+        let output =
+            "{fields: {story: {type: string, maxLength: 40, description: A long story about a fox.}}}";
+        workspace.apply(&format!("kind: agent\nname: a\ninstructions: Write.\noutput: {output}")).exits(0);
+        let run = workspace.run(json!({"topic": "Once upon a time"}));
+        assert!(workspace.events(&run)[0]["instructions"].as_str().unwrap().contains("about a fox"));
+        assert!(run["warnings"][0].as_str().unwrap().starts_with("the answer was ended early"), "{run}");
     });
 }
 

@@ -45,8 +45,8 @@ on_both_databases! {
         let workspace = Workspace::empty(scratch, echo);
         import(&workspace, "id,name\nold,Mug\n", &[]).exits(0);
         let long = (0..9000).fold("id,name\n".to_owned(), |file, n| file + &format!("{n},x\n"));
-        import(&workspace, &format!("{long}5,x\n"), &[]).exits(1).says("in.csv:9002: the id \"5\" is also on line 7");
-        import(&workspace, &format!("{long},x\n"), &[]).exits(1).says("in.csv:9002").says("is blank");
+        import(&workspace, &format!("{long}5,x\n"), &[]).exits(1).says("in.csv, line 9002: the id \"5\" is also on line 7");
+        import(&workspace, &format!("{long},x\n"), &[]).exits(1).says("in.csv, line 9002").says("is blank");
         assert_eq!(items(&workspace), json!([{"id": "old", "name": "Mug"}]));
         import(&workspace, &long, &[]).exits(0);
         assert_eq!(items(&workspace).as_array().unwrap().len(), 9001);

@@ -52,7 +52,7 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.write("in.csv", b"text\nfine\nCaf\xe9\n");
         workspace.write("out.csv", "earlier");
-        workspace.enrich(&[]).exits(1).says("in.csv:3").says("--encoding");
+        workspace.enrich(&[]).exits(1).says("in.csv, line 3").says("--encoding");
         assert_eq!((workspace.read("out.csv").as_str(), workspace.server.call_count()), ("earlier", 0));
         workspace.enrich(&["--encoding", "windows-1252"]).exits(0);
         assert_eq!(workspace.column("label"), ["text: fine", "text: Café"]);

@@ -6,13 +6,12 @@ use errand_tabular::{Cell, Layout};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::AssertSqlSafe;
 
 use crate::{CatalogSpec, fill};
 
 /// The most that one chunk of items should hold, and so one transaction.
-pub(crate) const CHUNK_ITEMS: usize = 8192;
-pub(crate) const CHUNK_BYTES: usize = 2_000_000;
+pub(crate) const CHUNK_ITEMS: usize = 4096;
+pub(crate) const CHUNK_BYTES: usize = 1_000_000;
 
 /// One import of a catalog. It never changes; a later import takes its place.
 #[derive(Debug, Clone)]
@@ -117,16 +116,17 @@ impl Catalog {
         })
     }
 
-    pub(crate) fn chunk_size(&self) -> i64 {
+    fn chunk_size(&self) -> i64 {
         let item_bytes = self.contents.bytes / self.contents.items.max(1) + 1;
         (CHUNK_BYTES as u64 / item_bytes).clamp(8, CHUNK_ITEMS as u64) as i64
     }
 
     /// The next items in order, after the one with the id `after`; none at the end.
     pub(crate) async fn items_after(&self, db: &Db, after: i64) -> Result<Vec<Item>> {
-        let sql = "SELECT id, key, line, cells FROM items WHERE import = $1 AND id > $2 ORDER BY id LIMIT $3";
+        let after = after.max(item_id(self.import, 0));
         let rows =
-            sqlx::query_as(sql).bind(self.import).bind(after).bind(self.chunk_size()).fetch_all(db.reader());
+            sqlx::query_as("SELECT id, key, line, cells FROM items WHERE id > $1 AND id <= $2 ORDER BY id");
+        let rows = rows.bind(after).bind(after + self.chunk_size()).fetch_all(db.reader());
         rows.await?.into_iter().map(Item::from_row).collect()
     }
 
@@ -150,7 +150,13 @@ impl Catalog {
         let sql = "SELECT id FROM imports WHERE catalog = $1 AND id NOT IN (SELECT import FROM catalogs)";
         for import in sqlx::query_scalar::<_, i64>(sql).bind(name).fetch_all(db.reader()).await? {
             fill::discard_all(db, import).await?;
-            delete_in_chunks(db, "items", "import", "id", import).await?;
+            for (after, last) in id_chunks(db, import).await? {
+                sqlx::query("DELETE FROM items WHERE id > $1 AND id <= $2")
+                    .bind(after)
+                    .bind(last)
+                    .execute(db.writer())
+                    .await?;
+            }
             sqlx::query("DELETE FROM imports WHERE id = $1").bind(import).execute(db.writer()).await?;
         }
         Ok(())
@@ -165,28 +171,18 @@ pub(crate) fn no_column(layout: &Layout, name: &str, asker: &str) -> Error {
     ))
 }
 
-/// Deletes the rows of `table` whose `owner` is `id`, in short transactions, in the order of `place`.
-pub(crate) async fn delete_in_chunks(
-    db: &Db,
-    table: &'static str,
-    owner: &'static str,
-    place: &'static str,
-    id: i64,
-) -> Result<()> {
-    let chunk = format!(
-        "SELECT {place} FROM {table} WHERE {owner} = $1 AND {place} > $2 ORDER BY {place} LIMIT {CHUNK_ITEMS}"
-    );
-    let last = format!("SELECT MAX({place}) FROM ({chunk}) AS chunk");
-    let delete = format!("DELETE FROM {table} WHERE {owner} = $1 AND {place} > $2 AND {place} <= $3");
-    let mut after = 0_i64;
-    while let Some(end) = sqlx::query_scalar::<_, Option<i64>>(AssertSqlSafe(&*last))
-        .bind(id)
-        .bind(after)
-        .fetch_one(db.reader())
-        .await?
-    {
-        sqlx::query(AssertSqlSafe(&*delete)).bind(id).bind(after).bind(end).execute(db.writer()).await?;
-        after = end;
-    }
-    Ok(())
+/// An import's items have consecutive ids, so every pass over it is a range of the primary key.
+/// Places count from 1.
+pub(crate) fn item_id(import: i64, place: u64) -> i64 {
+    (import << 32) + place as i64
+}
+
+/// Ranges `after < id <= last` that cover an import's items, each short enough for one transaction.
+pub(crate) async fn id_chunks(db: &Db, import: i64) -> Result<impl Iterator<Item = (i64, i64)> + use<>> {
+    const SIZE: usize = 4 * CHUNK_ITEMS;
+    let start = item_id(import, 0);
+    let last = sqlx::query_scalar("SELECT id FROM items WHERE id < $1 ORDER BY id DESC LIMIT 1")
+        .bind(item_id(import + 1, 0));
+    let last = last.fetch_optional(db.reader()).await?.unwrap_or(start);
+    Ok((start..last).step_by(SIZE).map(|after| (after, after + SIZE as i64)))
 }

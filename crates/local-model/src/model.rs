@@ -1,6 +1,6 @@
 //! A loaded model: turns each request into an answer for the scheduler to run.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use anyhow::{Context, Result};
 use errand_model::{Message, Model, ModelError, Reply, Request, Thinking};
@@ -68,6 +68,10 @@ impl Model for LocalModel {
         let kind = request.schema.as_ref().map_or(0, |schema| Arc::as_ptr(schema).addr());
         self.scheduler.run(answer, kind, request.timeout).await
     }
+
+    fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {
+        request.instructions_with_descriptions()
+    }
 }
 
 impl Prompter {
@@ -82,8 +86,13 @@ impl Prompter {
 
     pub fn begin(&self, request: &Request, window: usize) -> Result<Answer, ModelError> {
         let thought = self.thought(request.thinking);
-        let prompt = (self.template.prompt(turns(request), thought.is_some(), &self.vocabulary))
-            .map_err(|error| rejected("cannot lay out these messages", &error))?;
+        let instructions = request.instructions_with_descriptions();
+        let prompt = (self.template.prompt(
+            turns(&instructions, &request.messages),
+            thought.is_some(),
+            &self.vocabulary,
+        ))
+        .map_err(|error| rejected("cannot lay out these messages", &error))?;
         if prompt.is_empty() {
             return Err(ModelError::Rejected("the prompt is empty".to_owned()));
         }
@@ -119,9 +128,9 @@ impl Prompter {
     }
 }
 
-fn turns(request: &Request) -> impl Iterator<Item = (&str, &str)> {
-    let system = Some(("system", request.instructions.as_str())).filter(|(_, text)| !text.is_empty());
-    system.into_iter().chain(request.messages.iter().map(|message| {
+fn turns<'a>(instructions: &'a str, messages: &'a [Message]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let system = Some(("system", instructions)).filter(|(_, text)| !text.is_empty());
+    system.into_iter().chain(messages.iter().map(|message| {
         let role = match message {
             Message::User { .. } => "user",
             Message::Assistant { .. } => "assistant",

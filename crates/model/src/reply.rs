@@ -16,6 +16,8 @@ pub struct Reply {
     /// Set with `tool_calls`: see [`crate::Message::Assistant`].
     pub replay: Option<Value>,
     pub ending: Ending,
+    /// Whether a text or list that ran on was ended for the model, where the schema allowed.
+    pub shortened: bool,
     pub usage: Usage,
     /// The time that counts toward the timeout, which leaves out any wait for a slot.
     pub elapsed: Duration,

@@ -110,7 +110,7 @@ impl Prompt {
             tools: Vec::new(),
             thinking: agent.spec.thinking,
             temperature: agent.spec.temperature,
-            max_output_tokens: agent.spec.output_tokens(),
+            max_output_tokens: agent.spec.output_tokens(assignment.model.provider.is_none()),
             timeout: agent.spec.limits.timeout(),
         };
         Ok(Self { request, warnings })

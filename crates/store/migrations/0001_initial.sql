@@ -148,13 +148,12 @@ CREATE TABLE imports (
 );
 
 CREATE TABLE items (
-    id BIGINT PRIMARY KEY, -- rises with the item's place in the catalog
+    id BIGINT PRIMARY KEY, -- the import times 2^32, plus the item's place in it
     import BIGINT NOT NULL,
     key TEXT, -- null in the catalog behind an enriched file, whose rows need no identity
     line BIGINT NOT NULL,
     cells TEXT NOT NULL
 );
-CREATE INDEX items_in_order ON items (import, id);
 CREATE INDEX items_by_key ON items (import, key) WHERE key IS NOT NULL;
 
 CREATE TABLE fills (
@@ -192,7 +191,7 @@ CREATE TABLE cells (
     item BIGINT NOT NULL,
     answer BIGINT,
     asks BIGINT NOT NULL, -- whether this is the item on which the question is asked
-    shared_by BIGINT, -- a hash of the once-per value, on the first item that has it
+    shared_by BIGINT, -- a hash of the fill and the once-per value, on the first item that has it
     PRIMARY KEY (fill, item)
 );
-CREATE INDEX cells_by_share ON cells (fill, shared_by) WHERE shared_by IS NOT NULL;
+CREATE INDEX cells_by_share ON cells (shared_by) WHERE shared_by IS NOT NULL;

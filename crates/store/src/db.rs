@@ -18,11 +18,15 @@ pub type Conn = sqlx::AnyConnection;
 pub type Tx = sqlx::Transaction<'static, Any>;
 
 const SQLITE_WRITER: &str = "PRAGMA busy_timeout=20000; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;
-    PRAGMA cache_size=-24000; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;
+    PRAGMA cache_size=-20000; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;
     PRAGMA temp_store=MEMORY";
 const SQLITE_READER: &str = "PRAGMA busy_timeout=20000; PRAGMA query_only=ON";
-/// A plan cached while the jobs table was nearly empty is ruinous once it is full.
-const POSTGRES: &str = "SET jit=off; SET plan_cache_mode=force_custom_plan; SET client_min_messages=warning";
+/// Tables here go from empty to millions of rows between two runs of the statistics collector. A
+/// plan made from stale statistics, or cached while a table was small, then scans it for each
+/// batch. So PostgreSQL plans each time, and as SQLite does: by indexes and nested loops.
+const POSTGRES: &str = "SET plan_cache_mode=force_custom_plan; SET jit=off; SET enable_seqscan=off;
+    SET enable_bitmapscan=off; SET enable_hashjoin=off; SET enable_mergejoin=off;
+    SET max_parallel_workers_per_gather=0; SET client_min_messages=warning";
 
 #[derive(Clone)]
 pub struct Db {

@@ -25,7 +25,7 @@ pub use self::{
     estimate::Estimate,
     field::AgentField,
 };
-use crate::{Catalog, catalog::delete_in_chunks};
+use crate::{Catalog, catalog::id_chunks};
 
 /// A fill whose every job waits longer than this has stopped, as far as a command is concerned.
 const PATIENCE_MILLIS: i64 = 10_000;
@@ -190,7 +190,10 @@ pub(crate) async fn discard_all(db: &Db, import: i64) -> Result<()> {
         let mut tx = db.begin().await?;
         errand_runs::log::cancel(&mut tx, Batch(fill)).await?;
         tx.commit().await?;
-        delete_in_chunks(db, "cells", "fill", "item", fill).await?;
+        for (after, last) in id_chunks(db, import).await? {
+            let delete = sqlx::query("DELETE FROM cells WHERE fill = $1 AND item > $2 AND item <= $3");
+            delete.bind(fill).bind(after).bind(last).execute(db.writer()).await?;
+        }
         for sql in ["DELETE FROM fill_totals WHERE fill = $1", "DELETE FROM fills WHERE id = $1"] {
             sqlx::query(sql).bind(fill).execute(db.writer()).await?;
         }

@@ -133,9 +133,17 @@ impl Planner<'_> {
             item: item.id,
             input,
             question: halves(hasher.finalize()),
-            group: group.map(|cell| halves(blake3::hash(cell.text().trim().as_bytes())).0),
+            group: group.map(|cell| self.share(cell.text().trim())),
             has_room: plan.overwrite || plan.targets.iter().any(|target| is_open(&target.place)),
         })
+    }
+
+    /// 64 bits keep a million groups apart but for one chance in thirty million.
+    fn share(&self, value: &str) -> i64 {
+        halves(
+            blake3::Hasher::new().update(&self.fill.id.0.to_le_bytes()).update(value.as_bytes()).finalize(),
+        )
+        .0
     }
 
     async fn place_all(&mut self, db: &Db, candidates: Vec<Candidate>) -> Result<()> {
@@ -229,9 +237,9 @@ impl Planner<'_> {
 
     async fn groups_of(&self, conn: &mut Conn, rows: &[Candidate]) -> Result<HashMap<i64, Option<Answer>>> {
         let sql = "SELECT shared_by, answer, CASE WHEN (SELECT output FROM answers WHERE id = answer) IS NULL THEN 0 ELSE 1 END
-                   FROM cells WHERE fill = ? AND shared_by IN ({list})";
+                   FROM cells WHERE shared_by IN ({list})";
         let (fill, groups) = (self.fill.id.0, distinct(rows.iter().filter_map(|row| row.group)));
-        let found: Vec<(i64, Option<i64>, i64)> = batch::fetch(conn, sql, &params![fill], 1, &groups).await?;
+        let found: Vec<(i64, Option<i64>, i64)> = batch::fetch(conn, sql, &[], 1, &groups).await?;
         Ok(found
             .into_iter()
             .map(|(group, id, known)| (group, id.map(|id| self.answer(id, fill, known))))

@@ -40,7 +40,7 @@ fn content_hash(row: &Row, layout: &Layout) -> String {
 
 fn bad_id(file: &Path, line: u64, fault: &str) -> Error {
     let fix = "nothing was imported. Name a column of unique ids with --id, or give --no-id";
-    Error::invalid(format!("{}:{line}: {fault}; {fix}", file.display()))
+    Error::invalid(format!("{}, line {line}: {fault}; {fix}", file.display()))
 }
 
 /// Keeps the ids of one import unique.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Catalog, Error, Result,
-    catalog::{CHUNK_BYTES, CHUNK_ITEMS, Contents},
+    catalog::{CHUNK_BYTES, CHUNK_ITEMS, Contents, item_id},
 };
 
 pub(super) struct NewItem {
@@ -41,10 +41,10 @@ impl Catalog {
     }
 
     pub(super) async fn append(&mut self, db: &Db, items: Vec<NewItem>) -> Result<()> {
+        let ids = item_id(self.import, self.contents.items + 1)..;
         self.contents.items += items.len() as u64;
         self.contents.bytes += items.iter().map(|item| item.cells.len() as u64).sum::<u64>();
         let mut tx = db.begin().await?;
-        let ids = take_ids(&mut tx, "items", items.len()).await?..;
         let rows: Vec<_> = ids
             .zip(items)
             .flat_map(|(id, item)| params![id, self.import, item.key, item.line, item.cells])

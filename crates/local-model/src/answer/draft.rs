@@ -16,11 +16,20 @@ pub struct Draft {
     marks: Vec<(usize, f32)>,
     /// How much of the tokens or of the time is used, whichever is more, from 0 to 1.
     pub spent: f32,
+    /// Whether something that the model meant to write was left out.
+    pub shortened: bool,
 }
 
 impl Draft {
     pub fn new(vocabulary: Arc<Vocabulary>) -> Self {
-        Self { vocabulary, text: Vec::new(), tokens: Vec::new(), marks: Vec::new(), spent: 0.0 }
+        Self {
+            vocabulary,
+            text: Vec::new(),
+            tokens: Vec::new(),
+            marks: Vec::new(),
+            spent: 0.0,
+            shortened: false,
+        }
     }
 
     pub fn push(&mut self, token: u32) {

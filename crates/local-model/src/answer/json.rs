@@ -168,6 +168,7 @@ impl Json {
                 && let Some(end) = natural_end(text, wish)
                 && draft.rewrite(&mut self.matcher, start + end, b"\"")?
             {
+                draft.shortened = true;
                 return Ok(());
             }
         }
@@ -197,9 +198,11 @@ impl Json {
                 true => (b"]", draft.is_overlong(container.start, self.share)),
                 false => (b"}", between_fields && draft.is_overlong(container.start, 0.9)),
             };
-            if container.is_list && self.end_repeating_list(draft, &cursor, depth)?
-                || overlong && self.cut(draft, last.end, ending)?
-            {
+            if container.is_list && self.end_repeating_list(draft, &cursor, depth)? {
+                return Ok(());
+            }
+            if overlong && self.cut(draft, last.end, ending)? {
+                draft.shortened = true;
                 return Ok(());
             }
         }
@@ -207,7 +210,7 @@ impl Json {
             && let Some(end) = draft.forced_end(quote + 1, self.share)
             && self.expected(&cursor).labels().is_none()
         {
-            self.cut(draft, end, b"\"")?;
+            draft.shortened |= self.cut(draft, end, b"\"")?;
         }
         Ok(())
     }

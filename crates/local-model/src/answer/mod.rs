@@ -114,6 +114,7 @@ impl Answer {
         Reply {
             text: String::from_utf8_lossy(&self.draft.text).trim().to_owned(),
             ending: self.ending.unwrap_or(Ending::CutShort),
+            shortened: self.draft.shortened,
             usage: Usage {
                 input_tokens: self.prompt_length as u64,
                 output_tokens: self.written().min(self.max_tokens) as u64,
@@ -165,7 +166,7 @@ impl Answer {
         let end = match self.next_word(logits, None)? {
             Some(token) => {
                 self.draft.push(token);
-                self.draft.forced_end(0, 0.9)
+                self.draft.forced_end(0, 0.9).inspect(|_| self.draft.shortened = true)
             }
             None => Some(self.draft.text.len()),
         };

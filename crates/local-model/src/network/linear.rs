@@ -25,8 +25,7 @@ pub enum Precision {
 
 impl Precision {
     pub fn for_this_cpu() -> Self {
-        let forced = std::env::var("MISTRALRS_FORCE_AVX2").as_deref() == Ok("1");
-        if forced || GEMM.with(GemmExecutor::may_saturate) { Self::Seven } else { Self::Eight }
+        if GEMM.with(GemmExecutor::may_saturate) { Self::Seven } else { Self::Eight }
     }
 
     pub fn bits(self) -> u8 {

@@ -96,14 +96,13 @@ fn a_model_is_downloaded_once_and_then_needs_no_network() {
 }
 
 #[test]
-fn a_damaged_cache_is_rebuilt_and_avx2_has_its_own() {
+fn a_damaged_cache_is_rebuilt() {
     let hub = Hub::start();
-    let avx2 = [("MISTRALRS_FORCE_AVX2", "1")];
-    assert!(hub.load("fixtures/tiny-qwen3", &avx2).contains("Ready\nOk"));
+    assert!(hub.load("fixtures/tiny-qwen3", &[]).contains("Ready\nOk"));
     let mut files = fs::read_dir(hub.home.path().join("models")).unwrap().map(|file| file.unwrap().path());
-    let cached = files.find(|path| path.to_str().unwrap().ends_with("-7bit.safetensors")).unwrap();
+    let cached = files.find(|path| path.to_str().unwrap().ends_with("bit.safetensors")).unwrap();
     fs::File::options().write(true).open(cached).unwrap().set_len(50_000).unwrap();
-    assert!(hub.load("fixtures/tiny-qwen3", &avx2).contains("Quantizing\nReady\nOk"));
+    assert!(hub.load("fixtures/tiny-qwen3", &[]).contains("Quantizing\nReady\nOk"));
 }
 
 #[test]

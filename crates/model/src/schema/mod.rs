@@ -4,9 +4,11 @@
 mod dialect;
 mod shape;
 
+use std::borrow::Cow;
+
 use serde_json::{Value, value::RawValue};
 
-use crate::ProviderType;
+use crate::{ProviderType, Request};
 use dialect::Dialect;
 use shape::Shape;
 
@@ -27,6 +29,26 @@ pub(crate) struct Prepared {
     pub has_descriptions: bool,
 }
 
+fn has_descriptions(schema: &str) -> bool {
+    schema.contains(r#""description":""#)
+}
+
+fn add_schema(instructions: &str, schema: &str) -> String {
+    let gap = if instructions.is_empty() { "" } else { "\n\n" };
+    format!("{instructions}{gap}Give your final answer as JSON alone, fitting this schema:\n{schema}")
+}
+
+impl Request {
+    /// The instructions for a model that is held to the schema without seeing it. A schema with
+    /// descriptions is added, since they were written to be read.
+    pub fn instructions_with_descriptions(&self) -> Cow<'_, str> {
+        match self.schema.as_ref().map(ToString::to_string).filter(|schema| has_descriptions(schema)) {
+            Some(schema) => add_schema(&self.instructions, &schema).into(),
+            None => Cow::from(&self.instructions),
+        }
+    }
+}
+
 impl Prepared {
     pub fn new(schema: &Value, provider_type: ProviderType) -> Self {
         let dialect = Dialect::of(provider_type);
@@ -42,7 +64,7 @@ impl Prepared {
             sent: sent.and_then(|sent| serde_json::value::to_raw_value(sent).ok()),
             strict: strict.is_some(),
             padded: shape.filter(|shape| strict.is_some() && dialect.requires_all && shape.has_optional()),
-            has_descriptions: original.contains(r#""description":""#),
+            has_descriptions: has_descriptions(&original),
             original,
         }
     }
@@ -53,11 +75,7 @@ impl Prepared {
     }
 
     pub fn add_to(&self, instructions: &str) -> String {
-        let gap = if instructions.is_empty() { "" } else { "\n\n" };
-        format!(
-            "{instructions}{gap}Give your final answer as JSON alone, fitting this schema:\n{}",
-            self.original
-        )
+        add_schema(instructions, &self.original)
     }
 
     /// Removes the nulls that stand for absent properties.

@@ -87,7 +87,8 @@ pub struct Limits {
     /// Longer input is cut; 25KB when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<Size>,
-    /// Tokens in one answer, reasoning included; 4,096 when absent, or 16,384 with `thinking`.
+    /// Tokens in one answer, reasoning included; when absent, 4,096 (1,024 on a built-in model), and
+    /// four times that with `thinking`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,9 +114,10 @@ impl Limits {
 }
 
 impl AgentSpec {
-    pub fn output_tokens(&self) -> u32 {
+    /// A built-in model sets memory aside for the longest answer of each call in its batch.
+    pub(crate) fn output_tokens(&self, built_in: bool) -> u32 {
         let thinks = self.thinking.is_some_and(|level| level != Thinking::Minimal);
-        self.limits.output_tokens.unwrap_or(if thinks { 16_384 } else { 4096 })
+        self.limits.output_tokens.unwrap_or(if built_in { 1024 } else { 4096 } * if thinks { 4 } else { 1 })
     }
 }
 

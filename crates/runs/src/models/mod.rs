@@ -155,8 +155,7 @@ impl Models {
             }
             loaded => loaded,
         };
-        let source =
-            source.map_err(|error| Error::Invalid(format!("cannot load the built-in model: {error}")))?;
+        let source = source.map_err(|error| Error::Invalid(error.to_string()))?;
 
         let mut tx = definitions::begin(&self.db).await?;
         let mut workspace = WorkspaceSpec::load(&mut tx).await?;

@@ -65,6 +65,7 @@ impl<'a> Work<'a> {
         if request.timeout.is_zero() {
             return Ok(Err(ModelError::Timeout));
         }
+        request.max_output_tokens = assignment.agent.spec.output_tokens(endpoint.provider.is_none());
         self.check_health()?;
         let bytes = assignment.head.bytes(request);
         let worst = Usage {

@@ -23,6 +23,9 @@ use crate::{
 /// How long cells wait before they look again whether their agent is still paused.
 const PAUSE_CHECK: Duration = Duration::from_secs(30);
 
+const SHORTENED: &str =
+    "the answer was ended early: it repeated itself, or ran out of length, tokens or time";
+
 /// Why the loop ended without an answer.
 enum Stop {
     Failed(Failure),
@@ -149,7 +152,10 @@ impl Work<'_> {
     }
 
     /// A refusal is final; an inner error is a fault that the model may mend.
-    fn judge(&self, reply: &Reply) -> Result<Result<Value, String>, Failure> {
+    fn judge(&mut self, reply: &Reply) -> Result<Result<Value, String>, Failure> {
+        if reply.shortened && !self.warnings.iter().any(|warning| warning == SHORTENED) {
+            self.warnings.push(SHORTENED.into());
+        }
         match reply.ending {
             Ending::Complete => Ok(self.assignment.agent.output.read(&reply.text)),
             Ending::CutShort => Ok(Err("the answer was cut short; it must be briefer".into())),

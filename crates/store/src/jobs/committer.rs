@@ -1,6 +1,10 @@
 //! The group commit: many jobs' outcomes in one transaction, each behind its fence.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use tokio::sync::{mpsc, oneshot, watch};
 
@@ -12,10 +16,9 @@ const MOST_PER_COMMIT: usize = 2048;
 const LINGER: Duration = Duration::from_millis(4);
 const WORTH_A_COMMIT: usize = 128;
 
-const FINISH: &str = "DELETE FROM jobs WHERE (id, token) IN (SELECT column1, column2 FROM (VALUES {rows}) AS v) RETURNING id, token";
+const FINISH: &str = "DELETE FROM jobs WHERE token = ? AND id IN ({list}) RETURNING id";
 /// Changes nothing, but locks the rows until the commit.
-const HOLD: &str = "UPDATE jobs SET token = token
-    WHERE (id, token) IN (SELECT column1, column2 FROM (VALUES {rows}) AS v) RETURNING id, token";
+const HOLD: &str = "UPDATE jobs SET token = token WHERE token = ? AND id IN ({list}) RETURNING id";
 static RELEASE: Statement = Statement::rows(
     "UPDATE jobs SET holder = NULL, token = token + 1, due = COALESCE(v.column2, due),
          payload = COALESCE(v.column3, payload), error = v.column4
@@ -127,14 +130,16 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
         return Ok(held);
     }
     let mut tx = db.begin().await?;
-    for (sql, finished) in [(FINISH, true), (HOLD, false)] {
-        let claims: Vec<_> = entries
-            .iter()
-            .filter(|entry| matches!(entry.change, Change::End(Outcome::Done(_))) == finished)
-            .flat_map(|entry| params![entry.claim.id, entry.claim.token])
-            .collect();
-        let rows = batch::fetch(&mut tx, sql, &[], 2, &claims).await?;
-        held.extend(rows.into_iter().map(|(id, token)| Claim { id, token }));
+    // Nearly every job is on its first claim, so there are few tokens.
+    let mut fences = BTreeMap::<_, Vec<_>>::new();
+    for Entry { claim, change, .. } in entries {
+        let is_done = matches!(change, Change::End(Outcome::Done(_)));
+        fences.entry((is_done, claim.token)).or_default().push(claim.id.into());
+    }
+    for ((is_done, token), ids) in fences {
+        let rows =
+            batch::fetch(&mut tx, if is_done { FINISH } else { HOLD }, &params![token], 1, &ids).await?;
+        held.extend(rows.into_iter().map(|(id,)| Claim { id, token }));
     }
 
     let mut all = Writes::default();
