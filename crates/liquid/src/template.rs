@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use crate::{
     Error, Escape, Limits, Resolver, Variable,
     render::{self, Answers, Pass},
-    syntax::{self, Node, Usage},
+    syntax::{self, Kind, Node, Usage},
 };
 
 /// The passes that stop at a look-up may together take this many times the limit on steps.
@@ -106,6 +106,21 @@ impl Template {
     /// The catalogs that the template names outright, sorted.
     pub fn catalogs(&self) -> Vec<String> {
         self.usage.catalogs.iter().cloned().collect()
+    }
+
+    /// The credentials that `:basic_auth` and `:auth_credentials` name outright, sorted.
+    pub fn credentials(&self) -> Vec<String> {
+        self.usage.credentials.iter().cloned().collect()
+    }
+
+    /// The top-level literal text, joined: what a render prints whatever its data, unless it aborts.
+    pub fn fixed_text(&self) -> String {
+        let reached = self.nodes.iter().take_while(|node| !node.may_interrupt());
+        let texts = reached.filter_map(|node| match &node.kind {
+            Kind::Text(text) | Kind::Raw(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
     }
 
     /// Whether rendering may need a resolver.

@@ -52,7 +52,9 @@ impl<'s> Markup<'s, '_> {
                 "body" => call.body = Some(self.phrase("a body")?),
                 "content_type" => call.content_type = Some(self.phrase("a content type")?),
                 "basic_auth" | "auth_credentials" => {
-                    call.credentials = Some(self.word("a credential's name")?)
+                    let name = self.word("a credential's name")?;
+                    self.notes.credential(&name);
+                    call.credentials = Some(name);
                 }
                 "cache_max_age" => call.cache_max_age = Some(self.word("a number of seconds")?),
                 "save" => call.save = Some(self.target()?),

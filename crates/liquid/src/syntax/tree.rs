@@ -8,6 +8,21 @@ pub(crate) struct Node {
     pub kind: Kind,
 }
 
+impl Node {
+    /// Whether this holds a `break` or a `continue` that skips what comes after it.
+    pub fn may_interrupt(&self) -> bool {
+        let any = |nodes: &[Self]| nodes.iter().any(Self::may_interrupt);
+        match &self.kind {
+            Kind::Break | Kind::Continue => true,
+            Kind::Capture(_, body) | Kind::IfChanged(body) => any(body),
+            Kind::If(branches) => branches.iter().any(|branch| any(&branch.body)),
+            Kind::Case(_, whens) => whens.iter().any(|when| any(&when.body)),
+            Kind::For(spec) => any(&spec.otherwise),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Kind {
     Text(String),

@@ -20,6 +20,7 @@ pub(crate) struct Usage {
     pub variables: Vec<Variable>,
     pub content_blocks: BTreeSet<String>,
     pub catalogs: BTreeSet<String>,
+    pub credentials: BTreeSet<String>,
     pub has_lookups: bool,
 }
 
@@ -62,6 +63,12 @@ impl Notes {
         self.lookup();
         if let Expr::Text(name) = name {
             self.usage.catalogs.insert(name.clone());
+        }
+    }
+
+    pub fn credential(&mut self, name: &Expr) {
+        if let Expr::Text(name) = name {
+            self.usage.credentials.insert(name.clone());
         }
     }
 

@@ -52,6 +52,30 @@ fn blocks_and_catalogs_are_listed_when_named_outright() {
 }
 
 #[test]
+fn credentials_are_listed_when_named_outright() {
+    let template = Template::parse(
+        "{% connected_content http://a :basic_auth shop %}{% connected_content http://a :basic_auth {{ c }} %}\
+         {% if x %}{% connected_content http://a :auth_credentials 'my crm' :basic_auth shop %}{% endif %}",
+    )
+    .unwrap();
+    assert_eq!(template.credentials(), ["my crm", "shop"]);
+}
+
+#[test]
+fn fixed_text_is_what_every_render_prints() {
+    for (source, expected) in [
+        ("Hi {{ a }}, {% if b %}no{% else %}no{% endif %}bye {{- c }}.", "Hi , bye."),
+        (
+            "a{% capture c %}no{% endcapture %}{% comment %}no{% endcomment %}{% raw %}{{b}}{% endraw %}",
+            "a{{b}}",
+        ),
+        ("a{% for i in x %}no{% break %}{% endfor %}b{% if x %}{% break %}{% endif %}no", "ab"),
+    ] {
+        assert_eq!(Template::parse(source).unwrap().fixed_text(), expected, "{source}");
+    }
+}
+
+#[test]
 fn empty_lists_the_data_that_was_printed_as_nothing() {
     let data = json!({"full": "x", "none": null, "text": "", "list": [], "no": false, "rows": [{}]});
     for (source, expected) in [
