@@ -1,0 +1,1 @@
+"""Errand's benchmarks. `scripts/bench` runs them."""

@@ -1,0 +1,76 @@
+"""Times Errand as its users run it, and checks each result. See bench/README.md."""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import built_in, commands, enrich, restate
+from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
+
+CASES: dict[str, Callable[[Bench], None]] = {
+    "sqlite": enrich.sqlite,
+    "sqlite-million": enrich.sqlite_million,
+    "postgres": enrich.postgres,
+    "postgres-million": enrich.postgres_million,
+    "again": enrich.again,
+    "latency": enrich.latency,
+    "wide": enrich.wide,
+    "long": enrich.long,
+    "rate-limit": enrich.rate_limit,
+    "catalog": commands.catalog,
+    "run": commands.run,
+    "run-inputs": commands.run_inputs,
+    "runs-list": commands.runs_list,
+    "render": commands.render,
+    "start-up": commands.start_up,
+    "sentiment": built_in.sentiment,
+    "magento": built_in.magento,
+    "restate": restate.compare,
+}
+
+
+def build(quick: bool) -> Bench:
+    profile, folder = ("dev", TARGET / "debug") if quick else ("release", TARGET / "release")
+    given = os.environ.get("ERRAND_BIN")
+    # One at a time, so that the tools' features do not leak into Errand's dependencies.
+    for package in ["errand-bench-tools"] if given else ["errand-bench-tools", "errand"]:
+        command = ["cargo", "build", "--locked", "--profile", profile, "--package", package]
+        if subprocess.run(command, cwd=ROOT).returncode:
+            sys.exit(f"could not build {package}")
+    return Bench(Path(given).resolve() if given else folder / "errand", folder, quick)
+
+
+def allow_many_connections() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def main() -> int:
+    cli = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    cli.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(CASES)} (default: all)")
+    cli.add_argument("--quick", action="store_true", help="check the cases: tiny sizes, debug builds")
+    args = cli.parse_args()
+    if unknown := [name for name in args.names if name not in CASES]:
+        cli.error(f"no such case: {', '.join(unknown)}; there are {', '.join(CASES)}")
+
+    unwind_on_signals()
+    allow_many_connections()
+    bench, failed = build(args.quick), False
+    for name in args.names or CASES:
+        try:
+            CASES[name](bench)
+        except Skipped as why:
+            print(f"{name}: skipped: {why}", flush=True)
+        except (Failed, OSError, subprocess.CalledProcessError) as why:
+            print(f"{name}: FAILED: {why}", flush=True)
+            failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

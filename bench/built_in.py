@@ -1,0 +1,89 @@
+"""The built-in model, on public data that is kept outside the repository."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from bench.files import Row, expect_rows, read_csv, write_csv
+from bench.harness import ROOT, Bench, Cost, Skipped, Workspace, expect, report
+
+MODEL = "built-in/HuggingFaceTB/SmolLM2-135M-Instruct"
+# What a label ends with, and the environment that it stands for.
+CPUS = {"": {}, " avx2": {"MISTRALRS_FORCE_AVX2": "1"}}
+SOME_RUNS_FAILED = 3
+
+DEPARTMENT_AGENT = f"""\
+kind: agent
+name: department
+model: {MODEL}
+instructions: You read a product from a clothing shop. Say which department sells it.
+output:
+  fields:
+    department: {{type: string, enum: [men, women, gear]}}
+"""
+
+
+def outside(name: str) -> Path:
+    """The same folder as the tests': see crates/testkit/src/data.rs."""
+    path = Path(os.environ.get("ERRAND_TEST_DATA", ROOT.parent / "shared/data")) / name
+    if not path.exists():
+        raise Skipped(f"{name} is absent; ERRAND_TEST_DATA names the folder that holds it")
+    return path
+
+
+@dataclass(frozen=True)
+class Labelled:
+    cost: Cost
+    answers: list[str]
+    timeouts: int
+
+
+def label(bench: Bench, agent: str, field: str, rows: list[Row], env: dict[str, str]) -> Labelled:
+    """Times `errand enrich`. A row may time out, which is counted; any other failure is a fault."""
+    with bench.workspace() as untimed:  # The first use downloads and quantizes the model.
+        enrich(untimed, agent, rows[:1], env)
+    with bench.workspace() as workspace:
+        cost = enrich(workspace, agent, rows, env)
+        summary = json.loads(workspace.stdout.read_bytes())
+        timeouts = summary["failed"].pop("timeout", 0)
+        expect("other failures", summary["failed"], {})
+        if not timeouts:
+            expect("rows filled", summary["filled"], len(rows))
+        written = [dict(row) for row in read_csv(workspace.folder / "out.csv")]
+        answers = [row.pop(field) for row in written]
+        expect_rows(written, rows)
+        return Labelled(cost, answers, timeouts)
+
+
+def enrich(workspace: Workspace, agent: str, rows: list[Row], env: dict[str, str]) -> Cost:
+    workspace.write("agent.yaml", agent)
+    write_csv(workspace.folder / "in.csv", rows)
+    words = ["enrich", "in.csv", "--agent", "agent.yaml", "--out", "out.csv", "--json"]
+    return workspace.errand(*words, env=env, may_exit=SOME_RUNS_FAILED)
+
+
+def sentiment(bench: Bench) -> None:
+    example = (ROOT / "examples/review-sentiment.yaml").read_text(encoding="utf-8")
+    agent, replaced = re.subn(r"(?m)^model: .*", f"model: {MODEL}", example)
+    expect("`model` lines in the example", replaced, 1)
+    for name in ["amazon_cells", "imdb"]:
+        # Not `splitlines`, which also splits at the U+0085 inside some sentences.
+        text = outside(f"sentiment-uci/{name}_labelled.txt").read_text(encoding="utf-8")
+        pairs = [line.rsplit("\t", 1) for line in text.split("\n") if line][: bench.size(1_000, 10)]
+        rows: list[Row] = [{"review": sentence} for sentence, _ in pairs]
+        truths = [{"0": "negative", "1": "positive"}[digit] for _, digit in pairs]
+        for cpu, env in CPUS.items():
+            result = label(bench, agent, "sentiment", rows, env)
+            right = sum(said == truth for said, truth in zip(result.answers, truths, strict=True))
+            notes = f"{right / len(rows):.1%} correct", f"{result.timeouts} timeouts"
+            report(f"sentiment {name}{cpu}", result.cost, *notes, rows=len(rows))
+
+
+def magento(bench: Bench) -> None:
+    rows = list(islice(read_csv(outside("catalog-magento/products.csv")), bench.size(100, 2)))
+    for cpu, env in CPUS.items():
+        result = label(bench, DEPARTMENT_AGENT, "department", rows, env)
+        report(f"magento{cpu}", result.cost, f"{result.timeouts} timeouts", rows=len(rows))

@@ -1,0 +1,106 @@
+"""The standard job on Restate and on Errand, one after the other.
+
+Restate's server asks GitHub for its latest release at every start, whatever its settings say. So both
+run in a network namespace that has only loopback, where this module is started again as a program.
+"""
+
+import fcntl
+import json
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+from bench import servers
+from bench.files import expect_rows, read_jsonl, write_jsonl
+from bench.harness import (
+    ROOT,
+    TARGET,
+    Bench,
+    Cost,
+    Failed,
+    Skipped,
+    expect,
+    report,
+    started,
+    unwind_on_signals,
+)
+from bench.job import RULES, answer, customer, prepared
+
+SOURCE = ROOT / "bench/restate-peer"
+CACHE = TARGET / "bench/restate-peer"
+ISOLATE = ["unshare", "--map-root-user", "--net"]
+NODE_VERSION = 22
+
+
+def find_node() -> str:
+    if node := shutil.which("node"):
+        version = subprocess.check_output([node, "--print", "parseInt(process.versions.node)"])
+        if int(version) >= NODE_VERSION:
+            return node
+    own = CACHE / "node/bin/node"
+    if not own.exists():
+        if not shutil.which("micromamba"):
+            raise Skipped(f"Restate's SDK needs Node {NODE_VERSION}; install it, or micromamba")
+        create = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(CACHE / "node")]
+        package = ["--override-channels", "--channel", "conda-forge", f"nodejs={NODE_VERSION}"]
+        subprocess.run([*create, *package], stdout=sys.stderr, check=True)
+    return str(own)
+
+
+def install_packages() -> None:
+    shutil.copytree(SOURCE, CACHE, dirs_exist_ok=True)
+    lock, installed = (SOURCE / "package-lock.json").read_bytes(), CACHE / "node_modules/.installed"
+    if not installed.exists() or installed.read_bytes() != lock:
+        # The only install script among these packages reports the install to a third party.
+        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        subprocess.run(command, cwd=CACHE, stdout=sys.stderr, check=True)
+        installed.write_bytes(lock)
+
+
+def compare(bench: Bench) -> None:
+    if not shutil.which("unshare") or subprocess.run([*ISOLATE, "true"]).returncode:
+        raise Skipped(f"it needs Linux, where `{' '.join(ISOLATE)}` is allowed")
+    install_packages()
+    args = [find_node(), str(bench.errand), str(bench.tools), json.dumps(bench.quick)]
+    with started([*ISOLATE, sys.executable, "-m", "bench.restate", *args]) as inside:
+        expect("the comparison's exit code", inside.wait(), 0)
+
+
+def bring_up_loopback() -> None:
+    set_interface_flags, up = 0x8914, 1
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, set_interface_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def on_restate(bench: Bench, node: str, rows: int) -> Cost:
+    with servers.mock(bench) as mock, bench.workspace() as workspace:
+        folder = workspace.folder
+        write_jsonl(folder / "in.jsonl", map(customer, range(rows)))
+        with started([node, CACHE / "peer.mjs", f"{mock.url}/v1", RULES], cwd=folder) as peer:
+            expect("the peer's exit code", peer.wait(), 0)
+        expect_rows(read_jsonl(folder / "out.jsonl"), map(answer, range(rows)))
+        return Cost(**json.loads((folder / "cost.json").read_bytes()))
+
+
+def side_by_side(bench: Bench, node: str) -> None:
+    their_rows, our_rows = bench.size(12_000, 100), bench.size(100_000, 200)
+    theirs = on_restate(bench, node, their_rows)
+    version = json.loads((SOURCE / "package.json").read_bytes())["dependencies"]["@restatedev/restate-server"]
+    report(f"restate {version}", theirs, "server and service, start-up excluded", rows=their_rows)
+    with prepared(bench) as job:
+        ours = job.enrich(our_rows)
+    ratio = (our_rows / ours.seconds) / (their_rows / theirs.seconds)
+    report("errand beside restate", ours, f"{ratio:.1f} times Restate's rate", rows=our_rows)
+
+
+if __name__ == "__main__":
+    node, errand, tools, quick = sys.argv[1:]
+    unwind_on_signals()
+    bring_up_loopback()
+    try:
+        side_by_side(Bench(Path(errand), Path(tools), json.loads(quick)), node)
+    except Failed as why:
+        sys.exit(str(why))

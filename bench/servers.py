@@ -1,0 +1,55 @@
+"""The servers that cases talk to. Each is fresh, on loopback, and gone after its block."""
+
+import http.client
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from bench.harness import ROOT, Bench, Failed, started
+
+
+@dataclass(frozen=True)
+class Calls:
+    answered: int
+    refused: int
+    peak_in_flight: int
+
+
+@dataclass(frozen=True)
+class Mock:
+    url: str
+
+    def calls(self) -> Calls:
+        with closing(http.client.HTTPConnection(self.url.removeprefix("http://"))) as connection:
+            connection.request("GET", "/stats")
+            return Calls(**json.load(connection.getresponse()))
+
+
+def announced_url(server: "subprocess.Popen[str]", name: str) -> str:
+    if server.stdout and (url := server.stdout.readline().strip()):
+        return url
+    raise Failed(f"{name} did not start")
+
+
+@contextmanager
+def mock(bench: Bench, latency_ms: int = 0, per_second: int | None = None) -> Iterator[Mock]:
+    limit = [str(per_second)] if per_second else []
+    with started([bench.tools / "mock", str(latency_ms), *limit], stdout=subprocess.PIPE) as server:
+        yield Mock(announced_url(server, "the mock"))
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """An empty database with default durability: never the tests' server, which may not sync."""
+    hold = 'echo "$ERRAND_TEST_POSTGRES" && cat'
+    with subprocess.Popen(
+        [ROOT / "scripts/with-postgres", "sh", "-c", hold],
+        env={**os.environ, "ERRAND_TEST_POSTGRES": ""},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        yield announced_url(server, "PostgreSQL")

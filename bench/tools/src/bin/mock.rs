@@ -1,0 +1,144 @@
+//! `mock LATENCY_MS [REQUESTS_PER_SECOND]`: an OpenAI-compatible server on a free loopback port, whose
+//! URL it prints. It shares the cores with what is being timed, so it parses no JSON.
+//!
+//! An answer repeats the number after "User " in its request, which ties each answer to its row.
+//! `GET /stats` gives the counters.
+
+use std::{
+    env,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use http_body_util::BodyExt;
+use hyper::{Request, Response, body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use memchr::memmem;
+use tokio::net::TcpSocket;
+
+const REFUSAL: &str =
+    r#"{"error":{"message":"Rate limit reached","type":"requests","code":"rate_limit_exceeded"}}"#;
+
+#[derive(Default)]
+struct Mock {
+    latency: Duration,
+    limit: Option<Mutex<Bucket>>,
+    answered: AtomicU64,
+    refused: AtomicU64,
+    in_flight: AtomicU64,
+    peak_in_flight: AtomicU64,
+}
+
+/// A token bucket that holds one second's requests, and starts full.
+struct Bucket {
+    per_second: f64,
+    tokens: f64,
+    filled_at: Instant,
+}
+
+impl Bucket {
+    fn new(per_second: f64) -> Mutex<Self> {
+        Mutex::new(Self { per_second, tokens: per_second, filled_at: Instant::now() })
+    }
+
+    fn take(&mut self) -> bool {
+        let now = Instant::now();
+        let earned = (now - self.filled_at).as_secs_f64() * self.per_second;
+        (self.tokens, self.filled_at) = ((self.tokens + earned).min(self.per_second), now);
+        let allowed = self.tokens >= 1.0;
+        if allowed {
+            self.tokens -= 1.0;
+        }
+        allowed
+    }
+}
+
+/// Counts a call until it is answered or its caller hangs up.
+struct InFlight<'a>(&'a AtomicU64);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Mock {
+    async fn handle(&self, request: Request<Incoming>) -> Result<Response<String>> {
+        let response = Response::builder().header("content-type", "application/json");
+        Ok(match request.uri().path() {
+            "/v1/chat/completions" => match self.answer(&request.collect().await?.to_bytes()).await {
+                Some(answer) => response.body(answer),
+                None => response.status(429).header("retry-after", "1").body(REFUSAL.into()),
+            },
+            "/stats" => response.body(self.stats()),
+            _ => response.status(404).body("{}".into()),
+        }?)
+    }
+
+    async fn answer(&self, request: &[u8]) -> Option<String> {
+        if self
+            .limit
+            .as_ref()
+            .is_some_and(|bucket| !bucket.lock().unwrap_or_else(PoisonError::into_inner).take())
+        {
+            self.refused.fetch_add(1, Relaxed);
+            return None;
+        }
+        self.peak_in_flight.fetch_max(self.in_flight.fetch_add(1, Relaxed) + 1, Relaxed);
+        let _in_flight = InFlight(&self.in_flight);
+        if !self.latency.is_zero() {
+            tokio::time::sleep(self.latency).await;
+        }
+        self.answered.fetch_add(1, Relaxed);
+        Some(completion(&user_number(request)))
+    }
+
+    fn stats(&self) -> String {
+        let [answered, refused, peak] =
+            [&self.answered, &self.refused, &self.peak_in_flight].map(|count| count.load(Relaxed));
+        format!(r#"{{"answered":{answered},"refused":{refused},"peak_in_flight":{peak}}}"#)
+    }
+}
+
+fn user_number(request: &[u8]) -> String {
+    const MARK: &[u8] = b"User ";
+    let after = memmem::find(request, MARK).map_or(&[][..], |at| &request[at + MARK.len()..]);
+    after.iter().map(|&byte| char::from(byte)).take_while(char::is_ascii_digit).collect()
+}
+
+fn completion(user: &str) -> String {
+    [
+        r#"{"id":"chatcmpl-mock","object":"chat.completion","created":1700000000,"model":"mock","#,
+        r#""choices":[{"index":0,"finish_reason":"stop","logprobs":null,"message":{"role":"assistant","#,
+        r#""refusal":null,"content":"{\"subject\":\"Your shoes are back, User "#,
+        user,
+        r#"\",\"segment\":\"loyal\",\"score\":0.87}"}}],"#,
+        r#""usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}}"#,
+    ]
+    .concat()
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let mut args = env::args().skip(1);
+    let latency = args.next().context("usage: mock LATENCY_MS [REQUESTS_PER_SECOND]")?.parse()?;
+    let limit = args.next().map(|rate| rate.parse().map(Bucket::new)).transpose()?;
+    let mock: &Mock =
+        Box::leak(Box::new(Mock { latency: Duration::from_millis(latency), limit, ..Mock::default() }));
+
+    let socket = TcpSocket::new_v4()?;
+    socket.bind(([127, 0, 0, 1], 0).into())?;
+    let listener = socket.listen(4096)?;
+    println!("http://{}", listener.local_addr()?);
+    loop {
+        let (stream, _) = listener.accept().await?;
+        // Fails only when the caller has hung up already.
+        let _ = stream.set_nodelay(true);
+        let service = service_fn(|request| mock.handle(request));
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+    }
+}
