@@ -3,16 +3,18 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from bench.files import Row, expect_rows, read_csv, write_csv
-from bench.harness import ROOT, Bench, Cost, Skipped, Workspace, expect, report
+from bench.harness import ROOT, TARGET, Bench, Cost, Skipped, Workspace, expect, report
 
 MODEL = "built-in/HuggingFaceTB/SmolLM2-135M-Instruct"
-# What a label ends with, and the environment that it stands for.
-CPUS = {"": {}, " avx2": {"MISTRALRS_FORCE_AVX2": "1"}}
 SOME_RUNS_FAILED = 3
 
 DEPARTMENT_AGENT = f"""\
@@ -34,6 +36,20 @@ def outside(name: str) -> Path:
     return path
 
 
+@cache
+def cpus(bench: Bench) -> dict[str, Bench]:
+    """Errand as it is and, on a CPU with AVX-512, a copy that sees AVX2 alone; by their labels' endings."""
+    features = Path("/proc/cpuinfo")
+    if not (features.exists() and b"avx512f" in features.read_bytes() and shutil.which("objdump")):
+        print("avx2: skipped: it needs Linux, a CPU with AVX-512 to hide, and objdump", flush=True)
+        return {"": bench}
+    copy = TARGET / "bench/errand-avx2"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    script = ROOT / "crates/local-model/scripts/without_avx512.py"
+    subprocess.run([sys.executable, script, bench.errand, copy], check=True)
+    return {"": bench, " avx2": replace(bench, errand=copy)}
+
+
 @dataclass(frozen=True)
 class Labelled:
     cost: Cost
@@ -41,12 +57,12 @@ class Labelled:
     timeouts: int
 
 
-def label(bench: Bench, agent: str, field: str, rows: list[Row], env: dict[str, str]) -> Labelled:
+def label(bench: Bench, agent: str, field: str, rows: list[Row]) -> Labelled:
     """Times `errand enrich`. A row may time out, which is counted; any other failure is a fault."""
     with bench.workspace() as untimed:  # The first use downloads and quantizes the model.
-        enrich(untimed, agent, rows[:1], env)
+        enrich(untimed, agent, rows[:1])
     with bench.workspace() as workspace:
-        cost = enrich(workspace, agent, rows, env)
+        cost = enrich(workspace, agent, rows)
         summary = json.loads(workspace.stdout.read_bytes())
         timeouts = summary["failed"].pop("timeout", 0)
         expect("other failures", summary["failed"], {})
@@ -58,11 +74,11 @@ def label(bench: Bench, agent: str, field: str, rows: list[Row], env: dict[str, 
         return Labelled(cost, answers, timeouts)
 
 
-def enrich(workspace: Workspace, agent: str, rows: list[Row], env: dict[str, str]) -> Cost:
+def enrich(workspace: Workspace, agent: str, rows: list[Row]) -> Cost:
     workspace.write("agent.yaml", agent)
     write_csv(workspace.folder / "in.csv", rows)
     words = ["enrich", "in.csv", "--agent", "agent.yaml", "--out", "out.csv", "--json"]
-    return workspace.errand(*words, env=env, may_exit=SOME_RUNS_FAILED)
+    return workspace.errand(*words, may_exit=SOME_RUNS_FAILED)
 
 
 def sentiment(bench: Bench) -> None:
@@ -75,8 +91,8 @@ def sentiment(bench: Bench) -> None:
         pairs = [line.rsplit("\t", 1) for line in text.split("\n") if line][: bench.size(1_000, 10)]
         rows: list[Row] = [{"review": sentence} for sentence, _ in pairs]
         truths = [{"0": "negative", "1": "positive"}[digit] for _, digit in pairs]
-        for cpu, env in CPUS.items():
-            result = label(bench, agent, "sentiment", rows, env)
+        for cpu, on_cpu in cpus(bench).items():
+            result = label(on_cpu, agent, "sentiment", rows)
             right = sum(said == truth for said, truth in zip(result.answers, truths, strict=True))
             notes = f"{right / len(rows):.1%} correct", f"{result.timeouts} timeouts"
             report(f"sentiment {name}{cpu}", result.cost, *notes, rows=len(rows))
@@ -84,6 +100,6 @@ def sentiment(bench: Bench) -> None:
 
 def magento(bench: Bench) -> None:
     rows = list(islice(read_csv(outside("catalog-magento/products.csv")), bench.size(100, 2)))
-    for cpu, env in CPUS.items():
-        result = label(bench, DEPARTMENT_AGENT, "department", rows, env)
+    for cpu, on_cpu in cpus(bench).items():
+        result = label(on_cpu, DEPARTMENT_AGENT, "department", rows)
         report(f"magento{cpu}", result.cost, f"{result.timeouts} timeouts", rows=len(rows))

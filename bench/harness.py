@@ -95,11 +95,11 @@ class Workspace:
         """What the last command printed."""
         return self.folder / "stdout"
 
-    def errand(self, *words: str, env: Mapping[str, str] = {}, may_exit: int = 0) -> Cost:
+    def errand(self, *words: str, may_exit: int = 0) -> Cost:
         """Runs `errand` here, timed from its start to its exit."""
         cost, stderr = self.folder / "cost", self.folder / "stderr"
         command: list[str | Path] = [self.bench.tools / "measure", cost, self.bench.errand, *words]
-        env = {**os.environ, "ERRAND_DB": self.db, "ERRAND_SECRET_KEY": "0123456789abcdef" * 4, **env}
+        env = {**os.environ, "ERRAND_DB": self.db, "ERRAND_SECRET_KEY": "0123456789abcdef" * 4}
         with (
             self.stdout.open("w") as out,
             stderr.open("w") as err,

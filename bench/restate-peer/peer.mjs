@@ -123,6 +123,10 @@ function peakBytes(pid) {
 const rows = readFileSync("in.jsonl", "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
 const server = startServer();
 const exited = once(server, "exit");
+process.on("SIGTERM", () => {
+  server.kill("SIGKILL");
+  exited.then(() => process.exit(1));
+});
 try {
   await deploy(server);
   const start = performance.now();
