@@ -12,6 +12,7 @@ import sys
 import types
 import typing
 import warnings
+from typing import Any
 
 import anthropic
 import openai
@@ -25,8 +26,10 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 KEY = "sk-test"
 SEQUENCES = (list, collections.abc.Iterable, collections.abc.Sequence)
 
+Body = dict[str, Any]
 
-def fits(value, hint) -> bool:
+
+def fits(value: Any, hint: Any) -> bool:
     """Whether JSON fits one of the SDKs' TypedDicts. An unknown key does not."""
     origin, args = te.get_origin(hint), te.get_args(hint)
     if isinstance(hint, te.TypeAliasType):
@@ -43,7 +46,8 @@ def fits(value, hint) -> bool:
         return isinstance(value, dict)
     if te.is_typeddict(hint):
         fields = te.get_type_hints(hint, include_extras=True)
-        required = {name for name, field in fields.items() if te.get_origin(field) is te.Required}
+        origins: dict[str, object] = {name: te.get_origin(field) for name, field in fields.items()}
+        required = {name for name in fields if origins[name] is te.Required}
         if not isinstance(value, dict) or not required <= value.keys():
             return False
         more = getattr(hint, "__extra_items__", te.NoExtraItems) not in (te.NoExtraItems, None)
@@ -51,13 +55,13 @@ def fits(value, hint) -> bool:
     return isinstance(hint, type) and isinstance(value, (int, float) if hint is float else hint)
 
 
-def fits_chat(body) -> bool:
+def fits_chat(body: Body) -> bool:
     # Compatible servers add this field to their answers and want it back; OpenAI never sends it.
     turns = [{k: v for k, v in turn.items() if k != "reasoning_content"} for turn in body["messages"]]
     return fits({**body, "messages": turns}, CompletionCreateParamsNonStreaming)
 
 
-def fits_gemini(body) -> bool:
+def fits_gemini(body: Body) -> bool:
     models = {
         "systemInstruction": genai.types.Content,
         "contents": genai.types.Content,
@@ -75,12 +79,15 @@ def fits_gemini(body) -> bool:
 
 # Each of these gives a client's model names, and a function from a cue to what the client read:
 # the text, the ending, the first tool call's arguments, and the tokens in, out, cached and reasoned.
+Reading = tuple[str | None, str, list[object], tuple[int, int, int, int]]
+Ask = collections.abc.Callable[[str], Reading]
+Client = tuple[list[str], Ask]
 
 
-def chat(url):
+def chat(url: str) -> Client:
     client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
-    def ask(cue):
+    def ask(cue: str) -> Reading:
         reply = client.chat.completions.create(model="mock", messages=[{"role": "user", "content": cue}])
         choice, usage = reply.choices[0], reply.usage
         calls = [json.loads(call.function.arguments) for call in choice.message.tool_calls or []]
@@ -91,10 +98,10 @@ def chat(url):
     return [model.id for model in client.models.list()], ask
 
 
-def responses(url):
+def responses(url: str) -> Client:
     client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
-    def ask(cue):
+    def ask(cue: str) -> Reading:
         reply = client.responses.create(model="mock", input=[{"role": "user", "content": cue}])
         last, usage = reply.output[-1], reply.usage
         calls = [json.loads(item.arguments) for item in reply.output if item.type == "function_call"]
@@ -105,11 +112,13 @@ def responses(url):
     return [model.id for model in client.models.list()], ask
 
 
-def messages(url):
+def messages(url: str) -> Client:
     client = anthropic.Anthropic(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
-    def ask(cue):
-        reply = client.messages.create(model="mock", max_tokens=99, messages=[{"role": "user", "content": cue}])
+    def ask(cue: str) -> Reading:
+        reply = client.messages.create(
+            model="mock", max_tokens=99, messages=[{"role": "user", "content": cue}]
+        )
         usage, cached = reply.usage, reply.usage.cache_read_input_tokens
         text = "".join(block.text for block in reply.content if block.type == "text")
         calls = [block.input for block in reply.content if block.type == "tool_use"]
@@ -120,15 +129,20 @@ def messages(url):
     return [model.id for model in client.models.list()], ask
 
 
-def gemini(url):
+def gemini(url: str) -> Client:
     options = {"base_url": url, "retry_options": {"attempts": 1}}
     client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
 
-    def ask(cue):
+    def ask(cue: str) -> Reading:
         reply = client.models.generate_content(model="mock", contents=cue)
         usage, calls = reply.usage_metadata, [call.args for call in reply.function_calls or []]
         output = usage.candidates_token_count + usage.thoughts_token_count
-        tokens = usage.prompt_token_count, output, usage.cached_content_token_count, usage.thoughts_token_count
+        tokens = (
+            usage.prompt_token_count,
+            output,
+            usage.cached_content_token_count,
+            usage.thoughts_token_count,
+        )
         return None if calls else reply.text, reply.candidates[0].finish_reason.value, calls, tokens
 
     return [model.name.removeprefix("models/") for model in client.models.list()], ask
@@ -154,16 +168,17 @@ PROVIDERS = {
 }
 
 
-def failure_status(ask, cue):
+def failure_status(ask: Ask, cue: str) -> int | None:
     try:
         ask(cue)
     except (openai.APIStatusError, anthropic.APIStatusError) as error:
         return error.status_code if error.type else None
     except genai_errors.APIError as error:
         return error.code if error.status else None
+    return None
 
 
-def main():
+def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
     for name, (is_valid, connect, endings, statuses) in PROVIDERS.items():

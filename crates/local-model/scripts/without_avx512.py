@@ -17,8 +17,11 @@ XGETBV, MOV_AL_7 = b"\x0f\x01\xd0", b"\xb0\x07\x90"
 source, copy = sys.argv[1:]
 shutil.copy(source, copy)
 sections = subprocess.check_output(["objdump", "-h", source], text=True)
-address, offset = (int(n, 16) for n in re.search(r" \.text +\w+ +(\w+) +\w+ +(\w+)", sections).groups())
-listing = subprocess.Popen(["objdump", "-d", "-j", ".text", "--no-show-raw-insn", source], stdout=subprocess.PIPE)
+address, offset = (int(n, 16) for n in re.findall(r" \.text +\w+ +(\w+) +\w+ +(\w+)", sections)[0])
+listing = subprocess.Popen(
+    ["objdump", "-d", "-j", ".text", "--no-show-raw-insn", source], stdout=subprocess.PIPE
+)
+assert listing.stdout
 places = [int(line.split(b":")[0], 16) - address + offset for line in listing.stdout if b"\txgetbv" in line]
 if not places:
     sys.exit(f"{source} has no xgetbv")
