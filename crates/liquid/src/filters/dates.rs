@@ -2,13 +2,9 @@
 
 use std::rc::Rc;
 
-use jiff::{
-    Timestamp, ZonedDateTime,
-    fmt::strtime,
-    tz::{self, TimeZone},
-};
+use jiff::{Timestamp, ZonedDateTime, fmt::strtime, tz::TimeZone};
 
-use super::{Applied, Call, calendar};
+use super::{Applied, Call, calendar, zones};
 use crate::{
     Escape,
     error::{Fallible, quoted},
@@ -16,11 +12,12 @@ use crate::{
     value::{Builder, Value},
 };
 
-fn time(call: &Call) -> Option<ZonedDateTime> {
+/// A date with no time of day starts at midnight in `zone`.
+fn time(call: &Call, zone: &TimeZone) -> Option<ZonedDateTime> {
     let instant = match &call.input {
         Value::Time(time) => return Some((**time).clone()),
         Value::Number(seconds) => Timestamp::from_second(seconds.truncate()).ok()?,
-        Value::Text(text) => calendar::read(text, || call.world.now())?,
+        Value::Text(text) => calendar::read(text, zone, || call.world.now())?,
         _ => return None,
     };
     Some(instant.to_zoned_datetime(TimeZone::UTC))
@@ -28,27 +25,17 @@ fn time(call: &Call) -> Option<ZonedDateTime> {
 
 /// What is not a time passes through, and a person with no zone gets UTC.
 pub(super) fn time_zone<'a>(call: &Call<'a, '_>) -> Applied<'a> {
-    let zone = match call.text_at(0)?.trim() {
-        "" => TimeZone::UTC,
-        name => tz::db().get(iana_name(name)).map_err(|_| format!("unknown time zone {}", quoted(name)))?,
-    };
-    Ok(time(call).map_or_else(|| call.input.clone(), |time| Value::Time(Rc::new(time.with_time_zone(zone)))))
-}
-
-/// Braze's profiles may also name the zones of the United States as Rails does.
-fn iana_name(name: &str) -> &str {
-    match name {
-        "Eastern Time (US & Canada)" => "America/New_York",
-        "Central Time (US & Canada)" => "America/Chicago",
-        "Mountain Time (US & Canada)" => "America/Denver",
-        "Pacific Time (US & Canada)" => "America/Los_Angeles",
-        name => name,
-    }
+    let name = call.text_at(0)?;
+    let zone = zones::find(name.trim()).ok_or_else(|| format!("unknown time zone {}", quoted(&name)))?;
+    let time = time(call, &zone).map(|time| time.with_time_zone(zone));
+    Ok(time.map_or_else(|| call.input.clone(), |time| Value::Time(Rc::new(time))))
 }
 
 pub(super) fn date<'a>(call: &Call<'a, '_>) -> Applied<'a> {
     let format = call.text_at(0)?;
-    let Some(time) = time(call).filter(|_| !format.is_empty()) else { return Ok(call.input.clone()) };
+    let Some(time) = time(call, &TimeZone::UTC).filter(|_| !format.is_empty()) else {
+        return Ok(call.input.clone());
+    };
     call.build(|out| {
         // The author's `<br>` in a format is markup, but the spaces in a date do not belong in a URL.
         format.runs().try_for_each(|(run, safe)| {

@@ -1,13 +1,31 @@
 //! Filters that calculate, and that format numbers.
 
-use super::{Applied, Call, made};
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::{Applied, Call, calendar, made};
 use crate::{
     escape::Safe,
     value::{Number, Operation, Value},
 };
 
 pub(super) fn calculate<'a>(call: &Call<'a, '_>, operation: Operation) -> Applied<'a> {
-    call.input.number().apply(operation, call.argument(0).number()).map(Value::Number)
+    let term =
+        |value| seconds(call, value).map_or_else(|| value.number(), |seconds| Number::Int(seconds.into()));
+    term(&call.input).apply(operation, term(call.argument(0))).map(Value::Number)
+}
+
+/// A time as seconds since 1970. Braze has authors add 0 to a time attribute before comparing it.
+fn seconds(call: &Call, value: &Value) -> Option<i64> {
+    match value {
+        Value::Time(time) => Some(time.timestamp().as_second()),
+        Value::Text(text) => match text.as_bytes() {
+            [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', ..] => {
+                calendar::read(text, &TimeZone::UTC, || call.world.now()).map(Timestamp::as_second)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 pub(super) fn abs<'a>(call: &Call<'a, '_>) -> Applied<'a> {

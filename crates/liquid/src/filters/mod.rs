@@ -7,6 +7,7 @@ mod html;
 mod lists;
 mod math;
 mod strings;
+mod zones;
 
 use std::fmt;
 

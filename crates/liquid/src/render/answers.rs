@@ -37,8 +37,8 @@ impl Question {
 
 pub(super) struct Response {
     pub status: u64,
-    /// Empty unless the request succeeded.
-    pub body: String,
+    /// What is printed without `:save`: empty after a failure, and `None` for JSON.
+    pub text: Option<String>,
     /// What `:save` stores.
     pub saved: Json,
 }
@@ -46,7 +46,9 @@ pub(super) struct Response {
 impl Response {
     pub fn new(status: u64, body: &str) -> Self {
         let succeeded = (200..300).contains(&status);
-        let saved = match serde_json::from_str(body) {
+        let document = serde_json::from_str(body);
+        let text = if succeeded { document.is_err().then(|| body.to_owned()) } else { Some(String::new()) };
+        let saved = match document {
             Ok(Json::Object(mut object)) => {
                 object.insert("__http_status_code__".into(), status.into());
                 Json::Object(object)
@@ -55,7 +57,7 @@ impl Response {
             Ok(document) => document,
             Err(_) => body.into(),
         };
-        Self { status, body: if succeeded { body.to_owned() } else { String::new() }, saved }
+        Self { status, text, saved }
     }
 }
 

@@ -25,15 +25,17 @@ impl<'a> Renderer<'a> {
                 format!("connected_content: the server answered with status {}", response.status),
             );
         }
-        match (&call.save, call.rerender) {
-            (Some(name), false) => self.scope.assign(name, (&response.saved).into()),
-            (Some(name), true) => {
-                let saved = self.world.keep(self.rerender_strings(at, &response.saved)?);
-                self.scope.assign(name, saved.into());
+        let name = call.save.as_deref().unwrap_or(ConnectedContent::UNSAVED);
+        let saved = match response.text.as_ref().filter(|_| call.save.is_none()) {
+            None if call.rerender => self.world.keep(self.rerender_strings(at, &response.saved)?).into(),
+            None => (&response.saved).into(),
+            Some(text) if call.rerender => {
+                out.push(&self.rerender(at, text)?, Safe::Nowhere).at(at)?;
+                Value::Nil
             }
-            (None, false) => Value::data(&response.body).print(out).at(at)?,
-            (None, true) => out.push(&self.rerender(at, &response.body)?, Safe::Nowhere).at(at)?,
-        }
+            Some(text) => Value::data(text).print(out).map(|()| Value::Nil).at(at)?,
+        };
+        self.scope.assign(name, saved);
         Ok(())
     }
 

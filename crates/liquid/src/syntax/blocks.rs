@@ -70,6 +70,9 @@ impl<'s> Parser<'s> {
             "comment" => return self.comment(tag),
             "doc" => return self.verbatim(tag, &["enddoc", "doc"]).map(drop),
             "liquid" => return self.liquid(tag, nodes),
+            // These label a message for Braze's own reports and translations.
+            "message_extras" => return Ok(()),
+            "translation" => return self.body(tag, &[]).map(|(body, _)| nodes.extend(body)),
             "raw" => self.verbatim(tag, &["endraw"]).map(|text| Kind::Raw(text.to_owned())),
             "if" | "unless" => self.conditional(tag),
             "case" => self.case(tag),

@@ -6,11 +6,20 @@ use crate::{error::quoted, value::is_space};
 impl<'s> Markup<'s, '_> {
     pub fn abort_message(&mut self) -> Parsed<Kind> {
         let bracketed = self.eat("(");
-        let reason = if self.at_end() || self.rest().starts_with(')') { None } else { Some(self.value()?) };
+        let reason = if self.at_end() || self.rest().starts_with(')') { None } else { Some(self.reason()?) };
         if bracketed {
             self.expect(")")?;
         }
         Ok(Kind::Abort(reason))
+    }
+
+    /// Quoted text runs to the last such quote, so that it may hold an apostrophe.
+    fn reason(&mut self) -> Parsed<Expr> {
+        let rest = self.rest();
+        let quoted = |quote| rest.strip_prefix(quote)?.rsplit_once(quote);
+        let Some((text, _)) = quoted('"').or_else(|| quoted('\'')) else { return self.value() };
+        self.at += text.len() + 2;
+        Ok(Expr::Text(text.to_owned()))
     }
 
     pub fn catalog(&mut self, tag: Tag) -> Parsed<Kind> {
@@ -69,9 +78,7 @@ impl<'s> Markup<'s, '_> {
             }
         }
         self.notes.lookup();
-        if let Some(name) = &call.save {
-            self.notes.assign(name);
-        }
+        self.notes.assign(call.save.as_deref().unwrap_or(ConnectedContent::UNSAVED));
         Ok(Kind::ConnectedContent(call))
     }
 
@@ -146,6 +153,19 @@ impl<'s> Markup<'s, '_> {
             _ => Expr::Interpolated(nodes),
         })
     }
+}
+
+/// Why a tag is refused. Some of Braze's stand for data that only Braze holds.
+pub(super) fn unknown_tag(name: &str) -> String {
+    let missing = match name {
+        "promotion" => "promotion codes; pass the code in as data",
+        "shopping_cart" => "shopping carts; pass the cart in as data",
+        "landing_page_url" => "landing pages; write the page's URL",
+        _ => return format!("unknown tag {}", quoted(name)),
+    };
+    format!(
+        "Braze's `{name}` tag is not supported, as Errand keeps no {missing}, or fetch it with `connected_content`"
+    )
 }
 
 fn at_option(text: &str) -> bool {

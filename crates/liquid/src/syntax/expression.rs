@@ -2,7 +2,7 @@
 
 use super::{
     Condition, Expr, FilterCall, Join, Key, MAX_EXPRESSION_DEPTH, Operator, Parsed, Path, Test,
-    markup::Markup,
+    braces::Braces, markup::Markup,
 };
 use crate::{error::quoted, filters, value::Number};
 
@@ -17,11 +17,13 @@ const OPERATORS: [(&str, Operator); 7] = [
 ];
 
 impl Markup<'_, '_> {
-    /// `{{ value | filters }}`, as an output or as Braze's grouping inside an expression.
+    /// `{{ value | filters }}`, as an output or as Braze's grouping inside one.
     pub fn output(&mut self) -> Parsed<Expr> {
         let at = self.position();
         self.at += if self.rest().starts_with("{{-") { 3 } else { 2 };
+        let outer = std::mem::replace(&mut self.braces, Braces::Paired);
         let expr = if self.at_close() { Expr::Nil } else { self.filtered()? };
+        self.braces = outer;
         if self.eat("}}") || self.eat("-}}") {
             Ok(expr)
         } else if self.rest().contains("}}") {
@@ -31,7 +33,7 @@ impl Markup<'_, '_> {
         }
     }
 
-    fn at_close(&mut self) -> bool {
+    pub fn at_close(&mut self) -> bool {
         let rest = self.rest();
         rest.is_empty() || rest.starts_with("}}") || rest.starts_with("-}}")
     }
@@ -39,8 +41,9 @@ impl Markup<'_, '_> {
     pub fn filtered(&mut self) -> Parsed<Expr> {
         let input = self.value()?;
         let mut calls = Vec::new();
-        while self.eat("|") {
+        while !self.rest().starts_with("||") && self.eat("|") && !self.at_close() {
             calls.push(self.filter_call()?);
+            self.skip_spare_braces();
         }
         Ok(if calls.is_empty() { input } else { Expr::Filtered(Box::new(input), calls) })
     }
@@ -77,12 +80,15 @@ impl Markup<'_, '_> {
         self.depth += 1;
         let value = self.unguarded_value();
         self.depth -= 1;
+        self.skip_spare_braces();
         value
     }
 
     fn unguarded_value(&mut self) -> Parsed<Expr> {
         let at = self.position();
-        if self.rest().starts_with("{{") {
+        if self.braces != Braces::Paired && self.rest().starts_with('{') {
+            self.loose_group()
+        } else if self.rest().starts_with("{{") {
             self.output()
         } else if let Some(text) = self.string()? {
             Ok(Expr::Text(text.to_owned()))
@@ -121,16 +127,7 @@ impl Markup<'_, '_> {
     fn path(&mut self) -> Parsed<Expr> {
         let at = self.position();
         let root = if self.eat("[") { self.index()? } else { self.key("a value")? };
-        let mut keys = Vec::new();
-        loop {
-            if self.eat("[") {
-                keys.push(self.index()?);
-            } else if !self.rest().starts_with("..") && self.eat(".") {
-                keys.push(self.key("a name after `.`")?);
-            } else {
-                break;
-            }
-        }
+        let keys = self.keys()?;
         if let Key::Name(name) = &root {
             match (name.as_str(), keys.as_slice()) {
                 ("nil" | "null", []) => return Ok(Expr::Nil),
@@ -145,6 +142,20 @@ impl Markup<'_, '_> {
         let path = Path { at, written: self.since(at).to_owned(), root, keys };
         self.notes.read(&path);
         Ok(Expr::Path(Box::new(path)))
+    }
+
+    /// Each `.name` and `[index]` that comes next.
+    pub fn keys(&mut self) -> Parsed<Vec<Key>> {
+        let mut keys = Vec::new();
+        loop {
+            if self.eat("[") {
+                keys.push(self.index()?);
+            } else if !self.rest().starts_with("..") && self.eat(".") {
+                keys.push(self.key("a name after `.`")?);
+            } else {
+                return Ok(keys);
+            }
+        }
     }
 
     fn content_block(&mut self, at: usize, key: &Key) -> Expr {
@@ -166,7 +177,9 @@ impl Markup<'_, '_> {
     fn key(&mut self, what: &str) -> Parsed<Key> {
         let at = self.position();
         if !self.eat("${") {
-            return Ok(Key::Name(self.expect_name(what)?.to_owned()));
+            let unopened = self.braces != Braces::Paired && self.eat("$");
+            let name = self.expect_name(what)?.to_owned();
+            return Ok(if unopened { Key::Attribute(name) } else { Key::Name(name) });
         }
         let Some((name, _)) = self.rest().split_once('}') else {
             return Err(self.error(at, "this `${` is never closed with `}`"));
@@ -180,9 +193,9 @@ impl Markup<'_, '_> {
         let mut tests = Vec::new();
         loop {
             let test = self.test()?;
-            if self.eat_word("and") {
+            if self.eat_word("and") || self.eat("&&") {
                 tests.push((test, Some(Join::And)));
-            } else if self.eat_word("or") {
+            } else if self.eat_word("or") || self.eat("||") {
                 tests.push((test, Some(Join::Or)));
             } else if self.at_end() {
                 tests.push((test, None));
@@ -198,11 +211,13 @@ impl Markup<'_, '_> {
     fn test(&mut self) -> Parsed<Test> {
         let at = self.position();
         let left = self.value()?;
+        Ok(Test { at, left, right: self.comparison()? })
+    }
+
+    /// An operator and the value after it.
+    pub fn comparison(&mut self) -> Parsed<Option<(Operator, Expr)>> {
         let sign = OPERATORS.iter().find(|(sign, _)| self.eat(sign)).map(|(_, operator)| *operator);
-        let right = match sign.or_else(|| self.eat_word("contains").then_some(Operator::Contains)) {
-            Some(operator) => Some((operator, self.value()?)),
-            None => None,
-        };
-        Ok(Test { at, left, right })
+        let operator = sign.or_else(|| self.eat_word("contains").then_some(Operator::Contains));
+        operator.map(|operator| Ok((operator, self.value()?))).transpose()
     }
 }

@@ -1,6 +1,6 @@
 //! Reads the words and signs inside a tag or an output.
 
-use super::{Parsed, usage::Notes};
+use super::{Parsed, braces::Braces, usage::Notes};
 use crate::{Error, error::quoted, value::is_space};
 
 pub(super) struct Markup<'s, 'n> {
@@ -8,12 +8,13 @@ pub(super) struct Markup<'s, 'n> {
     pub source: &'s str,
     pub at: usize,
     pub depth: usize,
+    pub braces: Braces,
     pub notes: &'n mut Notes,
 }
 
 impl<'s, 'n> Markup<'s, 'n> {
     pub fn new(source: &'s str, at: usize, notes: &'n mut Notes) -> Self {
-        Self { source, at, depth: 0, notes }
+        Self { source, at, depth: 0, braces: Braces::Loose, notes }
     }
 
     /// Skips white space, and gives what is left.

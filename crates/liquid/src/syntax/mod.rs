@@ -1,6 +1,7 @@
 //! From source to a tree. Every `at` is a byte offset into the template's source.
 
 mod blocks;
+mod braces;
 mod braze;
 mod expression;
 mod markup;

@@ -1,6 +1,6 @@
 //! Parses the insides of Liquid's standard tags.
 
-use super::{Cycle, Expr, Kind, Loop, Parsed, Partial, markup::Markup, scanner::Tag};
+use super::{Cycle, Expr, Kind, Loop, Parsed, Partial, braze, markup::Markup, scanner::Tag};
 use crate::error::quoted;
 
 impl Markup<'_, '_> {
@@ -24,7 +24,7 @@ impl Markup<'_, '_> {
             "catalog_items" | "catalog_selection_items" => self.catalog(tag)?,
             "connected_content" => self.connected_content()?,
             "" => return Err(self.expected("a tag's name")),
-            name => return Err(self.error(tag.at, format!("unknown tag {}", quoted(name)))),
+            name => return Err(self.error(tag.at, braze::unknown_tag(name))),
         };
         self.end()?;
         Ok(kind)
@@ -34,6 +34,10 @@ impl Markup<'_, '_> {
         let name = self.target()?;
         self.expect("=")?;
         let value = self.filtered()?;
+        if matches!(value, Expr::Filtered(..)) {
+            // Braze ignores a comparison after a filter, and one of its published examples has one.
+            self.comparison()?;
+        }
         self.notes.assign(&name);
         Ok(Kind::Assign(name, value))
     }

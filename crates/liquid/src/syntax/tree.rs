@@ -208,3 +208,8 @@ pub(crate) struct ConnectedContent {
     pub retry: bool,
     pub rerender: bool,
 }
+
+impl ConnectedContent {
+    /// The variable that takes a JSON response when there is no `:save`.
+    pub const UNSAVED: &str = "connected";
+}

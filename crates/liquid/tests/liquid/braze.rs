@@ -59,6 +59,53 @@ fn namespaced_attributes() {
 }
 
 #[test]
+fn braces_inside_a_tag_need_not_pair_up() {
+    let data = json!({"tier": "gold", "shop": {"pets": ["cat", "dog"], "n": 2}});
+    for (value, expected) in [
+        ("{{${tier}} | upcase", "GOLD"),
+        ("{{${tier} | upcase", "GOLD"),
+        ("{{${tier}}}} | upcase }}", "GOLD"),
+        ("{{shop.${pets}} | last }", "dog"),
+        ("{shop.${n}} | plus: {{shop.n} | times: 3", "12"),
+        ("{{ {{tier}} | append: {{tier}}}} | size", "8"),
+        ("{{tier))", "gold"),
+        ("{{$tier}}}", "gold"),
+        ("{{shop.${pets}}}[1]", "dog"),
+        ("{{shop.${pets}}}.size", "2"),
+        ("{{ shop.n | times: 4 }} == 'ignored'", "8"),
+    ] {
+        check(data.clone(), &[(&format!("{{% assign v = {value} %}}{{{{ v }}}}"), expected)]);
+    }
+    check(
+        data,
+        &[
+            ("{% if {{tier)) == 'tin' %}A{% elsif {shop.${pets}} contains 'dog' %}B{% endif %}", "B"),
+            ("{% for pet in {{shop.${pets}} limit: {{1}}} %}{{ pet }}{% endfor %}", "cat"),
+            ("{% for n in ({{shop.n}}..3) %}{{ n }}{% endfor %}", "23"),
+            ("{% case {{${tier}} %}{% when 'gold' %}G{% endcase %}", "G"),
+            ("{{ tier | upcase | }}}", "GOLD}"),
+        ],
+    );
+}
+
+#[test]
+fn doubled_signs_join_conditions() {
+    let source = "{% for n in (1..6) %}{% if n > 2 && n < 5 %}a{% elsif {{n}} == 1 || n == 6 %}o{% else %}-{% endif %}{% endfor %}";
+    check(json!({}), &[(source, "o-aa-o")]);
+}
+
+#[test]
+fn labels_for_braze_itself_print_nothing() {
+    check(
+        json!({"name": "Jo"}),
+        &[
+            ("a{% message_extras :key who :value {{${name}}} isn't shown %}b", "ab"),
+            ("{% translation opening %}Hi {{ name }}{% endtranslation %}!", "Hi Jo!"),
+        ],
+    );
+}
+
+#[test]
 fn filters() {
     check(
         json!({"event_properties": {"r": 145}, "hash": {"a": 42}, "context": {"t": "2025-08-05T08:15:30-0800"}}),
@@ -100,9 +147,13 @@ fn catalog_items() {
 #[test]
 fn abort_message_in_each_spelling() {
     let unexplained = "{% abort_message %} called";
-    for (call, reason) in
-        [("()", unexplained), (" ()", unexplained), ("", unexplained), ("('too few')", "too few")]
-    {
+    for (call, reason) in [
+        ("()", unexplained),
+        (" ()", unexplained),
+        ("", unexplained),
+        ("('too few')", "too few"),
+        ("('isn't due (yet)')", "isn't due (yet)"),
+    ] {
         let source = format!("Hi {{{{ x }}}}{{% if true %}}{{% abort_message{call} %}}{{% endif %}}");
         let rendered = render(&source, &json!({}), &Options::default()).unwrap();
         assert_eq!((rendered.text.as_str(), rendered.aborted.as_deref()), ("", Some(reason)));

@@ -16,6 +16,13 @@ fn mistakes_are_explained_with_line_and_column() {
         ("{{ a | default: ‘x’ }}", "1:17: expected a value, found a curly quote; use ' or \""),
         ("{{ 'a }}", "1:4: this quote is never closed"),
         ("{% iff a %}", "1:1: unknown tag `iff`"),
+        (
+            "Use {% promotion('spring') %}",
+            "1:5: Braze's `promotion` tag is not supported, as Errand keeps no promotion codes; \
+             pass the code in as data, or fetch it with `connected_content`",
+        ),
+        ("{{${name}} and {{ b }}", "1:10: expected `|` or `}}`, found `}`"),
+        ("{% assign adult = age >= 18 %}", "1:23: expected the end of the tag, found `>=`"),
         ("\n{% if a %}", "2:1: this `if` is never closed with `endif`"),
         ("{% if a %}\n{% endfor %}", "2:1: expected `endif` for the `if` on line 1, found `endfor`"),
         ("{% endif %}", "1:1: `endif` has no opening tag"),

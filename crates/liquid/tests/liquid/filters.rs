@@ -25,11 +25,22 @@ fn dates_are_read_as_people_write_them() {
         ("Thu Jun 03 2021 17:13:41 GMT+0200 (CEST)", "2021-06-03 15:13:41"),
         ("25.12.2021", "2021-12-25 00:00:00"),
         ("12/25/2021", "2021-12-25 00:00:00"),
+        ("2021-12-31T24:00+01:00", "2021-12-31 23:00:00"),
+        ("2021-02-28 24:00:00", "2021-03-01 00:00:00"),
+        ("2016-12-31 23:59:60 UTC", "2017-01-01 00:00:00"),
+        ("20210603T171341", "2021-06-03 17:13:41"),
+        ("20210603T2400Z", "2021-06-04 00:00:00"),
+        ("2021-06-03T17", "2021-06-03 17:00:00"),
+        ("June 3, 2021 5:13\u{202f}p.m. CEST", "2021-06-03 15:13:00"),
+        ("3-Jun-21", "2021-06-03 00:00:00"),
+        ("Jun 3, 85", "1985-06-03 00:00:00"),
         ("Dec 25", "2025-12-25 00:00:00"),
     ] {
         assert_eq!(read(written), meant, "{written}");
     }
-    for unread in ["03/04/2021", "2021-02-30", "soon", ""] {
+    for unread in
+        ["03/04/2021", "2021-02-30", "2021-06-03T24:01", "2021-06-03 25:00", "2021-06-03 10:60", "soon", ""]
+    {
         assert_eq!(read(unread), unread);
     }
 }
@@ -53,6 +64,50 @@ fn dates_are_formatted_as_ruby_does_in_any_zone() {
     assert_eq!(
         error("{{ 0 | time_zone: 'Mars' }}", &json!({})),
         "1:8: `time_zone`: unknown time zone `Mars`"
+    );
+}
+
+#[test]
+fn a_zone_is_an_iana_name_a_rails_name_or_an_offset() {
+    for (zone, offset) in [
+        ("'Asia/Tokyo'", "+0900"),
+        ("'London'", "+0100"),
+        ("'Buenos Aires'", "-0300"),
+        ("'Mumbai'", "+0530"),
+        ("'Samoa'", "+1300"),
+        ("-0007", "-0700"),
+        ("5.5", "+0530"),
+        ("-18000", "-0500"),
+        ("'+05:45'", "+0545"),
+        ("'-0900'", "-0900"),
+    ] {
+        let source = format!("{{{{ 'now' | time_zone: {zone} | date: '%z' }}}}");
+        assert_renders(&json!({}), &at_noon(), &[(&source, offset)]);
+    }
+}
+
+#[test]
+fn a_date_without_a_time_is_the_same_day_in_every_zone() {
+    assert_renders(
+        &json!({}),
+        &at_noon(),
+        &[
+            ("{{ '2021-06-03' | time_zone: 'America/Denver' }}", "2021-06-03 00:00:00 -0600"),
+            ("{{ '2021-06-03 00:00' | time_zone: 'America/Denver' }}", "2021-06-02 18:00:00 -0600"),
+        ],
+    );
+}
+
+#[test]
+fn a_time_in_a_sum_is_its_seconds() {
+    assert_renders(
+        &json!({"ends": "2025-08-05T13:00:00Z"}),
+        &at_noon(),
+        &[
+            ("{{ ends | plus: 0 }}", "1754398800"),
+            ("{% assign t = 'now' | time_zone: 'Tokyo' %}{{ ends | minus: t }}", "3600"),
+            ("{{ '2025-08' | plus: 0 }}", "2025"),
+        ],
     );
 }
 
