@@ -36,7 +36,8 @@ pub(super) fn read(text: &str, zone: &TimeZone, now: impl Fn() -> Timestamp) -> 
         digits if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
             Timestamp::from_second(digits.parse().ok()?).ok()
         }
-        written => written.parse().ok().or_else(|| {
+        // jiff would read a leap second as the second before it.
+        written => written.parse().ok().filter(|_| !written.contains(":60")).or_else(|| {
             let plain = written.replace(char::is_whitespace, " ").replace("a.m", "am").replace("p.m", "pm");
             Fields::read(&plain)?.instant(zone, now)
         }),
@@ -47,6 +48,8 @@ pub(super) fn read(text: &str, zone: &TimeZone, now: impl Fn() -> Timestamp) -> 
 struct Fields<'t> {
     /// The numbers of the date, in the order written.
     numbers: Vec<&'t str>,
+    /// Two numbers are a date only with a `/` between them: `10.31` is more likely a price.
+    slashed: bool,
     month: Option<i8>,
     clock: Option<&'t str>,
     afternoon: Option<bool>,
@@ -88,7 +91,8 @@ impl<'t> Fields<'t> {
     fn take(&mut self, token: &'t str) -> Option<()> {
         let abbreviates = |name: &&str| token.len() >= 3 && name.starts_with(token);
         match token {
-            " " | "," | "-" | "/" | "." | "t" | "at" | "of" | "st" | "nd" | "rd" | "th" => {}
+            "/" => self.slashed = true,
+            " " | "," | "-" | "." | "t" | "at" | "of" | "st" | "nd" | "rd" | "th" => {}
             "am" | "pm" => {
                 self.afternoon = Some(token == "pm");
                 self.clock = self.clock.or_else(|| self.numbers.pop());
@@ -122,13 +126,14 @@ impl<'t> Fields<'t> {
                 (&packed[..4], small(&packed[4..6])?, small(&packed[6..])?)
             }
             (None, [year, month, day]) if year.len() == 4 => (*year, small(month)?, small(day)?),
+            (None, [year, month]) if self.slashed && year.len() == 4 => (*year, small(month)?, 1),
+            (None, [first, second]) if self.slashed => {
+                let (month, day) = month_and_day(small(first)?, small(second)?)?;
+                return Date::new(today().year(), month, day).ok();
+            }
             (None, [first, second, year]) if year.len() == 4 => {
-                let (first, second) = (small(first)?, small(second)?);
-                (first == second || first.max(second) > 12).then_some((
-                    *year,
-                    first.min(second),
-                    first.max(second),
-                ))?
+                let (month, day) = month_and_day(small(first)?, small(second)?)?;
+                (*year, month, day)
             }
             (Some(month), [year, day] | [day, year]) if year.len() == 4 => (*year, month, small(day)?),
             (Some(month), [day, year]) if year.len() == 2 => (*year, month, small(day)?),
@@ -164,6 +169,11 @@ impl<'t> Fields<'t> {
         let nanoseconds = format!("{fraction:0<9.9}").parse().ok()?;
         valid.then(|| SignedDuration::new(hour * 3600 + minute * 60 + second, nanoseconds))
     }
+}
+
+/// Two numbers in either order, when only one reading makes sense.
+fn month_and_day(first: i8, second: i8) -> Option<(i8, i8)> {
+    (first == second || first.max(second) > 12).then_some((first.min(second), first.max(second)))
 }
 
 /// `+05:30`, `-0800` or `+2`.
