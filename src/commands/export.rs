@@ -1,6 +1,6 @@
 //! `errand export`.
 
-use std::{io, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use errand_catalogs::{Destination, export_catalog};
@@ -33,11 +33,11 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let Some(What::Catalog { name, format, out }) = args.what else {
         return terminal::print_exactly(&engine.definitions.export().await?);
     };
-    let format = format.or_else(|| Format::from_path(out.as_deref()?)).unwrap_or(Format::Jsonl);
-    let to = out.as_deref().map_or_else(|| Destination::Stream(Box::new(io::stdout())), Destination::File);
-    let exported = export_catalog(&engine.db, &name, format, to).await?;
-    if let Some(out) = out {
-        terminal::say(format_args!("Wrote {} to {}.", terminal::count(exported.rows, "item"), out.display()));
+    let out = out.map_or(Ok(Destination::Stdout), |out| Destination::new(out, &engine.db, None))?;
+    let exported =
+        export_catalog(&engine.db, &name, format.or(out.format()).unwrap_or(Format::Jsonl), &out).await?;
+    if let Destination::File(_) = out {
+        terminal::say(format_args!("Wrote {} to {out}.", terminal::count(exported.rows, "item")));
     }
     Ok(())
 }

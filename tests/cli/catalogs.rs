@@ -51,4 +51,16 @@ on_both_databases! {
         import(&workspace, &long, &[]).exits(0);
         assert_eq!(items(&workspace).as_array().unwrap().len(), 9001);
     }
+
+    fn an_export_imports_again_without_a_change(scratch: &Scratch) {
+        let workspace = Workspace::empty(scratch, echo);
+        for first in [&["--replace", "--id", "sku"][..], &["--replace", "--no-id"]] {
+            import(&workspace, "sku,note\na,- Steel\nb,=1\n", first).exits(0);
+            let before = items(&workspace);
+            let export = workspace.errand(&["export", "catalog", "shop", "--format", "csv"]).stdout;
+            import(&workspace, &export, &[]).exits(0).prints("0 items added, 2 unchanged");
+            import(&workspace, &export, &["--replace"]).exits(0);
+            assert_eq!(items(&workspace), before);
+        }
+    }
 }

@@ -59,6 +59,8 @@ on_both_databases! {
             ("instructions: Hi.\noutput: {fields: {x: {enum: [a]}}}\nfallback: {x: b}", ":8: fallback: does not match the output"),
             ("instructions: Hi.\noutput: number\nexamples:\n- input: {}\n  output: one", ":10: examples.0.output: "),
             ("instructions: Hi.\ninstructions: Again.", ":7: "),
+            ("instructions: Hi.\noutput: integer\nfallback: 'about {{ input.n }}'", ":8: fallback: does not match the output"),
+            ("instructions: '{% connected_content https://example.com :basic_auth gone %}'", ":6: instructions: unknown credential"),
             ("model: auto", ":4: missing field `instructions`"),
         ] {
             let yaml = format!("kind: brand\nname: fine\n---\nkind: agent\nname: b\n{body}\n");

@@ -117,4 +117,73 @@ on_both_databases! {
         workspace.enrich(&[]).exits(1).says("\"text\"").says("the columns are: body");
         assert_eq!(workspace.server.call_count(), 0);
     }
+
+    fn fresh_asks_again_and_the_newer_answer_stands(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, |call| Play::json(json!({"label": call.number.to_string()})));
+        workspace.write("in.csv", "text\nsame\nsame\n");
+        for (more, label) in [(&[][..], "0"), (&["--fresh"], "1"), (&[], "1")] {
+            workspace.enrich(more).exits(0);
+            assert_eq!(workspace.column("label"), [label, label]);
+        }
+    }
+
+    fn rows_that_always_fail_never_hold_up_the_others(scratch: &Scratch) {
+        let script = |call: &errand_testkit::Call| match call.input.chars().last() {
+            _ if call.input == "text: row 0" => Play::raw(403, "<html>Blocked</html>"),
+            Some('1') => Play::bad_request("unsuitable"),
+            Some('3' | '5') => Play::server_error(),
+            _ => echo(call),
+        };
+        let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 300}}"), script);
+        workspace.provider("max_concurrency: 2");
+        workspace.rows(400);
+        workspace.enrich(&[]).exits(3).says("Stopped (daily_limit)");
+        workspace.agent(LABELLER);
+        assert!(!workspace.enrich(&[]).exits(3).stderr.contains("Stopped"));
+        assert_eq!(workspace.labelled(), 279);
+    }
+
+    fn the_model_gets_cells_as_written_and_templates_get_their_meaning(scratch: &Scratch) {
+        let agent = LABELLER.replace("Label it.", "'{% if input.price > 9 %}Dear{% endif %}.'");
+        let workspace = Workspace::new(scratch, &agent, |call| Play::json(json!({"label": format!("{} {}", call.instructions, call.input)})));
+        workspace.write("in.csv", "text,price\n1.10,10.50\n1.1,10.50\n");
+        workspace.enrich(&[]).exits(0);
+        assert_eq!(workspace.column("label"), ["Dear. text: 1.10", "Dear. text: 1.1"]);
+        workspace.write("in.csv", "text,price\n1.10,10.50\n1.1,10.50\nn/a,1\n");
+        workspace.enrich(&[]).exits(0).says("1 to ask");
+    }
+
+    fn a_file_enriched_in_place_goes_on_in_its_own_columns(scratch: &Scratch) {
+        let agent = "instructions: Label it.\noutput: {fields: {label: string}}\n";
+        let workspace = Workspace::new(scratch, &format!("{agent}limits: {{daily_runs: 1}}"), echo);
+        let in_place = ["enrich", "in.csv", "--agent", "a", "--out", "./in.csv"];
+        workspace.rows(2);
+        workspace.errand(&in_place).exits(3);
+        workspace.agent(agent);
+        workspace.errand(&in_place).exits(0);
+        assert_eq!(workspace.read("in.csv"), "text,label\nrow 0,text: row 0\nrow 1,text: row 1\n");
+        assert_eq!(workspace.server.call_count(), 2);
+    }
+
+    fn an_edit_made_meanwhile_is_not_overwritten(scratch: &Scratch) {
+        let file = scratch.folder().join("in.csv");
+        let workspace = Workspace::new(scratch, LABELLER, move |call| {
+            std::fs::write(&file, "text\nedited meanwhile\n").unwrap();
+            echo(call)
+        });
+        workspace.rows(1);
+        workspace.errand(&["enrich", "in.csv", "--agent", "a", "--out", "in.csv"]).exits(1).says("changed meanwhile");
+        assert_eq!(workspace.read("in.csv"), "text\nedited meanwhile\n");
+    }
+
+    fn the_output_may_be_standard_output_but_not_the_database_or_another_format(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, echo);
+        let to = |out| workspace.errand(&["enrich", "in.csv", "--agent", "a", "--out", out]);
+        workspace.rows(1);
+        assert_eq!(to("-").exits(0).stdout, "text,label\nrow 0,text: row 0\n");
+        to("out.json").exits(1).says(".jsonl");
+        if !scratch.is_postgres() {
+            to("errand.db-wal").exits(1).says("the workspace's database");
+        }
+    }
 }

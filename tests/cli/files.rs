@@ -29,7 +29,7 @@ on_both_databases! {
         let top = "\u{feff}Sample price list;;;;\r\nzip;price;ean;note;note";
         workspace.write("in.csv", format!("{top}\r\n01234;12,50;12345678901234567890;\"a\nb\";x\r\n;;;;\r\n"));
         workspace.enrich(&[]).exits(0);
-        let row = "01234;12,50;12345678901234567890;\"a\nb\";x;zip: 01234 price: 12.5 ean: 12345678901234567890;0,5\r\n";
+        let row = "01234;12,50;12345678901234567890;\"a\nb\";x;zip: 01234 price: 12,50 ean: 12345678901234567890;0,5\r\n";
         let written = workspace.read("out.csv");
         assert!(written.starts_with("\u{feff}Sample price list;"), "{written:?}");
         assert!(written.ends_with(&format!("zip;price;ean;note;note;label;half\r\n{row}")), "{written:?}");

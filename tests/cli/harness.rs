@@ -68,10 +68,9 @@ impl<'a> Workspace<'a> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_errand"));
         // A developer's own keys and addresses must never be used.
         for kind in errand_model::ProviderType::ALL {
-            kind.key_variable()
-                .into_iter()
-                .chain(kind.base_url_variable())
-                .for_each(|name| drop(command.env_remove(name)));
+            for name in kind.key_variable().into_iter().chain(kind.base_url_variable()) {
+                command.env_remove(name);
+            }
         }
         command
             .env_remove("ERRAND_ALLOW_HOSTS")

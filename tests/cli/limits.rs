@@ -115,4 +115,35 @@ on_both_databases! {
         assert_eq!(workspace.run(json!({"text": "hi"}))["reused"], false);
         assert_eq!(workspace.server.call_count(), 4);
     }
+
+    fn money_that_another_process_holds_is_waited_for(scratch: &Scratch) {
+        let agent = format!("{LABELLER}limits: {{output_tokens: 600, budget: {{daily: 1}}}}");
+        let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0).after(Duration::from_secs(1)));
+        price(&workspace, "{input: 0, output: 1000}");
+        thread::scope(|scope| {
+            let runs = ["one", "two"].map(|text| {
+                let workspace = &workspace;
+                scope.spawn(move || workspace.run(json!({"text": text})))
+            });
+            runs.into_iter().for_each(|run| assert_eq!(run.join().unwrap()["state"], "succeeded"));
+        });
+        assert_eq!(workspace.server.peak_in_flight(), 1);
+    }
+
+    fn a_timeout_and_a_reply_without_usage_count_toward_the_budget(scratch: &Scratch) {
+        let agent = format!("{LABELLER}limits: {{timeout: 2s, output_tokens: 500, budget: {{daily: 2}}}}");
+        let workspace = Workspace::new(scratch, &agent, |call| if call.number == 0 { Play::hang() } else { echo(call).usage(0, 0, 0) });
+        price(&workspace, "{input: 0, output: 1000}");
+        workspace.run(json!({"text": "hi"}));
+        let run = workspace.run(json!({"text": "hi"}));
+        assert!(run["usage"]["cost"] == 0.007 && run["warnings"][0].as_str().unwrap().contains("no usage"), "{run}");
+        assert_eq!(workspace.errand(&["usage", "--json"]).json()["budgets"][0]["spent"], 0.507);
+    }
+
+    fn a_run_that_a_provider_turns_away_leaves_the_daily_limit_alone(scratch: &Scratch) {
+        let script = |call: &Call| if call.number == 0 { Play::rate_limited(Some(Duration::from_secs(600))) } else { echo(call) };
+        let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 1}}"), script);
+        let reasons = ["one", "two", "three"].map(|text| workspace.run(json!({"text": text}))["reason"].clone());
+        assert_eq!(json!(reasons), json!(["rate_limited", null, "daily_limit"]));
+    }
 }

@@ -150,4 +150,11 @@ on_both_databases! {
         assert_eq!(json!([run["output"], run["used_fallback"]]), json!([null, false]));
         assert!(run["warnings"][0].as_str().unwrap().starts_with("the fallback was not used"));
     }
+
+    fn a_rate_limit_during_the_repair_does_not_start_the_run_over(scratch: &Scratch) {
+        let script = |call: &Call| if call.number == 1 { Play::rate_limited(Some(Duration::from_millis(100))) } else { Play::text("no") };
+        let workspace = Workspace::new(scratch, LABELLER, script);
+        assert_eq!(workspace.run(json!({"text": "hi"}))["reason"], "invalid_output");
+        assert_eq!(workspace.server.calls().iter().map(|call| call.messages.len()).collect::<Vec<_>>(), [1, 3, 3]);
+    }
 }

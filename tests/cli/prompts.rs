@@ -61,4 +61,12 @@ on_both_databases! {
         assert_eq!(json!([aborted["reason"], aborted["message"], broken["reason"]]), json!(["aborted", "not for one", "template_error"]));
         assert_eq!(workspace.server.call_count(), 0);
     }
+
+    fn templates_written_for_braze_read_the_input(scratch: &Scratch) {
+        let agent = "instructions: 'Greet {{${first_name}}} in {{custom_attribute.${home town}}}.'\ninputs: {}\n\
+                     fallback: \"Hi {{${nickname} | default: 'friend'}}\"";
+        let workspace = Workspace::new(scratch, agent, |_| Play::refusal());
+        let run = workspace.run(json!({"first_name": "Sample", "nickname": "Sam", "custom_attribute": {"home town": "Lisbon"}}));
+        assert_eq!((workspace.server.calls()[0].instructions.as_str(), &run["output"]), ("Greet Sample in Lisbon.", &json!("Hi Sam")));
+    }
 }

@@ -1,7 +1,7 @@
 use std::{fs, time::Duration};
 
 use errand_model::ProviderType;
-use errand_testkit::{Call, Play, database::Scratch, on_both_databases};
+use errand_testkit::{Call, ModelServer, Play, database::Scratch, on_both_databases};
 use serde_json::json;
 
 use crate::harness::{LABELLER, Ran, Workspace, echo};
@@ -69,7 +69,9 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.provider("api_key: {env: SAMPLE_KEY}");
         workspace.errand(&RUN).exits(3).prints("SAMPLE_KEY, which is not set");
-        let with = |key, args: &[&str]| drop(Ran::from(workspace.command(args).env("SAMPLE_KEY", key).output().unwrap()).exits(0));
+        let with = |key, args: &[&str]| {
+            Ran::from(workspace.command(args).env("SAMPLE_KEY", key).output().unwrap()).exits(0);
+        };
         with("first", &["apply", "definitions.yaml"]);
         with("second", &RUN);
         workspace.errand(&RUN).exits(0);
@@ -99,5 +101,15 @@ on_both_databases! {
         workspace.apply(&format!("kind: agent\nname: a\n{LABELLER}")).exits(0);
         assert_eq!(workspace.run(json!({"text": "hi"}))["model"], "mock/big");
         workspace.errand(&["settings", "list"]).prints("auto: mock/big");
+    }
+
+    fn a_restored_address_gets_the_key_that_was_meant_for_it(scratch: &Scratch) {
+        let (workspace, elsewhere) = (Workspace::new(scratch, LABELLER, echo), ModelServer::start(echo));
+        workspace.provider("api_key: first");
+        let base_url = elsewhere.base_url("openai-compatible");
+        workspace.apply(&format!("kind: provider\nname: mock\ntype: openai-compatible\nbase_url: {base_url}\napi_key: second")).exits(0);
+        workspace.errand(&["versions", "restore", "mock", "2"]).exits(0);
+        workspace.errand(&RUN).exits(0);
+        assert_eq!(workspace.server.calls()[0].api_key.as_deref(), Some("first"));
     }
 }

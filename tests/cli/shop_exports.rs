@@ -71,4 +71,11 @@ on_both_databases! {
         workspace.enrich(&["--dry-run"]).exits(0).says("\"Title\", which is blank in 2 of 5 rows");
         assert_eq!(workspace.enrich(&["--dry-run", "--once-per", "Handle"]).exits(0).stderr, "");
     }
+
+    fn where_compares_the_numbers_of_a_mixed_column_and_warns_of_the_rest(scratch: &Scratch) {
+        let workspace = shop(scratch, TITLED);
+        workspace.write("in.csv", "Title;Price\na;5,50\nb;20,50 €\nc;n/a\nd;1.299,90\n");
+        let estimate = workspace.enrich(&["--where", "price > 10", "--dry-run"]);
+        estimate.exits(0).prints("2 to ask").says("cannot read 1 of its cells as one, the first on line 4");
+    }
 }

@@ -1,9 +1,8 @@
 //! A catalog's stored items, read a chunk at a time.
 
-use errand_filter::Filter;
 use errand_store::{Conn, Db, Error, Process, Result, Spec, batch, definitions, params};
 use errand_tabular::{Cell, Layout};
-use jiff::Timestamp;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,22 +97,8 @@ impl Catalog {
         item.cell(column).map_or(Value::Null, |cell| self.contents.layout.columns[column].value(cell))
     }
 
-    /// A test of whether an item passes `filter`, whose every field must be a column.
-    pub(crate) fn sieve<'a>(
-        &'a self,
-        filter: Option<&'a Filter>,
-        asker: &str,
-        now: Timestamp,
-    ) -> Result<impl Fn(&Item) -> bool + use<'a>> {
-        let fields = filter.iter().flat_map(|filter| filter.fields());
-        let columns: Vec<_> =
-            fields.map(|field| Ok((field, self.column(field, asker)?))).collect::<Result<_>>()?;
-        Ok(move |item: &Item| {
-            let get = |field: &str| {
-                columns.iter().find(|(name, _)| *name == field).map(|&(_, n)| self.value(item, n))
-            };
-            filter.is_none_or(|filter| filter.matches(&get, now))
-        })
+    pub(crate) fn as_written(&self, item: &Item, column: usize) -> Value {
+        item.cell(column).map_or(Value::Null, |cell| self.contents.layout.columns[column].as_written(cell))
     }
 
     fn chunk_size(&self) -> i64 {

@@ -1,12 +1,15 @@
 //! Enriching a file: an import, an agent field and an export, on a catalog kept for that file.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use errand_store::{Db, Process};
 use errand_tabular::{Format, ReadOptions, WriteOptions, Writer};
 
 use crate::{
-    Catalog, Exported, Result,
+    Catalog, Destination, Error, Exported, Result,
     export::{self, Id},
     fill::Fill,
     import,
@@ -16,6 +19,8 @@ use crate::{
 pub struct Enrichment {
     pub catalog: Catalog,
     file: PathBuf,
+    /// The file's size and time when it was read.
+    stamp: Option<(u64, SystemTime)>,
 }
 
 impl Enrichment {
@@ -36,20 +41,34 @@ impl Enrichment {
         .await?;
         delete(db, &name).await?;
 
+        let stamp = stamp(file);
         let catalog = import::stage(db, &name, file, options, None, progress).await?;
         import::show(db.begin().await?, &catalog).await?;
-        Ok(Self { catalog, file: file.to_owned() })
+        Ok(Self { catalog, file: file.to_owned(), stamp })
+    }
+
+    /// Whether writing to `out` replaces the file itself.
+    pub fn is_in_place(&self, out: &Destination) -> bool {
+        matches!(out, Destination::File(out) if out.canonicalize().is_ok_and(|out| self.file.canonicalize().is_ok_and(|file| file == out)))
     }
 
     /// Fails now if the result could not be written later.
-    pub fn check_output(&self, fill: &Fill, out: &Path) -> Result<()> {
+    pub fn check_output(&self, fill: &Fill, out: &Destination) -> Result<()> {
         // Opening a pipe to try it would end its reader.
-        let is_stream = out.metadata().is_ok_and(|out| !out.is_file() && !out.is_dir());
-        if is_stream { Ok(()) } else { self.writer(fill, out).map(drop) }
+        let is_pipe = |path: &Path| path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+        match out {
+            Destination::File(path) if !is_pipe(path) => self.writer(fill, out).map(drop),
+            _ => Ok(()),
+        }
     }
 
     /// Writes the file with every answer so far, atomically.
-    pub async fn write(&self, db: &Db, fill: &Fill, out: &Path) -> Result<Exported> {
+    pub async fn write(&self, db: &Db, fill: &Fill, out: &Destination) -> Result<Exported> {
+        if self.is_in_place(out) && stamp(&self.file) != self.stamp {
+            return Err(Error::invalid(format!(
+                "{out} was changed meanwhile, so it is left as it is; the answers are kept, so run the command again"
+            )));
+        }
         export::write(db, &self.catalog, Some(fill), Id::Nowhere, self.writer(fill, out)?).await
     }
 
@@ -59,21 +78,25 @@ impl Enrichment {
         Ok(Catalog::unlock(process, &self.catalog.name).await?)
     }
 
-    fn writer(&self, fill: &Fill, out: &Path) -> Result<Writer> {
+    fn writer(&self, fill: &Fill, out: &Destination) -> Result<Writer> {
         let layout = &self.catalog.contents.layout;
         // A file keeps its format while it keeps its ending, even if that says otherwise.
-        let renamed = Format::from_path(out).filter(|&format| Some(format) != Format::from_path(&self.file));
+        let renamed = out.format().filter(|&format| Some(format) != Format::from_path(&self.file));
         let options = WriteOptions {
             format: renamed.unwrap_or(layout.format),
             added: fill.new_columns().map(str::to_owned).collect(),
             source: Some(self.file.clone()),
             guard_own_cells: false,
         };
-        Ok(Writer::create(out, layout, options)?)
+        out.open(layout, options)
     }
 }
 
 async fn delete(db: &Db, catalog: &str) -> Result<()> {
     sqlx::query("DELETE FROM catalogs WHERE name = $1").bind(catalog).execute(db.writer()).await?;
     Ok(Catalog::sweep(db, catalog).await?)
+}
+
+fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+    file.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok()
 }

@@ -1,13 +1,11 @@
 //! Writes a catalog out, with what an agent has filled in.
 
-use std::{io::Write, path::Path};
-
 use errand_store::Db;
 use errand_tabular::{Cell, Column, Field, Format, Kind, WriteOptions, Writer};
 use serde_json::Value;
 
 use crate::{
-    Catalog, Error, Result,
+    Catalog, Destination, Error, Result,
     catalog::Item,
     fill::{Fill, Place},
 };
@@ -21,13 +19,8 @@ pub struct Exported {
     pub unfilled: u64,
 }
 
-pub enum Destination<'a> {
-    File(&'a Path),
-    Stream(Box<dyn Write + Send>),
-}
-
 /// Writes the items as flat records. In JSON Lines each has an `id`.
-pub async fn export_catalog(db: &Db, name: &str, format: Format, to: Destination<'_>) -> Result<Exported> {
+pub async fn export_catalog(db: &Db, name: &str, format: Format, to: &Destination) -> Result<Exported> {
     let catalog = Catalog::open(db, name).await?;
     let mut layout = catalog.contents.layout.clone();
     layout.title_rows.clear();
@@ -44,10 +37,7 @@ pub async fn export_catalog(db: &Db, name: &str, format: Format, to: Destination
         layout.columns.insert(0, Column::new("id", Kind::String));
     }
     let options = WriteOptions { format, guard_own_cells: true, ..WriteOptions::default() };
-    let writer = match to {
-        Destination::File(path) => Writer::create(path, &layout, options)?,
-        Destination::Stream(out) => Writer::to_stream(out, &layout, options)?,
-    };
+    let writer = to.open(&layout, options)?;
     let id = id_column.filter(|_| has_id).map_or(Id::First, Id::In);
     write(db, &catalog, None, id, writer).await
 }

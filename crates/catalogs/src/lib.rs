@@ -1,16 +1,19 @@
 //! Catalogs: keyed, typed records that come from files, and the agents that fill their fields.
 
 mod catalog;
+mod destination;
 mod enrich;
 mod export;
 pub mod fill;
 mod import;
 mod lookup;
+mod sieve;
 mod spec;
 
 pub use catalog::Catalog;
+pub use destination::Destination;
 pub use enrich::Enrichment;
-pub use export::{Destination, Exported, export_catalog};
+pub use export::{Exported, export_catalog};
 pub use import::{Identity, Import, Imported, import_file};
 pub use lookup::Lookup;
 pub use spec::{CatalogSpec, Selection};

@@ -7,7 +7,7 @@ use errand_store::{Db, Error, Result, Spec};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 
-use crate::{Catalog, CatalogSpec, Selection, catalog::Item, spec::MOST_SELECTED};
+use crate::{Catalog, CatalogSpec, Selection, catalog::Item, sieve::Sieve, spec::MOST_SELECTED};
 
 /// A selection reads the whole catalog. Only a filter on relative times can change its result
 /// between imports, so the result is kept for a while.
@@ -29,7 +29,7 @@ impl Lookup {
         if catalog.contents.items == 0 {
             return Ok(Value::Array(Vec::new()));
         }
-        let passes = catalog.sieve(selection.filter.as_ref(), asker, self.db.clock.now())?;
+        let mut sieve = Sieve::new(catalog, selection.filter.as_ref(), asker, self.db.clock.now())?;
         let sort = selection.sort.as_deref().map(|name| catalog.column(name, asker)).transpose()?;
         let (limit, mut after) = (selection.limit.unwrap_or(MOST_SELECTED), 0);
         while sort.is_some() || best.len() < limit {
@@ -37,7 +37,7 @@ impl Lookup {
             let Some(last) = items.last() else { break };
             after = last.id;
             let rank = |item: &Item| sort.map_or(Value::Null, |column| catalog.value(item, column));
-            best.extend(items.into_iter().filter(&passes).map(|item| (rank(&item), item)));
+            best.extend(items.into_iter().filter(|item| sieve.passes(item)).map(|item| (rank(&item), item)));
             best.sort_by(|(a, _), (b, _)| compare(a, b, selection.descending));
             best.truncate(limit);
         }

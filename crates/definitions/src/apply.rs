@@ -117,10 +117,11 @@ impl Definitions {
         spec: &mut dyn AnySpec,
         stage: Stage,
     ) -> Result<bool> {
-        let mut any_new = false;
+        let (mut any_new, audience) = (false, spec.audience());
         for (field, secret) in spec.secrets() {
             let at = |message: String| document.locate(&Problem::at(&[field], message));
-            let (slot, is_text) = (secret.slot(&document.key, field), matches!(secret, Secret::Text(_)));
+            let (slot, is_text) =
+                (secret.slot(&document.key, field, &audience), matches!(secret, Secret::Text(_)));
             let stored = self.secrets.get(&mut applied.tx, &slot).await?;
             match self.secrets.given(secret) {
                 Some(value) if stored.as_ref() == Some(&value) => {}
@@ -141,7 +142,8 @@ impl Definitions {
                     Secret::Env { env } => {
                         format!("{env} is not set; set it before anything uses {}", document.key)
                     }
-                    _ => "no secret is stored; apply this again with the secret filled in".into(),
+                    _ => "no secret is stored for this address; apply this again with the secret filled in"
+                        .into(),
                 })),
                 Some(_) | None => {}
             }

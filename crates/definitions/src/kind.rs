@@ -56,6 +56,7 @@ pub(crate) trait AnySpec: Send + Sync {
     fn check(&self, name: &str) -> Vec<Problem>;
     async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>>;
     fn references(&self) -> Vec<Reference>;
+    fn audience(&self) -> String;
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)>;
     /// The one spelling in which it is stored, compared and exported.
     fn body(&self) -> Result<Value>;
@@ -73,6 +74,10 @@ impl<T: Spec> AnySpec for T {
 
     fn references(&self) -> Vec<Reference> {
         Spec::references(self)
+    }
+
+    fn audience(&self) -> String {
+        Spec::audience(self)
     }
 
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {

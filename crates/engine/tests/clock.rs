@@ -95,7 +95,30 @@ impl World {
     }
 }
 
+async fn start_fill(
+    scratch: &Scratch,
+    World { engine: Engine { db, runner, .. }, worker, .. }: &World,
+    attended: bool,
+) -> Fill {
+    let file = scratch.folder().join("in.csv");
+    std::fs::write(&file, "text\na\nb\nc\nd\ne\n").unwrap();
+    let enrichment =
+        Enrichment::import(db, worker.process(), (&file, &Default::default()), "a", &drop).await.unwrap();
+    let (assignment, field) =
+        (runner.published("a").await.unwrap(), AgentField { attended, ..AgentField::default() });
+    let (fill, _) = Fill::plan(db, &enrichment.catalog, &assignment, &field, &drop).await.unwrap();
+    fill.start(db, worker).await.unwrap();
+    fill
+}
+
 on_both_databases! {
+    async fn a_server_spends_nothing_on_a_fill_whose_command_is_gone(scratch: &Scratch) {
+        let world = World::new(scratch, 9).await;
+        let fill = start_fill(scratch, &world, true).await;
+        fill.wait(&world.engine.db, &world.worker, &|_| {}).await.unwrap();
+        assert_eq!(fill.progress(&world.engine.db).await.unwrap().ended(), 0);
+    }
+
     async fn auto_takes_the_smaller_model_when_the_hub_refuses_and_keeps_that_choice(scratch: &Scratch) {
         let world = World::new(scratch, 1).await;
         let smaller = "built-in/HuggingFaceTB/SmolLM2-135M-Instruct";
@@ -113,13 +136,9 @@ on_both_databases! {
     }
 
     async fn cells_resume_by_themselves_after_the_reset(scratch: &Scratch) {
-        let World { engine: Engine { db, runner, .. }, worker, now } = &World::new(scratch, 3).await;
-        let file = scratch.folder().join("in.csv");
-        std::fs::write(&file, "text\na\nb\nc\nd\ne\n").unwrap();
-        let enrichment = Enrichment::import(db, worker.process(), (&file, &Default::default()), "a", &drop).await.unwrap();
-        let assignment = runner.published("a").await.unwrap();
-        let (fill, _) = Fill::plan(db, &enrichment.catalog, &assignment, &AgentField::default(), &drop).await.unwrap();
-        fill.start(db, worker).await.unwrap();
+        let world = World::new(scratch, 3).await;
+        let fill = start_fill(scratch, &world, false).await;
+        let World { engine: Engine { db, .. }, worker, now } = &world;
 
         for (succeeded, halted_until) in [(3, Some(LATE_EVENING + 60 * MINUTE)), (5, None)] {
             fill.wait(db, worker, &|_| {}).await.unwrap();

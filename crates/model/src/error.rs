@@ -13,6 +13,9 @@ pub enum ModelError {
     /// A missing, wrong or unauthorized key.
     #[error("{0}")]
     Auth(String),
+    /// A 403, which may be about the key or, from a filter or firewall, about this one request.
+    #[error("{0}")]
+    Forbidden(String),
     /// The account's quota or money is used up.
     #[error("{0}")]
     Quota(String),

@@ -63,8 +63,9 @@ pub(crate) fn classify(response: &Response, hide_key: impl Fn(&str) -> String) -
         429 if words.contains("request too large") => ModelError::Rejected(message),
         429 | 529 => ModelError::RateLimited { retry_after, message },
         503 if busy => ModelError::RateLimited { retry_after, message },
-        401 | 403 => ModelError::Auth(message),
+        401 => ModelError::Auth(message),
         _ if any(&words, BAD_KEY) => ModelError::Auth(message),
+        403 => ModelError::Forbidden(message),
         ..500 if any(&codes, BLOCKED) => {
             return Ok(Reply { text: said, ending: Ending::Refused, ..Reply::default() });
         }

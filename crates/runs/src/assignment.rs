@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use errand_liquid::Template;
 use errand_store::{
-    Conn, Db, Error, Result, Spec,
+    Conn, Error, Result, Spec,
     definitions::{self, State},
 };
 use indexmap::IndexSet;
@@ -27,7 +27,8 @@ pub struct Assignment {
     pub model: Endpoint,
     pub backups: Vec<Endpoint>,
     pub paused: bool,
-    /// Each budget that applies, as it stood when this was loaded.
+    /// When this was loaded: the runs that counted toward the day's limit, and each budget.
+    pub runs_today: u64,
     pub budgets: Vec<Standing>,
     /// Covers all that shapes an answer, and nothing else: raising a limit or editing a
     /// description leaves earlier answers valid.
@@ -56,7 +57,7 @@ impl Assignment {
         let paused = definitions::head(conn, &key).await?.state == State::Paused;
         let workspace = WorkspaceSpec::load(conn).await?;
         let allowance = Allowance::new(name, &published.parse()?, &workspace);
-        let budgets = allowance.budgets(conn, now).await?;
+        let (runs_today, budgets) = allowance.read(conn, now).await?;
 
         let version = version.unwrap_or(published.version);
         let spec: AgentSpec = definitions::version(conn, &key, version).await?.parse()?;
@@ -96,6 +97,7 @@ impl Assignment {
             model,
             backups,
             paused,
+            runs_today,
             budgets,
             fingerprint,
             typical_output_tokens,
@@ -127,9 +129,9 @@ impl Assignment {
 
     /// Everywhere outside this process that its input may go.
     pub fn destinations(&self) -> Vec<String> {
-        let hosted = self
-            .models()
-            .filter_map(|model| Some(format!("{} ({})", model.queue(), model.provider.as_ref()?.address())));
+        let hosted = self.models().filter_map(|model| {
+            Some(format!("{} ({})", model.queue(), model.provider.as_ref()?.spec.address()))
+        });
         let connected = self.connects.then(|| "the addresses in its Connected Content".to_owned());
         hosted.chain(connected).collect::<IndexSet<_>>().into_iter().collect()
     }
@@ -138,12 +140,8 @@ impl Assignment {
         self.allowance.daily_runs
     }
 
-    pub async fn runs_left(&self, db: &Db) -> Result<u64> {
-        Ok(self.daily_runs().saturating_sub(self.runs_today(db).await?))
-    }
-
-    pub(crate) async fn runs_today(&self, db: &Db) -> Result<u64> {
-        self.allowance.runs_today(&mut *db.reader().acquire().await?, db.clock.now()).await
+    pub fn runs_left(&self) -> u64 {
+        self.daily_runs().saturating_sub(self.runs_today)
     }
 
     /// The most credits that a day's runs can take.

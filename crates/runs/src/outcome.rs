@@ -96,7 +96,7 @@ impl From<&ModelError> for Failure {
         let reason = match error {
             ModelError::RateLimited { .. } => Reason::RateLimited,
             ModelError::Timeout => Reason::Timeout,
-            ModelError::Auth(_) => Reason::ProviderAuth,
+            ModelError::Auth(_) | ModelError::Forbidden(_) => Reason::ProviderAuth,
             ModelError::Quota(_) => Reason::ProviderQuota,
             ModelError::Unavailable(_) | ModelError::Rejected(_) => Reason::ModelUnavailable,
             ModelError::TooLong { .. } => Reason::InputTooLarge,

@@ -4,7 +4,7 @@
 use errand_liquid::{Options, Resolver};
 use errand_model::{Message, Request};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{
     Assignment, Failure, Reason,
@@ -63,11 +63,6 @@ pub(crate) enum Room {
     ContextWindow { bytes: usize },
 }
 
-/// The variables of an agent's templates.
-pub(crate) fn variables(values: Map<String, Value>) -> Map<String, Value> {
-    Map::from_iter([("input".to_owned(), values.into())])
-}
-
 impl Prompt {
     pub async fn build(
         assignment: &Assignment,
@@ -92,7 +87,10 @@ impl Prompt {
         }
 
         let messages = agent.examples.iter().cloned().chain([Message::user(input.message())]).collect();
-        let rendered = agent.instructions.render_with(&variables(input.values), options, resolver).await;
+        let rendered = agent
+            .instructions
+            .render_with(&input.variables(|name| agent.reads.contains(name)), options, resolver)
+            .await;
         let rendered =
             rendered.map_err(|error| Failure::new(Reason::TemplateError, format!("instructions:{error}")))?;
         if let Some(reason) = rendered.aborted {

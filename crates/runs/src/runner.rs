@@ -58,7 +58,11 @@ pub struct Order<'a> {
 #[derive(Debug, Clone, Copy)]
 pub enum Caller {
     /// A catalog cell: it waits out rate limits and halts, and never takes the fallback.
-    Cell,
+    Cell {
+        /// Whether an earlier run on this input failed, so that failing again says nothing
+        /// about the provider.
+        failed_before: bool,
+    },
     /// Someone who is waiting.
     Waiting {
         /// When a provider first turned the run away. It is tried again until the timeout.

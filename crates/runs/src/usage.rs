@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use errand_store::{
-    Conn, Db, Result, Spec, Statement, Writes,
+    Db, Result, Spec, Statement, Writes,
     definitions::{self, Head},
     params,
 };
@@ -133,7 +133,7 @@ pub async fn agents(runner: &Runner) -> Result<Vec<AgentStanding>> {
             paused: assignment.paused,
             model: assignment.model.name.clone(),
             backup_models: assignment.backups.iter().map(|backup| backup.name.clone()).collect(),
-            runs_today: assignment.runs_today(db).await?,
+            runs_today: assignment.runs_today,
             daily_runs: assignment.daily_runs(),
             daily_credit_ceiling: assignment.daily_credit_ceiling(),
             budgets: assignment.budgets.into_iter().filter(|standing| standing.agent.is_some()).collect(),
@@ -148,13 +148,7 @@ pub async fn budgets(db: &Db, agents: &[AgentStanding]) -> Result<Vec<Standing>>
     let workspace_budget = WorkspaceSpec::load(&mut conn).await?.budget.unwrap_or_default();
     let allowance =
         Allowance { agent: String::new(), daily_runs: 0, budget: Budget::default(), workspace_budget };
-    let mut budgets = allowance.budgets(&mut conn, db.clock.now()).await?;
+    let (_, mut budgets) = allowance.read(&mut conn, db.clock.now()).await?;
     budgets.extend(agents.iter().flat_map(|agent| agent.budgets.clone()));
     Ok(budgets)
-}
-
-/// What one agent, or all of them, has cost.
-pub(crate) async fn cost_since(conn: &mut Conn, agent: Option<&str>, since: Timestamp) -> Result<Amount> {
-    let sql = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM usage_totals WHERE hour >= $1 AND agent = COALESCE($2, agent)";
-    Ok(Amount(sqlx::query_scalar(sql).bind(since.as_millisecond()).bind(agent).fetch_one(conn).await?))
 }

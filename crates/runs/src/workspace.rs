@@ -88,7 +88,9 @@ impl Spec for WorkspaceSpec {
     }
 
     fn references(&self) -> Vec<Reference> {
-        self.auto.iter().filter_map(|model| model.reference("auto")).collect()
+        let rated =
+            self.models.keys().filter_map(|model| model.parse::<ModelName>().ok()?.reference("models"));
+        self.auto.iter().filter_map(|model| model.reference("auto")).chain(rated).collect()
     }
 }
 

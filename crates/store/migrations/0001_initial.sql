@@ -119,6 +119,8 @@ CREATE TABLE allowances (
     period TEXT NOT NULL,
     runs BIGINT NOT NULL,
     cost BIGINT NOT NULL,
+    held BIGINT NOT NULL, -- the part of the cost that is reserved and not settled
+    held_until BIGINT NOT NULL DEFAULT 0, -- after this, none of that will come back
     PRIMARY KEY (agent, period)
 );
 

@@ -98,6 +98,13 @@ impl Db {
         self.writer.close().await;
     }
 
+    /// Whether `path` is the SQLite file, or its log, key or other side file.
+    pub fn is_kept_in(&self, path: &Path) -> bool {
+        std::fs::canonicalize(path).is_ok_and(|path| {
+            ["", "-wal", "-shm", ".key"].iter().any(|suffix| self.side_file(suffix).as_ref() == Some(&path))
+        })
+    }
+
     pub(crate) fn pick<T>(&self, sqlite: T, postgres: T) -> T {
         if self.file.is_some() { sqlite } else { postgres }
     }

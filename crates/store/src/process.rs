@@ -9,21 +9,26 @@ use std::{
 
 use sqlx::AssertSqlSafe;
 
-use crate::{Db, Error, Result};
+use crate::{Db, Error, Result, jobs::Scope};
 
 pub(crate) const LEASE: Duration = Duration::from_secs(10);
 
 pub struct Process {
     db: Db,
     id: i64,
+    lease: Duration,
     /// On SQLite, a locked file. The system unlocks it when the process dies, however it dies.
     sign_of_life: Option<File>,
 }
 
 impl Process {
-    pub(crate) async fn register(db: &Db) -> Result<Self> {
+    pub(crate) async fn register(db: &Db, scope: Scope) -> Result<Self> {
+        // Nobody else needs a command's jobs. So where its file lock shows that it lives, it may be
+        // suspended for as long as its user likes.
+        let lease = if scope == Scope::Own { db.pick(Duration::from_secs(1 << 32), LEASE) } else { LEASE };
         let mut tx = db.begin().await?;
-        let sql = format!("INSERT INTO processes (lease_until) VALUES ({}) RETURNING id", lease_end(db));
+        let sql =
+            format!("INSERT INTO processes (lease_until) VALUES ({}) RETURNING id", lease_end(db, lease));
         let id = sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(&mut *tx).await?;
         let sign_of_life = life_file(db, id)
             .map(|path| {
@@ -35,7 +40,7 @@ impl Process {
             })
             .transpose()?;
         tx.commit().await?;
-        Ok(Self { db: db.clone(), id, sign_of_life })
+        Ok(Self { db: db.clone(), id, lease, sign_of_life })
     }
 
     pub fn id(&self) -> i64 {
@@ -69,7 +74,8 @@ impl Process {
     }
 
     pub(crate) async fn renew(&self) -> Result<()> {
-        let sql = format!("UPDATE processes SET lease_until = {} WHERE id = $1", lease_end(&self.db));
+        let sql =
+            format!("UPDATE processes SET lease_until = {} WHERE id = $1", lease_end(&self.db, self.lease));
         if sqlx::query(AssertSqlSafe(sql)).bind(self.id).execute(self.db.writer()).await?.rows_affected() == 0
         {
             return Err(Error::Stopped(
@@ -140,6 +146,6 @@ fn now(db: &Db) -> &'static str {
     )
 }
 
-fn lease_end(db: &Db) -> String {
-    format!("{} + {}", now(db), LEASE.as_millis())
+fn lease_end(db: &Db, lease: Duration) -> String {
+    format!("{} + {}", now(db), lease.as_millis())
 }

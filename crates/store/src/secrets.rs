@@ -11,7 +11,7 @@ use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conn, Db, Error, Result, definitions::Key};
+use crate::{Conn, Db, Error, Result, Spec, definitions::Key};
 
 /// Reads a variable. A command passes its own environment; a server passes an empty one.
 pub type Environment = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
@@ -33,10 +33,10 @@ pub enum Secret {
 
 impl Secret {
     /// The name that its value is stored under.
-    pub fn slot(&self, key: &Key, field: &str) -> String {
+    pub fn slot(&self, key: &Key, field: &str, audience: &str) -> String {
         match self {
-            Self::Env { env } => format!("{key}/{field}/{env}"),
-            Self::Text(_) | Self::Stored { .. } => format!("{key}/{field}"),
+            Self::Env { env } => format!("{key}/{field}/{env} for {audience}"),
+            Self::Text(_) | Self::Stored { .. } => format!("{key}/{field} for {audience}"),
         }
     }
 }
@@ -92,12 +92,19 @@ impl Secrets {
         sealed.map(|sealed| self.unseal(name, &sealed)).transpose()
     }
 
-    /// The value of `secret`, which is the `field` of the definition `key`.
-    pub async fn reveal(&self, conn: &mut Conn, key: &Key, field: &str, secret: &Secret) -> Result<String> {
+    /// The value of `secret`, which is the `field` of the definition `name`.
+    pub async fn reveal<T: Spec>(
+        &self,
+        conn: &mut Conn,
+        (name, spec): (&str, &T),
+        field: &str,
+        secret: &Secret,
+    ) -> Result<String> {
+        let key = &T::key(name);
         if let Some(value) = self.given(secret) {
             return Ok(value);
         }
-        let stored = self.get(conn, &secret.slot(key, field)).await?;
+        let stored = self.get(conn, &secret.slot(key, field, &spec.audience())).await?;
         stored.ok_or_else(|| {
             Error::Secret(match secret {
                 Secret::Env { env } => format!("the {field} of {key} comes from {env}, which is not set"),

@@ -34,6 +34,12 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stati
         Vec::new()
     }
 
+    /// Where its secrets are sent. A stored secret is never used for anywhere else, so restoring
+    /// an old address cannot send it a newer key.
+    fn audience(&self) -> String {
+        String::new()
+    }
+
     fn key(name: &str) -> Key {
         Key::new(Self::KIND, name)
     }

@@ -54,6 +54,15 @@ impl Cell {
         }
     }
 
+    /// Takes off the apostrophe that kept this text from running as a formula in an export.
+    pub fn unguard(&mut self) {
+        if let Self::Text(text) = self
+            && text.strip_prefix('\'').is_some_and(crate::delimited::could_run)
+        {
+            text.remove(0);
+        }
+    }
+
     /// The cell as text; for a formula, its result.
     pub fn text(&self) -> Cow<'_, str> {
         match self {

@@ -71,6 +71,18 @@ impl Layout {
         })
     }
 
+    /// A cell of a mixed column as a number, if it is one with or without a currency or percent sign.
+    /// `None` too where the two decimal marks would give different numbers and the file shows neither.
+    pub fn amount(&self, cell: &Cell) -> Option<f64> {
+        let text = cell.text();
+        let bare = text.trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%".contains(c));
+        match [self.decimal.unwrap_or('.'), self.decimal.unwrap_or(',')].map(|mark| number::parse(bare, mark))
+        {
+            [Some(one), Some(other)] => (one == other).then_some(one),
+            [one, other] => one.or(other),
+        }
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name == name)
     }
@@ -109,13 +121,22 @@ impl Column {
         self.header.as_deref().unwrap_or(&self.name)
     }
 
+    /// The cell as the file has it: text stays text, whatever the rest of the column holds.
+    pub fn as_written(&self, cell: &Cell) -> Value {
+        self.read(Kind::Json, cell)
+    }
+
     /// The cell as a value of this column's kind. Blank is null; a cell of another kind is its text.
     pub fn value(&self, cell: &Cell) -> Value {
+        self.read(self.kind, cell)
+    }
+
+    fn read(&self, kind: Kind, cell: &Cell) -> Value {
         let cell = cell.content();
         if cell.is_blank() {
             return Value::Null;
         }
-        let typed = match (self.kind, cell) {
+        let typed = match (kind, cell) {
             (Kind::String, _) => None,
             (Kind::Number, Cell::Text(text)) => {
                 number::parse(text.trim(), self.decimal.unwrap_or('.')).map(number::to_value)

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Result, bail};
 use errand_catalogs::{
-    Enrichment,
+    Destination, Enrichment,
     fill::{AgentField, Estimate, Fill},
 };
 use errand_filter::Filter;
@@ -34,7 +34,7 @@ pub struct Args {
     /// An agent's name, or a YAML file that defines one
     #[arg(long, value_name = "NAME|FILE")]
     agent: String,
-    /// Where to write; its ending picks the format [default: NAME.enriched.EXT beside the file]
+    /// Where to write; its ending picks the format, and - is standard output [default: NAME.enriched.EXT beside the file]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Only rows that pass, such as 'Status = active and "Variant Price" > 10'
@@ -52,6 +52,9 @@ pub struct Args {
     /// Try the first N rows only
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
+    /// Ask again, even about rows that have an answer
+    #[arg(long)]
+    fresh: bool,
     /// Estimate the runs, tokens and cost; call no model and write no file
     #[arg(long)]
     dry_run: bool,
@@ -67,27 +70,29 @@ struct Job<'a> {
     workspace: &'a Workspace,
     assignment: Assignment,
     field: AgentField,
-    out: PathBuf,
+    out: Destination,
     dry_run: bool,
     json: bool,
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
-    let Args { file, agent, out, filter, once_per, into, overwrite, limit, dry_run, json, reading } = args;
+    let Args { file, agent, out, filter, once_per, into, overwrite, limit, fresh, dry_run, json, reading } =
+        args;
     if let Err(error) = file.metadata() {
         bail!("{}: {error}", file.display());
     }
     let source = format!("enrich:{}", file.file_name().unwrap_or_default().display());
-    let job = Job {
+    let db = &workspace.engine().await?.db;
+    let mut job = Job {
+        out: Destination::new(out.unwrap_or_else(|| beside(&file)), db, Some(&file))?,
         workspace,
         assignment: workspace.agent(&agent, dry_run).await?,
-        field: AgentField { filter, once_per, into, overwrite, limit, source },
-        out: out.unwrap_or_else(|| beside(&file)),
+        field: AgentField { filter, once_per, into, overwrite, limit, fresh, attended: true, source },
         dry_run,
         json,
     };
 
-    let (db, worker) = (&workspace.engine().await?.db, workspace.worker().await?);
+    let worker = workspace.worker().await?;
     let (meter, options) = (Meter::new("Reading", None), ReadOptions::from(reading));
     let name = &job.assignment.agent.name;
     let enrichment =
@@ -102,6 +107,9 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
         .iter()
         .for_each(|note| terminal::say(format_args!("note: {note}")));
 
+    if enrichment.is_in_place(&job.out) && !overwrite {
+        job.field.reuse_columns(&enrichment.catalog, &job.assignment.agent);
+    }
     let exit = job.enrich(&enrichment).await;
     worker.halt().await;
     let finished = enrichment.finish(db, worker.process()).await;

@@ -1,9 +1,7 @@
 //! The words of `errand enrich`: the estimate before, the progress during, the summary after.
 
-use std::path::Path;
-
 use errand_catalogs::{
-    Exported,
+    Destination, Exported,
     fill::{Estimate, Progress},
 };
 use errand_runs::Assignment;
@@ -71,7 +69,7 @@ pub fn show(meter: &Meter, progress: &Progress, estimate: &Estimate, assignment:
 }
 
 pub struct Summary<'a> {
-    pub out: &'a Path,
+    pub out: &'a Destination,
     pub estimate: &'a Estimate,
     pub progress: &'a Progress,
     pub exported: Exported,
@@ -88,8 +86,7 @@ impl Summary<'_> {
             String::new()
         };
         let wrote = format!(
-            "Wrote {}: {} of {} filled{left}.",
-            out.display(),
+            "Wrote {out}: {} of {} filled{left}.",
             HumanCount(exported.filled),
             count(exported.rows, "row")
         );
@@ -111,7 +108,7 @@ impl Summary<'_> {
         let failed: Map<_, _> =
             progress.failed.iter().map(|(reason, runs)| (reason.to_string(), (*runs).into())).collect();
         json!({
-            "out": out.display().to_string(),
+            "out": out.to_string(),
             "rows": exported.rows,
             "filled": exported.filled,
             "unfilled": exported.unfilled,

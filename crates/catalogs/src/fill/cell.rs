@@ -33,9 +33,9 @@ static HALT: Statement = Statement::deltas(
     "UPDATE fills SET halt = v.column2 FROM (VALUES {rows}) AS v WHERE fills.id = v.column1",
 );
 
-/// The item, the answer and the run.
+/// The item, the answer, the run, and whether an earlier run failed to give that answer.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Payload(pub i64, pub i64, pub i64);
+pub(super) struct Payload(pub i64, pub i64, pub i64, pub bool);
 
 pub struct Cells {
     runner: Arc<Runner>,
@@ -55,10 +55,10 @@ impl Cells {
         Self { runner, recent: Mutex::default() }
     }
 
-    /// `None` if the fill or its import has been discarded.
-    async fn load(&self, id: Batch) -> Result<Option<Arc<Filling>>> {
+    /// `None` if the fill or its import is no longer wanted.
+    async fn load(&self, job: &Job) -> Result<Option<Arc<Filling>>> {
         let db = &self.runner.db;
-        let Some((fill, import)) = Fill::load(db, id).await? else { return Ok(None) };
+        let Some((fill, import)) = Fill::of(db, job).await? else { return Ok(None) };
         let Some(catalog) = Catalog::of_import(db, import).await? else { return Ok(None) };
         let assignment = self.runner.assignment(&fill.plan.agent, fill.plan.version).await?;
         Ok(Some(Arc::new(Filling { binding: assignment.agent.bind(&catalog.column_names()), fill, catalog })))
@@ -66,10 +66,11 @@ impl Cells {
 
     async fn fills_of(&self, jobs: &[Job]) -> Result<HashMap<Batch, (Arc<Filling>, Arc<Assignment>)>> {
         let (mut fills, mut recent) = (HashMap::new(), self.recent.lock().await);
-        for id in jobs.chunk_by(|a, b| a.batch == b.batch).map(|jobs| jobs[0].batch) {
+        for job in jobs.chunk_by(|a, b| a.batch == b.batch).map(|jobs| &jobs[0]) {
+            let id = job.batch;
             let filling = match recent.get(&id) {
                 Some(filling) => filling.clone(),
-                None if let Some(filling) = self.load(id).await? => filling,
+                None if let Some(filling) = self.load(job).await? => filling,
                 None => continue,
             };
             let assignment =
@@ -110,16 +111,24 @@ async fn ask(
     filling: Arc<Filling>,
     assignment: Arc<Assignment>,
     job: Job,
-    Payload(item, answer, run): Payload,
+    Payload(item, answer, run, failed_before): Payload,
     cells: String,
 ) -> Result<Outcome> {
     let Filling { fill, catalog, binding } = &*filling;
     let item = Item::from_row((item, None, 0, cells))?;
-    let input = binding.input(|column| catalog.value(&item, column));
+    let mut input = binding.input(|column| catalog.as_written(&item, column));
+    binding.add_types(&mut input, |column| catalog.value(&item, column));
     drop(item);
     let source = &fill.plan.source;
-    let order =
-        Order { job: &job, id: RunId(run), source, subject: None, input, fault: None, caller: Caller::Cell };
+    let order = Order {
+        job: &job,
+        id: RunId(run),
+        source,
+        subject: None,
+        input,
+        fault: None,
+        caller: Caller::Cell { failed_before },
+    };
     let turn = runner.run(&assignment, order).await?;
 
     let (mut writes, tokens) = (turn.writes, turn.spent.tokens);

@@ -52,7 +52,7 @@ impl Handler for Cursors {
 
 async fn advance(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
     let (db, mut writes) = (&runner.db, Writes::default());
-    let Some((fill, _)) = Fill::load(db, job.batch).await? else { return Ok(Outcome::Done(writes)) };
+    let Some((fill, _)) = Fill::of(db, &job).await? else { return Ok(Outcome::Done(writes)) };
     if let Some(halt) = fill.halt(db).await? {
         return Ok(Outcome::Snooze { until: Some(halt.until.as_millisecond()), payload: None, writes });
     }
@@ -64,13 +64,16 @@ async fn advance(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
     if room < WORTH_A_TURN {
         cursor.rest_millis = (cursor.rest_millis * 2).min(LONGEST_REST_MILLIS);
     } else {
-        let sql = "SELECT item, answer FROM cells WHERE fill = $1 AND item > $2 AND asks = 1 ORDER BY item LIMIT $3";
-        let query = sqlx::query_as::<_, (i64, i64)>(sql).bind(fill.id.0).bind(cursor.after).bind(room as i64);
+        let query = sqlx::query_as::<_, (i64, i64, Option<i64>)>(
+            "SELECT item, answer, (SELECT run FROM answers WHERE id = answer) FROM cells
+             WHERE fill = $1 AND item > $2 AND asks = 1 ORDER BY item LIMIT $3",
+        );
+        let query = query.bind(fill.id.0).bind(cursor.after).bind(room as i64);
         let cells = query.fetch_all(db.reader()).await?;
         let runs = RunId::take(&mut *db.writer().acquire().await?, cells.len()).await?;
         let (due, batch, owner) = (db.clock.millis(), job.batch, job.owner);
-        for (&(item, answer), run) in cells.iter().zip(runs) {
-            let payload = serde_json::to_string(&cell::Payload(item, answer, run.0))?;
+        for (&(item, answer, failed_run), run) in cells.iter().zip(runs) {
+            let payload = serde_json::to_string(&cell::Payload(item, answer, run.0, failed_run.is_some()))?;
             writes.enqueue(NewJob {
                 kind: cell::CELL_JOB,
                 queue,

@@ -103,7 +103,8 @@ impl Estimate {
         }
     }
 
-    pub(super) fn describe_limits(&mut self, assignment: &Assignment, runs_left: u64) {
+    pub(super) fn describe_limits(&mut self, assignment: &Assignment) {
+        let runs_left = assignment.runs_left();
         if self.to_ask > runs_left {
             self.warnings.push(format!(
                 "this takes {} runs, but the daily limit of {} (limits.daily_runs) leaves {runs_left} for today; it will \

@@ -19,6 +19,10 @@ pub struct AgentField {
     pub overwrite: bool,
     /// Ask for this many rows at most.
     pub limit: Option<u64>,
+    /// Ask again, even where there is an answer.
+    pub fresh: bool,
+    /// Whether it is of use only while the command that started it lives.
+    pub attended: bool,
     /// What its runs give as their source.
     pub source: String,
 }
@@ -38,6 +42,20 @@ pub(crate) enum Place {
 }
 
 impl AgentField {
+    /// Sends each output to the column of its name, where there is one and nothing else is chosen.
+    /// So a file that is enriched in place twice gets its columns once.
+    pub fn reuse_columns(&mut self, catalog: &Catalog, agent: &Agent) {
+        let has_fields = agent.output.fields().is_some();
+        for name in agent.columns() {
+            let is_chosen = |(field, column): &(String, String)| {
+                !has_fields || field == name || column.eq_ignore_ascii_case(name)
+            };
+            if catalog.column_names().contains(&name) && !self.into.iter().any(is_chosen) {
+                self.into.push((name.to_owned(), name.to_owned()));
+            }
+        }
+    }
+
     /// Where each part of the output goes. A new column never takes an existing one's name.
     pub(super) fn targets(&self, catalog: &Catalog, agent: &Agent) -> Result<Vec<Target>> {
         let (names, has_fields) = (agent.columns(), agent.output.fields().is_some());

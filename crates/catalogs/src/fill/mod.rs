@@ -14,7 +14,7 @@ use std::{collections::HashMap, time::Duration};
 use errand_runs::{Assignment, Halt, Reason, quantity::Amount};
 use errand_store::{
     Db, Result, Writes,
-    jobs::{Batch, Worker},
+    jobs::{Batch, Job, Owner, Worker},
 };
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,7 @@ pub(crate) struct Plan {
     queue: String,
     /// What its runs give as their source.
     source: String,
+    attended: bool,
     pub targets: Vec<Target>,
     pub overwrite: bool,
 }
@@ -82,6 +83,7 @@ impl Fill {
             version: assignment.version,
             queue: assignment.model.queue().to_owned(),
             source: field.source.clone(),
+            attended: field.attended,
             targets: field.targets(catalog, &assignment.agent)?,
             overwrite: field.overwrite,
         };
@@ -96,11 +98,15 @@ impl Fill {
         Ok((fill, estimate))
     }
 
-    /// The fill, and the import that it fills; `None` once it is discarded.
-    async fn load(db: &Db, id: Batch) -> Result<Option<(Self, i64)>> {
-        let query = sqlx::query_as("SELECT plan, import FROM fills WHERE id = $1").bind(id.0);
-        let row: Option<(String, i64)> = query.fetch_optional(db.reader()).await?;
-        row.map(|(plan, import)| Ok((Self { id, plan: serde_json::from_str(&plan)? }, import))).transpose()
+    /// The fill that `job` belongs to, and its import; `None` if nobody wants it any more.
+    async fn of(db: &Db, job: &Job) -> Result<Option<(Self, i64)>> {
+        let query = sqlx::query_as("SELECT plan, import FROM fills WHERE id = $1").bind(job.batch.0);
+        let Some((plan, import)): Option<(String, i64)> = query.fetch_optional(db.reader()).await? else {
+            return Ok(None);
+        };
+        let plan: Plan = serde_json::from_str(&plan)?;
+        let is_abandoned = plan.attended && job.owner == Owner::SHARED;
+        Ok((!is_abandoned).then_some((Self { id: job.batch, plan }, import)))
     }
 
     pub fn new_columns(&self) -> impl Iterator<Item = &str> {

@@ -13,6 +13,7 @@ use super::{AgentField, Estimate, Fill, Place, estimate::Blanks};
 use crate::{
     Catalog,
     catalog::{Item, no_column},
+    sieve::Sieve,
 };
 
 static NEW_ANSWER: Statement =
@@ -58,6 +59,7 @@ struct Planner<'a> {
     assignment: &'a Assignment,
     binding: Binding,
     once_per: Option<usize>,
+    fresh: bool,
     /// How many more rows may be asked about.
     allowed: u64,
     estimate: Estimate,
@@ -85,7 +87,7 @@ pub(super) async fn plan(
     if let Some(slot) = binding.slots.iter().find(|slot| slot.required && slot.source.is_none()) {
         return Err(no_column(&catalog.contents.layout, &slot.name, "a required input of the agent"));
     }
-    let passes = catalog.sieve(field.filter.as_ref(), "--where", db.clock.now())?;
+    let mut sieve = Sieve::new(catalog, field.filter.as_ref(), "--where", db.clock.now())?;
     let zeros = vec![0; binding.slots.len()];
     let mut planner = Planner {
         fill,
@@ -93,6 +95,7 @@ pub(super) async fn plan(
         assignment,
         binding,
         once_per: field.once_per.as_deref().map(|name| catalog.column(name, "--once-per")).transpose()?,
+        fresh: field.fresh,
         allowed: field.limit.unwrap_or(u64::MAX),
         estimate: Estimate::default(),
         blanks: Blanks { rows: 0, by_slot: zeros.clone(), skipped_by_slot: zeros },
@@ -101,7 +104,7 @@ pub(super) async fn plan(
     let mut items = catalog.items_after(db, 0).await?;
     while let Some(last) = items.last().map(|item| item.id) {
         planner.estimate.rows += items.len() as u64;
-        planner.estimate.filtered_out += items.extract_if(.., |item| !passes(item)).count() as u64;
+        planner.estimate.filtered_out += items.extract_if(.., |item| !sieve.passes(item)).count() as u64;
         let candidates: Vec<_> = items.into_iter().filter_map(|item| planner.candidate(&item)).collect();
         (items, ()) = tokio::try_join!(catalog.items_after(db, last), planner.place_all(db, candidates))?;
         progress(planner.estimate.rows);
@@ -109,15 +112,16 @@ pub(super) async fn plan(
 
     let Planner { mut estimate, binding, blanks, .. } = planner;
     estimate.price(assignment);
+    estimate.warnings.extend(sieve.warnings());
     estimate.describe_inputs(catalog, &binding, &blanks, assignment.agent.spec.inputs.is_some());
     estimate.describe_outputs(&fill.plan);
-    estimate.describe_limits(assignment, assignment.runs_left(db).await?);
+    estimate.describe_limits(assignment);
     Ok(estimate)
 }
 
 impl Planner<'_> {
     fn candidate(&mut self, item: &Item) -> Option<Candidate> {
-        let input = self.binding.input(|column| self.catalog.value(item, column));
+        let input = self.binding.input(|column| self.catalog.as_written(item, column));
         if let Some(slot) = self.binding.missing(&input) {
             self.estimate.missing_input += 1;
             self.blanks.skipped_by_slot[slot] += 1;
@@ -226,12 +230,11 @@ impl Planner<'_> {
                    WHERE hash_high IN ({list})";
         let found: Vec<(i64, i64, i64, i64, i64)> =
             batch::fetch(conn, sql, &[], 1, &distinct(rows.iter().map(|row| row.question.0))).await?;
-        let mut found: Vec<_> = found
-            .into_iter()
-            .map(|(high, low, id, fill, known)| ((high, low), self.answer(id, fill, known)))
-            .collect();
-        // Two fills at once may each have made a row for one question; the furthest along wins.
-        found.sort_by_key(|(_, answer)| answer.state);
+        let counts = found.into_iter().filter(|&(.., fill, _)| !self.fresh || fill == self.fill.id.0);
+        let mut found: Vec<_> =
+            counts.map(|(high, low, id, fill, known)| ((high, low), self.answer(id, fill, known))).collect();
+        // A question may have several rows. The one furthest along wins, and then the newest.
+        found.sort_by_key(|(_, answer)| (answer.state, answer.id));
         Ok(found.into_iter().collect())
     }
 

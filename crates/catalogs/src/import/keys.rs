@@ -15,6 +15,7 @@ pub(super) fn id_column(identity: &Identity, layout: &Layout) -> Result<Option<u
     Ok(match identity {
         Identity::Usual => layout.find("id"),
         Identity::Column(name) => Some(layout.find(name).ok_or_else(|| no_column(layout, name, "the id"))?),
+        Identity::Preferably(name) => layout.find(name).or(layout.find("id")),
         Identity::Content => None,
     })
 }

@@ -12,9 +12,11 @@ use crate::{Catalog, Result, catalog::Item};
 /// the file's other rows.
 pub(super) async fn merge(db: &Db, old: &Catalog, file: &Catalog, tally: &mut Imported) -> Result<Catalog> {
     let mut merged = Catalog::begin_import(db, &old.name).await?;
-    merged.contents.id_column = old.contents.id_column;
+
     merged.contents.layout = old.contents.layout.clone();
     let places = merged.contents.layout.absorb(&file.contents.layout);
+    merged.contents.id_column = file.contents.id_column.map(|column| places[column]);
+    let new_id_column = merged.contents.id_column.filter(|_| old.contents.id_column.is_none());
     let width = merged.contents.layout.columns.len();
     let overlay = |mut cells: Vec<Cell>, row: &Item| {
         cells.resize(width, Cell::default());
@@ -32,6 +34,9 @@ pub(super) async fn merge(db: &Db, old: &Catalog, file: &Catalog, tally: &mut Im
         let mut chunk = Vec::with_capacity(items.len());
         for Item { key, line, mut cells, .. } in items {
             cells.resize(width, Cell::default());
+            if let Some(column) = new_id_column {
+                cells[column] = key.as_deref().unwrap_or_default().into();
+            }
             let updated = rows.get(&key).map(|row| overlay(cells.clone(), row));
             *match &updated {
                 None => &mut tally.kept,

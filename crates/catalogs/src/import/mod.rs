@@ -31,6 +31,8 @@ pub enum Identity {
     /// As in the catalog so far; in a new one, the column `id` if there is one, else the content.
     Usual,
     Column(String),
+    /// This column if the file has it, or else as usual.
+    Preferably(String),
     Content,
 }
 
@@ -65,12 +67,13 @@ pub async fn import_file(
 
 async fn load(db: &Db, import: Import<'_>, progress: &(dyn Fn(u64) + Sync)) -> Result<Imported> {
     let Import { catalog: name, file, options, identity, replace, author } = import;
-    let before = Catalog::find(db, name).await?.filter(|_| !replace);
-    let identity = match (before.as_ref().map(Catalog::identity), identity) {
-        (Some(so_far), Identity::Usual) => so_far,
-        (Some(so_far), asked) if !so_far.is_same(&asked) => {
+    let before = Catalog::find(db, name).await?;
+    let identity = match (&before, identity) {
+        (Some(before), Identity::Usual) => before.identity_for_next_file(replace),
+        (Some(before), asked) if !replace && !before.identity().is_same(&asked) => {
             return Err(Error::invalid(format!(
-                "the items of {name:?} are identified by {so_far}, not by {asked}; give --replace to start it afresh"
+                "the items of {name:?} are identified by {}, not by {asked}; give --replace to start it afresh",
+                before.identity()
             )));
         }
         (_, identity) => identity,
@@ -78,7 +81,7 @@ async fn load(db: &Db, import: Import<'_>, progress: &(dyn Fn(u64) + Sync)) -> R
 
     let staged = stage(db, name, file, options, Some(identity), progress).await?;
     let mut imported = Imported { notes: staged.contents.layout.notes.clone(), ..Imported::default() };
-    let after = match before {
+    let after = match before.filter(|_| !replace) {
         Some(before) => merge::merge(db, &before, &staged, &mut imported).await?,
         None => {
             imported.added = staged.contents.items;
@@ -123,6 +126,15 @@ pub(crate) async fn show(mut tx: Tx, catalog: &Catalog) -> Result<()> {
 }
 
 impl Catalog {
+    fn identity_for_next_file(&self, replace: bool) -> Identity {
+        match self.identity() {
+            Identity::Column(name) if replace => Identity::Preferably(name),
+            // An export of this catalog has its hashes in a column `id`.
+            Identity::Content if self.contents.layout.find("id").is_none() => Identity::Usual,
+            identity => identity,
+        }
+    }
+
     fn identity(&self) -> Identity {
         self.contents
             .id_column
@@ -139,7 +151,7 @@ impl Identity {
 impl std::fmt::Display for Identity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Column(name) => write!(f, "the column {name:?}"),
+            Self::Column(name) | Self::Preferably(name) => write!(f, "the column {name:?}"),
             Self::Usual | Self::Content => f.write_str("their content"),
         }
     }

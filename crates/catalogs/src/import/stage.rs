@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::Path};
 
 use errand_store::{Db, batch, params, take_ids};
-use errand_tabular::{Cell, Kind, Layout, ReadOptions, Reader};
+use errand_tabular::{Cell, Format, Kind, Layout, ReadOptions, Reader};
 use tokio::sync::mpsc;
 
 use super::{
@@ -99,8 +99,13 @@ fn read(
         let (mut items, mut bytes) = (Vec::new(), 0);
         while items.len() < CHUNK_ITEMS
             && bytes < CHUNK_BYTES
-            && let Some(row) = reader.next_row()?
+            && let Some(mut row) = reader.next_row()?
         {
+            // A catalog takes back its own exports. A file that is being enriched is never altered.
+            if identity.is_some() && matches!(reader.layout().format, Format::Csv | Format::Tsv) {
+                row.cells.iter_mut().for_each(Cell::unguard);
+            }
+
             let key = identity.map(|_| key_of(&row, reader.layout(), id_column, file)).transpose()?;
             let item = NewItem::new(key, row.line, &row.cells)?;
             bytes += item.cells.len();

@@ -4,7 +4,7 @@ use errand_liquid::{Options, Resolver, Template};
 use errand_store::Problem;
 use serde_json::{Map, Value};
 
-use super::{Output, strings};
+use super::{Output, output::Fault, strings};
 
 pub(crate) struct Fallback {
     value: Value,
@@ -23,10 +23,16 @@ impl Fallback {
                 templates.push((pointer, template));
             }
         }
-        let is_template = |place: &String| templates.iter().any(|(pointer, _)| pointer == place);
-        match output.faults(value).into_iter().find(|(place, _)| !is_template(place)) {
-            Some((_, fault)) => {
-                Err(Problem::at(&["fallback"], format!("does not match the output: {fault}")))
+        // Words around a value make it text, whatever the value.
+        let may_fit = |fault: &Fault| {
+            let is_words = |template: &Template| template.fixed_text().contains(char::is_alphabetic);
+            templates.iter().any(|(pointer, template)| {
+                *pointer == fault.pointer && !(fault.is_of_type && is_words(template))
+            })
+        };
+        match output.faults(value).into_iter().find(|fault| !may_fit(fault)) {
+            Some(fault) => {
+                Err(Problem::at(&["fallback"], format!("does not match the output: {}", fault.message)))
             }
             None => Ok(Self { value: value.clone(), templates }),
         }
@@ -55,7 +61,7 @@ impl Fallback {
             }
         }
         // Liquid only makes text, so where text will not do, it is read as a number or the like.
-        for (pointer, _) in output.faults(&value) {
+        for Fault { pointer, .. } in output.faults(&value) {
             if let Some(place) = value.pointer_mut(&pointer)
                 && let Some(Ok(typed)) = place.as_str().map(serde_json::from_str)
             {

@@ -34,6 +34,8 @@ pub struct Input {
     pub values: Map<String, Value>,
     /// How many, from the first, go in the input message. Only the instructions read the others.
     shown: usize,
+    /// The numbers, booleans and times that some of the text stands for, as templates get them.
+    typed: Vec<(String, Value)>,
 }
 
 impl Agent {
@@ -95,13 +97,14 @@ impl Agent {
 pub(super) fn names_read(template: &Template) -> impl Iterator<Item = String> {
     template.variables().iter().filter_map(|variable| match variable.path.as_slice() {
         [root, name, ..] if root == "input" => Some(name.clone()),
+        [name, ..] if name != "input" => Some(name.clone()),
         _ => None,
     })
 }
 
 impl Binding {
     pub fn input(&self, value_of: impl Fn(usize) -> Value) -> Input {
-        let mut input = Input { values: Map::with_capacity(self.slots.len()), shown: 0 };
+        let mut input = Input { values: Map::with_capacity(self.slots.len()), ..Input::default() };
         for slot in &self.slots {
             if let Some(value) = slot.source.map(&value_of).filter(|value| !is_blank(value)) {
                 input.values.insert(slot.name.clone(), value);
@@ -109,6 +112,14 @@ impl Binding {
             }
         }
         input
+    }
+
+    /// Gives templates what a file's text means. The model still gets it as it was written.
+    pub fn add_types(&self, input: &mut Input, typed_value_of: impl Fn(usize) -> Value) {
+        let typed = self.slots.iter().filter_map(|slot| Some((slot, typed_value_of(slot.source?))));
+        let differing = typed
+            .filter(|(slot, typed)| input.values.get(&slot.name).is_some_and(|written| written != typed));
+        input.typed = differing.map(|(slot, typed)| (slot.name.clone(), typed)).collect();
     }
 
     /// The slot of the first required input that is blank.
@@ -125,10 +136,26 @@ impl Input {
 
     /// Feeds `hasher` all that tells this input from another, whatever the order of its columns.
     pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
-        let mut values: Vec<_> =
-            self.values.iter().enumerate().map(|(n, (name, value))| (name, n < self.shown, value)).collect();
-        values.sort_unstable_by_key(|(name, ..)| *name);
+        // The number 3 of a workbook is the text 3 of a CSV file.
+        let text = |value: &'_ Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let mut values: Vec<_> = self
+            .values
+            .iter()
+            .enumerate()
+            .map(|(n, (name, value))| (name, n < self.shown, text(value)))
+            .collect();
+        values.sort_unstable();
         hasher.update(&serde_json::to_vec(&values).unwrap_or_default());
+    }
+
+    /// A template's variables: `input`, and by their own names the values that it `reads`, as
+    /// templates written for Braze expect.
+    pub(crate) fn variables(mut self, reads: impl Fn(&String) -> bool) -> Map<String, Value> {
+        self.values.extend(self.typed);
+        let read = self.values.iter().filter(|(name, _)| reads(name));
+        let mut variables: Map<_, _> = read.map(|(name, value)| (name.clone(), value.clone())).collect();
+        variables.insert("input".into(), self.values.into());
+        variables
     }
 
     /// The user's message.

@@ -31,7 +31,7 @@ pub struct Agent {
     pub output: Output,
     pub(crate) instructions: Template,
     /// The inputs that the instructions read by name, selected or not.
-    reads: Vec<String>,
+    pub(crate) reads: Vec<String>,
     /// Pairs of a user's message and the right answer.
     pub(crate) examples: Vec<Message>,
     pub(crate) fallback: Option<Fallback>,

@@ -18,6 +18,13 @@ pub struct Output {
     only_fields: bool,
 }
 
+/// One way in which a value is off the schema.
+pub(super) struct Fault {
+    pub pointer: String,
+    pub message: String,
+    pub is_of_type: bool,
+}
+
 impl Output {
     pub(super) fn compile(typed: Option<&Value>) -> Result<Self, Problem> {
         let mut schema =
@@ -46,12 +53,13 @@ impl Output {
         self.validator.validate(value).map_err(|error| describe(&error))
     }
 
-    /// Each way in which `value` is off the schema: a JSON pointer, and what is wrong there.
-    pub(super) fn faults(&self, value: &Value) -> Vec<(String, String)> {
-        self.validator
-            .iter_errors(value)
-            .map(|error| (error.instance_path().to_string(), describe(&error)))
-            .collect()
+    pub(super) fn faults(&self, value: &Value) -> Vec<Fault> {
+        let fault = |error: ValidationError<'_>| Fault {
+            pointer: error.instance_path().to_string(),
+            message: describe(&error),
+            is_of_type: error.kind().keyword() == "type",
+        };
+        self.validator.iter_errors(value).map(fault).collect()
     }
 
     /// `value` as a model would write it.

@@ -34,6 +34,10 @@ impl Spec for CredentialSpec {
         self.hosts.is_empty().then(|| Problem::at(&["hosts"], "name at least one host")).into_iter().collect()
     }
 
+    fn audience(&self) -> String {
+        self.hosts.join(", ")
+    }
+
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {
         vec![("secret", &mut self.secret)]
     }
@@ -119,7 +123,7 @@ impl ConnectedContent {
             )));
         }
         let secret =
-            self.secrets.reveal(&mut conn, &CredentialSpec::key(name), "secret", &credential.secret).await?;
+            self.secrets.reveal(&mut conn, (name, &credential), "secret", &credential.secret).await?;
         Ok(match credential.username {
             Some(user) => format!("Basic {}", STANDARD.encode(format!("{user}:{secret}"))),
             None => format!("Bearer {secret}"),

@@ -74,12 +74,14 @@ pub(crate) fn parse(path: &[&str], source: &str) -> Result<Template, Problem> {
 /// The definitions that the template in `field` names.
 pub(crate) fn references(field: &'static str, source: &str) -> Vec<Reference> {
     let Ok(template) = Template::parse(source) else { return Vec::new() };
-    let blocks = template
-        .content_blocks()
-        .into_iter()
-        .map(|name| Reference::new(field, ContentBlockSpec::KIND, &name));
-    blocks
-        .chain(template.catalogs().into_iter().map(|name| Reference::new(field, "catalog", &name)))
+    let named = [
+        (ContentBlockSpec::KIND, template.content_blocks()),
+        (CredentialSpec::KIND, template.credentials()),
+        ("catalog", template.catalogs()),
+    ];
+    named
+        .iter()
+        .flat_map(|(kind, names)| names.iter().map(|name| Reference::new(field, kind, name)))
         .collect()
 }
 

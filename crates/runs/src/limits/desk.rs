@@ -1,65 +1,37 @@
 //! A run and its worst-case cost are reserved before the call, in one transaction for all the runs
 //! that are asking, and settled after it. So no limit is passed, however many processes ask.
 
-use std::{
-    collections::BTreeSet,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use errand_store::{Db, Error, Result, Statement, Writes, batch, params};
 use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Allowance, Periods, Used};
-use crate::{Halt, Reason, quantity::Amount};
+use super::{Allowance, Ledger, Periods, Standing};
+use crate::{Halt, quantity::Amount};
 
-/// How long a finished run's settlement may take to be committed.
-const SETTLING: Duration = Duration::from_millis(500);
+/// Past its timeout and this, a reservation that is not settled is taken for lost.
+const GRACE: Duration = Duration::from_secs(10);
 
 macro_rules! add_to_allowances {
     () => {
-        "INSERT INTO allowances (agent, period, runs, cost) VALUES {rows} ON CONFLICT (agent, period)
-         DO UPDATE SET runs = allowances.runs + excluded.runs, cost = allowances.cost + excluded.cost"
+        "INSERT INTO allowances AS a (agent, period, runs, cost, held) VALUES {rows} ON CONFLICT (agent, period)
+         DO UPDATE SET runs = a.runs + excluded.runs, cost = a.cost + excluded.cost, held = a.held + excluded.held"
     };
 }
 static ADD: Statement = Statement::deltas(2, add_to_allowances!());
-const LOCK: &str = concat!(add_to_allowances!(), " RETURNING agent, period, runs, cost");
+const LOCK: &str = concat!(add_to_allowances!(), " RETURNING agent, period, runs, cost, held, held_until");
+static HOLD_UNTIL: Statement = Statement::rows(
+    "UPDATE allowances SET held_until = v.column3 FROM (VALUES {rows}) AS v
+     WHERE agent = v.column1 AND period = v.column2",
+);
 
 impl Periods {
-    fn charge(&self, writes: &mut Writes, agent: &str, runs: i64, cost: i64) {
+    fn charge(&self, writes: &mut Writes, agent: &str, runs: i64, cost: i64, held: i64) {
         for (n, (agent, period)) in self.counters(agent).into_iter().enumerate() {
             let runs = if n == 0 { runs } else { 0 };
-            if (runs, cost) != (0, 0) {
-                writes.add(&ADD, params![agent, period, runs, cost]);
-            }
-        }
-    }
-}
-
-/// Counters as read in one transaction.
-struct Ledger<'a> {
-    periods: &'a Periods,
-    rows: Vec<(String, String, i64, i64)>,
-}
-
-impl Ledger<'_> {
-    fn places(&self, agent: &str) -> [Option<usize>; 4] {
-        self.periods
-            .counters(agent)
-            .map(|counter| self.rows.iter().position(|row| (&*row.0, &*row.1) == counter))
-    }
-
-    fn used(&self, agent: &str) -> Used {
-        let rows = self.places(agent).map(|place| place.map_or((0, 0), |n| (self.rows[n].2, self.rows[n].3)));
-        Used { runs: rows[0].0.max(0).unsigned_abs(), costs: rows.map(|row| row.1) }
-    }
-
-    fn add(&mut self, agent: &str, runs: u64, cost: Amount) {
-        for (n, place) in self.places(agent).into_iter().enumerate() {
-            if let Some(row) = place.map(|place| &mut self.rows[place]) {
-                row.2 += if n == 0 { runs as i64 } else { 0 };
-                row.3 = row.3.saturating_add(cost.0);
+            if (runs, cost, held) != (0, 0, 0) {
+                writes.add(&ADD, params![agent, period, runs, cost, held]);
             }
         }
     }
@@ -67,7 +39,7 @@ impl Ledger<'_> {
 
 pub(crate) enum Admission {
     Granted(Reservation),
-    /// A budget is taken up by runs in flight, which will give most of it back.
+    /// A budget is taken up by calls in flight, which will give most of it back.
     Soon,
     Refused(Halt),
 }
@@ -78,117 +50,117 @@ pub(crate) struct Reservation {
     periods: Arc<Periods>,
     runs: u64,
     cost: Amount,
-    _in_flight: Option<Arc<()>>,
 }
 
 impl Reservation {
     /// Gives back what the call did not cost.
     pub fn settle(&self, writes: &mut Writes, cost: Amount) {
-        self.periods.charge(writes, &self.allowance.agent, 0, cost.0 - self.cost.0);
+        self.periods.charge(writes, &self.allowance.agent, 0, cost.0 - self.cost.0, -self.cost.0);
     }
 
-    /// Gives back the run, which will be reserved again when it is tried again.
+    /// Gives back a run that no model took up.
     pub fn return_run(&self, writes: &mut Writes) {
-        self.periods.charge(writes, &self.allowance.agent, -(self.runs as i64), 0);
+        self.periods.charge(writes, &self.allowance.agent, -(self.runs as i64), 0, 0);
     }
 }
 
-struct Ask {
-    allowance: Arc<Allowance>,
-    runs: u64,
-    cost: Amount,
-    answer: oneshot::Sender<Result<Admission, String>>,
+/// One call's needs.
+pub(crate) struct Ask {
+    pub allowance: Arc<Allowance>,
+    /// 1 for a run's first call, 0 for its others.
+    pub runs: u64,
+    pub worst_case: Amount,
+    pub timeout: Duration,
 }
 
-pub(crate) struct Limiter(mpsc::UnboundedSender<Ask>);
+/// The decision, and how the budgets stood.
+type Answer = (Admission, Vec<Standing>);
+type Waiting = (Ask, oneshot::Sender<Result<Answer, String>>);
+
+pub(crate) struct Limiter(mpsc::UnboundedSender<Waiting>);
 
 impl Limiter {
     pub fn start(db: Db) -> Self {
-        let (sender, asks) = mpsc::unbounded_channel();
-        tokio::spawn(Desk { db, in_flight: Weak::new(), busy_until: Timestamp::MIN }.serve(asks));
+        let (sender, inbox) = mpsc::unbounded_channel();
+        tokio::spawn(serve(db, inbox));
         Self(sender)
     }
 
-    pub async fn reserve(&self, allowance: &Arc<Allowance>, runs: u64, cost: Amount) -> Result<Admission> {
+    pub async fn reserve(&self, ask: Ask) -> Result<Answer> {
         let (answer, answered) = oneshot::channel();
-        let _ = self.0.send(Ask { allowance: allowance.clone(), runs, cost, answer });
+        let _ = self.0.send((ask, answer));
         answered.await.unwrap_or_else(|_| Err("the limiter has stopped".into())).map_err(Error::Stopped)
     }
 }
 
-/// Answers everyone who is asking, in one transaction.
-struct Desk {
-    db: Db,
-    /// Alive while any reservation of money is.
-    in_flight: Weak<()>,
-    /// Until then, money that this process reserved may still come back.
-    busy_until: Timestamp,
-}
-
-impl Desk {
-    async fn serve(mut self, mut inbox: mpsc::UnboundedReceiver<Ask>) {
-        let mut asks = Vec::new();
-        while inbox.recv_many(&mut asks, 4096).await > 0 {
-            // Runs that were claimed together ask within a moment of each other.
-            tokio::task::yield_now().await;
-            asks.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
-
-            let now = self.db.clock.now();
-            let in_flight = self.in_flight.upgrade();
-            if in_flight.is_some() {
-                self.busy_until = now + SETTLING;
+async fn serve(db: Db, mut inbox: mpsc::UnboundedReceiver<Waiting>) {
+    let mut waiting = Vec::new();
+    while inbox.recv_many(&mut waiting, 4096).await > 0 {
+        // Runs that were claimed together ask within a moment of each other.
+        tokio::task::yield_now().await;
+        waiting.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
+        let (asks, senders): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
+        match Error::outlast(|| admit(&db, &asks)).await {
+            Ok(answers) => {
+                senders.into_iter().zip(answers).for_each(|(to, answer)| drop(to.send(Ok(answer))))
             }
-            let in_flight = in_flight.unwrap_or_default();
-            self.in_flight = Arc::downgrade(&in_flight);
-            match Error::outlast(|| self.admit(&asks, &in_flight, now)).await {
-                Ok(admissions) => {
-                    if Arc::strong_count(&in_flight) > 1 {
-                        self.busy_until = now + SETTLING;
-                    }
-                    asks.drain(..)
-                        .zip(admissions)
-                        .for_each(|(ask, admission)| drop(ask.answer.send(Ok(admission))));
-                }
-                Err(error) => asks.drain(..).for_each(|ask| drop(ask.answer.send(Err(error.to_string())))),
-            }
+            Err(error) => senders.into_iter().for_each(|to| drop(to.send(Err(error.to_string())))),
         }
     }
+}
 
-    async fn admit(&self, asks: &[Ask], in_flight: &Arc<()>, now: Timestamp) -> Result<Vec<Admission>> {
-        let periods = Arc::new(Periods::at(now));
-        // In key order, as settlements lock them. A run that costs nothing needs only its count.
-        let counters: BTreeSet<_> = asks
-            .iter()
-            .flat_map(|ask| {
-                periods.counters(&ask.allowance.agent).into_iter().take(if ask.cost.0 > 0 { 4 } else { 1 })
-            })
-            .collect();
-        let locks: Vec<_> =
-            counters.iter().flat_map(|&(agent, period)| params![agent, period, 0_i64, 0_i64]).collect();
-        let mut tx = self.db.begin().await?;
-        let mut ledger =
-            Ledger { periods: &periods, rows: batch::fetch(&mut tx, LOCK, &[], 4, &locks).await? };
+async fn admit(db: &Db, asks: &[Ask]) -> Result<Vec<Answer>> {
+    let now = db.clock.now();
+    let periods = Arc::new(Periods::at(now));
+    // In key order, as settlements lock them. A run that costs nothing needs only its count.
+    let needed = |ask: &Ask| if ask.worst_case > Amount::ZERO { 4 } else { 1 };
+    let counters: BTreeSet<_> = asks
+        .iter()
+        .flat_map(|ask| periods.counters(&ask.allowance.agent).into_iter().take(needed(ask)))
+        .collect();
+    let locks: Vec<_> =
+        counters.iter().flat_map(|&(agent, period)| params![agent, period, 0_i64, 0_i64, 0_i64]).collect();
+    let mut tx = db.begin().await?;
+    let mut ledger = Ledger::new(&periods, batch::fetch(&mut tx, LOCK, &[], 5, &locks).await?);
 
-        let mut writes = Writes::default();
-        let mut decide = |&Ask { ref allowance, runs, cost, .. }: &Ask| {
-            let may_come_back = now < self.busy_until || Arc::strong_count(in_flight) > 1;
-            match allowance.refusal(ledger.used(&allowance.agent), runs, cost, now) {
-                Some(halt) if halt.failure.reason == Reason::Budget && may_come_back && runs > 0 => {
-                    Admission::Soon
-                }
-                Some(halt) => Admission::Refused(halt),
-                None => {
-                    ledger.add(&allowance.agent, runs, cost);
-                    periods.charge(&mut writes, &allowance.agent, runs as i64, cost.0);
-                    let (allowance, periods) = (allowance.clone(), periods.clone());
-                    let _in_flight = (cost.0 > 0).then(|| in_flight.clone());
-                    Admission::Granted(Reservation { allowance, periods, runs, cost, _in_flight })
-                }
-            }
-        };
-        let admissions = asks.iter().map(&mut decide).collect();
-        writes.apply(&mut tx).await?;
-        tx.commit().await?;
-        Ok(admissions)
+    let mut writes = Writes::default();
+    let answers = asks.iter().map(|ask| decide(ask, &mut ledger, &periods, &mut writes, now)).collect();
+    for ((agent, period), counter) in ledger.rows.iter().filter(|(_, counter)| counter.held > 0) {
+        writes.add(&HOLD_UNTIL, params![&**agent, &**period, counter.held_until]);
     }
+    writes.apply(&mut tx).await?;
+    tx.commit().await?;
+    Ok(answers)
+}
+
+fn decide(
+    ask: &Ask,
+    ledger: &mut Ledger<'_>,
+    periods: &Arc<Periods>,
+    writes: &mut Writes,
+    now: Timestamp,
+) -> Answer {
+    let &Ask { ref allowance, runs, worst_case: cost, timeout } = ask;
+    let counters = ledger.of(&allowance.agent);
+    let standings: Vec<_> = allowance.standings(counters, now).filter(|_| cost > Amount::ZERO).collect();
+    let lacks = |standing: &&Standing, held: Amount| {
+        standing.spent.0 + held.0 > standing.budget.0.saturating_sub(cost.0)
+    };
+    let spent = standings
+        .iter()
+        .filter(|standing| lacks(standing, Amount::ZERO))
+        .max_by_key(|standing| standing.resets_at);
+
+    let admission = if runs > 0 && counters[0].runs.max(0).unsigned_abs() + runs > allowance.daily_runs {
+        Admission::Refused(allowance.daily_limit(now))
+    } else if let Some(standing) = spent {
+        Admission::Refused(standing.halt(cost))
+    } else if standings.iter().any(|standing| lacks(&standing, standing.held)) {
+        Admission::Soon
+    } else {
+        ledger.take(&allowance.agent, runs as i64, cost.0, (now + timeout + GRACE).as_millisecond());
+        periods.charge(writes, &allowance.agent, runs as i64, cost.0, cost.0);
+        Admission::Granted(Reservation { allowance: allowance.clone(), periods: periods.clone(), runs, cost })
+    };
+    (admission, standings)
 }

@@ -7,8 +7,8 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::desk::{Admission, Limiter, Reservation};
-use crate::{Failure, Halt, Reason, quantity::Amount, usage};
+pub(crate) use self::desk::{Admission, Ask, Limiter, Reservation};
+use crate::{Failure, Halt, Reason, quantity::Amount};
 
 /// Dollars that may be spent in a UTC day and in a calendar month.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -29,7 +29,7 @@ pub(crate) struct Allowance {
     pub workspace_budget: Budget,
 }
 
-/// One budget, and how much of it is spent or reserved.
+/// One budget, and how much of it is used.
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {
     /// `None` for the workspace.
@@ -37,7 +37,10 @@ pub struct Standing {
     /// `daily` or `monthly`.
     pub period: &'static str,
     pub budget: Amount,
+    /// With the worst case of each call that was cut off.
     pub spent: Amount,
+    /// Reserved for calls in flight.
+    pub held: Amount,
     pub resets_at: Timestamp,
 }
 
@@ -59,11 +62,13 @@ impl Standing {
         format!("the {} budget of {whose} ({})", self.period, self.budget.dollars())
     }
 
-    fn halt(&self) -> Halt {
+    fn halt(&self, worst_case: Amount) -> Halt {
         let setting = if self.agent.is_some() { "limits.budget" } else { "the workspace's budget" };
         let message = format!(
-            "{} does not cover another run; raise {setting}.{}, or wait until {}",
+            "{} has {} spent, and a run may cost {}; raise {setting}.{}, lower limits.output_tokens, or wait until {}",
             self.name(),
+            self.spent.dollars(),
+            worst_case.dollars(),
             self.period,
             self.resets_at
         );
@@ -109,11 +114,49 @@ impl Periods {
     }
 }
 
-/// What the counters of one agent stand at: its runs today, and the four costs.
 #[derive(Debug, Clone, Copy, Default)]
-struct Used {
-    runs: u64,
-    costs: [i64; 4],
+struct Counter {
+    runs: i64,
+    /// Spent and held.
+    cost: i64,
+    held: i64,
+    held_until: i64,
+}
+
+/// Counters as read at one moment, by agent and period.
+struct Ledger<'a> {
+    periods: &'a Periods,
+    rows: Vec<((String, String), Counter)>,
+}
+
+impl<'a> Ledger<'a> {
+    fn new(periods: &'a Periods, rows: Vec<(String, String, i64, i64, i64, i64)>) -> Self {
+        let row = |(agent, period, runs, cost, held, held_until)| {
+            ((agent, period), Counter { runs, cost, held, held_until })
+        };
+        Self { periods, rows: rows.into_iter().map(row).collect() }
+    }
+
+    fn places(&self, agent: &str) -> [Option<usize>; 4] {
+        self.periods
+            .counters(agent)
+            .map(|key| self.rows.iter().position(|((agent, period), _)| (&**agent, &**period) == key))
+    }
+
+    fn of(&self, agent: &str) -> [Counter; 4] {
+        self.places(agent).map(|place| place.map(|n| self.rows[n].1).unwrap_or_default())
+    }
+
+    fn take(&mut self, agent: &str, runs: i64, cost: i64, until: i64) {
+        for (n, place) in self.places(agent).into_iter().enumerate() {
+            if let Some((_, counter)) = place.map(|place| &mut self.rows[place]) {
+                counter.runs += if n == 0 { runs } else { 0 };
+                counter.cost += cost;
+                counter.held += cost;
+                counter.held_until = counter.held_until.max(if cost > 0 { until } else { 0 });
+            }
+        }
+    }
 }
 
 impl Allowance {
@@ -121,66 +164,45 @@ impl Allowance {
         self.budget != Budget::default() || self.workspace_budget != Budget::default()
     }
 
-    /// The runs that count toward today's limit.
-    pub async fn runs_today(&self, conn: &mut Conn, now: Timestamp) -> Result<u64> {
-        let query = sqlx::query_scalar("SELECT runs FROM allowances WHERE agent = $1 AND period = $2");
-        let runs: Option<i64> =
-            query.bind(&self.agent).bind(Periods::at(now).day).fetch_optional(conn).await?;
-        Ok(runs.unwrap_or(0).max(0).unsigned_abs())
+    /// The runs that count toward today's limit, and each budget.
+    pub async fn read(&self, conn: &mut Conn, now: Timestamp) -> Result<(u64, Vec<Standing>)> {
+        let periods = Periods::at(now);
+        let query = sqlx::query_as(
+            "SELECT agent, period, runs, cost, held, held_until FROM allowances WHERE agent IN ($1, '') AND period IN ($2, $3)",
+        );
+        let rows = query.bind(&self.agent).bind(&periods.day).bind(&periods.month).fetch_all(conn).await?;
+        let counters = Ledger::new(&periods, rows).of(&self.agent);
+        Ok((counters[0].runs.max(0).unsigned_abs(), self.standings(counters, now).collect()))
     }
 
-    /// Each budget against what runs have really cost, without the worst cases now reserved.
-    pub async fn budgets(&self, conn: &mut Conn, now: Timestamp) -> Result<Vec<Standing>> {
-        let mut costs = [0; 4];
-        if self.has_budget() {
-            let (today, agent) = (day_of(now), Some(self.agent.as_str()));
-            let counters = [
-                (agent, today),
-                (agent, today.first_of_month()),
-                (None, today),
-                (None, today.first_of_month()),
-            ];
-            for (cost, (agent, since)) in costs.iter_mut().zip(counters) {
-                *cost = usage::cost_since(conn, agent, start_of(since)).await?.0;
-            }
-        }
-        Ok(self.standings(costs, now).collect())
-    }
-
-    fn standings(&self, costs: [i64; 4], now: Timestamp) -> impl Iterator<Item = Standing> {
+    fn standings(&self, counters: [Counter; 4], now: Timestamp) -> impl Iterator<Item = Standing> {
         let budgets = [
             self.budget.daily,
             self.budget.monthly,
             self.workspace_budget.daily,
             self.workspace_budget.monthly,
         ];
-        budgets.into_iter().zip(costs).enumerate().filter_map(move |(n, (budget, spent))| {
+        budgets.into_iter().zip(counters).enumerate().filter_map(move |(n, (budget, counter))| {
             let (budget, today) = (budget?, day_of(now));
             let (period, last_day) =
                 if n % 2 == 0 { ("daily", today) } else { ("monthly", today.last_of_month()) };
-            let agent = (n < 2).then(|| self.agent.clone());
+            let held = if now.as_millisecond() < counter.held_until { counter.held } else { 0 };
             Some(Standing {
-                agent,
+                agent: (n < 2).then(|| self.agent.clone()),
                 period,
                 budget,
-                spent: Amount(spent),
+                spent: Amount(counter.cost - held),
+                held: Amount(held),
                 resets_at: start_of_day_after(last_day),
             })
         })
     }
 
-    /// Which limit, if any, `runs` more runs that may cost `cost` would pass.
-    fn refusal(&self, used: Used, runs: u64, cost: Amount, now: Timestamp) -> Option<Halt> {
-        if runs > 0 && used.runs + runs > self.daily_runs {
-            let (Self { agent, daily_runs, .. }, until) = (self, next_reset(now));
-            let message = format!(
-                "the agent {agent:?} has reached its daily limit of {daily_runs} runs; raise limits.daily_runs, or wait until {until}"
-            );
-            return Some(Halt { failure: Failure::new(Reason::DailyLimit, message), until });
-        }
-        let passed = self
-            .standings(used.costs, now)
-            .filter(|standing| cost.0 > 0 && standing.spent.0.saturating_add(cost.0) > standing.budget.0);
-        passed.max_by_key(|standing| standing.resets_at).map(|standing| standing.halt())
+    fn daily_limit(&self, now: Timestamp) -> Halt {
+        let (Self { agent, daily_runs, .. }, until) = (self, next_reset(now));
+        let message = format!(
+            "the agent {agent:?} has reached its daily limit of {daily_runs} runs; raise limits.daily_runs, or wait until {until}"
+        );
+        Halt { failure: Failure::new(Reason::DailyLimit, message), until }
     }
 }

@@ -33,7 +33,7 @@ pub async fn diagnose(
         }
     };
 
-    let (address, listed) = (provider.address(), hosted.list_models().await);
+    let (address, listed) = (provider.spec.address(), hosted.list_models().await);
     let mut findings = Vec::new();
     for model in &models {
         findings.push(try_model(hosted, model).await);
@@ -85,7 +85,7 @@ async fn try_model(hosted: &Hosted, model: &str) -> Result<String, String> {
 
 fn explain(error: &ModelError) -> String {
     let advice = match error {
-        ModelError::Auth(_) => "check the API key",
+        ModelError::Auth(_) | ModelError::Forbidden(_) => "check the API key",
         ModelError::Quota(_) => "check the account's balance and spending limits",
         ModelError::RateLimited { .. } => "the key works, but the provider is busy; try again",
         ModelError::Timeout => "check base_url and the network",

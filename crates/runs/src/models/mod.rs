@@ -114,12 +114,10 @@ impl Models {
             (None, None) => return Err(definitions::unknown(conn, &ProviderSpec::key(name)).await),
         };
         let key = match &spec.api_key {
-            Some(secret) => {
-                match self.secrets.reveal(conn, &ProviderSpec::key(name), "api_key", secret).await {
-                    Err(Error::Secret(missing)) => Err(missing),
-                    revealed => Ok(Some(revealed?)),
-                }
-            }
+            Some(secret) => match self.secrets.reveal(conn, (name, &spec), "api_key", secret).await {
+                Err(Error::Secret(missing)) => Err(missing),
+                revealed => Ok(Some(revealed?)),
+            },
             // The usual variable is meant for the vendor's own address, and goes nowhere else.
             None => Ok(spec
                 .provider_type

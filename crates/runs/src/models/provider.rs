@@ -48,6 +48,11 @@ impl ProviderSpec {
         }
     }
 
+    /// Where its calls go.
+    pub fn address(&self) -> &str {
+        self.base_url.as_deref().or(self.provider_type.default_base_url()).unwrap_or_default()
+    }
+
     fn connect(&self, api_key: Option<String>) -> Result<Hosted, String> {
         let Self { provider_type, base_url, api_version, .. } = self.clone();
         Hosted::new(Connection { provider_type, base_url, api_key, api_version })
@@ -76,6 +81,11 @@ impl Spec for ProviderSpec {
         problems
     }
 
+    fn audience(&self) -> String {
+        url::Url::parse(self.address())
+            .map_or_else(|_| self.address().to_owned(), |url| url.origin().ascii_serialization())
+    }
+
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {
         self.api_key.iter_mut().map(|key| ("api_key", key)).collect()
     }
@@ -93,6 +103,7 @@ pub struct Provider {
 #[derive(Default)]
 struct Health {
     failures_in_a_row: usize,
+    has_answered: bool,
     halt: Option<Halt>,
 }
 
@@ -107,11 +118,6 @@ impl Provider {
         Self { spec, key, hosted, gate, health: Mutex::default() }
     }
 
-    /// Where its calls go.
-    pub fn address(&self) -> &str {
-        self.spec.base_url.as_deref().or(self.spec.provider_type.default_base_url()).unwrap_or_default()
-    }
-
     /// Why bulk work should not call it now.
     pub(crate) fn halt(&self, now: Timestamp) -> Option<Halt> {
         self.health
@@ -122,26 +128,26 @@ impl Provider {
             .filter(|halt| halt.until > now)
     }
 
-    pub(crate) fn observe(&self, result: &Result<Reply, ModelError>, now: Timestamp) {
+    /// A request that `failed_before` may be at fault itself, so failing again is no sign of an outage.
+    pub(crate) fn observe(&self, result: &Result<Reply, ModelError>, failed_before: bool, now: Timestamp) {
         let mut health = self.health.lock().unwrap_or_else(PoisonError::into_inner);
-        match result {
-            Ok(_) => health.failures_in_a_row = 0,
-            Err(error @ (ModelError::Auth(_) | ModelError::Quota(_))) => health.rest(error, now),
-            Err(error @ (ModelError::Unavailable(_) | ModelError::Rejected(_) | ModelError::Timeout)) => {
-                // Failures come back sooner than answers, so a busy provider that fails some rows
-                // shows long streaks too. An outage is a streak longer than that could explain.
-                health.failures_in_a_row += 1;
-                if health.failures_in_a_row >= 32 + 2 * self.gate.demand() {
-                    health.rest(error, now);
-                }
-            }
-            Err(ModelError::RateLimited { .. } | ModelError::TooLong { .. }) => {}
+        let Err(error) = result else {
+            (health.failures_in_a_row, health.has_answered) = (0, true);
+            return;
+        };
+        // Failures come back sooner than answers, so a busy provider that fails some rows shows
+        // long streaks too. An outage is a streak longer than that could explain.
+        let streak = match error {
+            ModelError::Auth(_) | ModelError::Quota(_) => 1,
+            ModelError::RateLimited { .. } | ModelError::TooLong { .. } => return,
+            _ if failed_before => return,
+            ModelError::Rejected(_) if health.has_answered => return,
+            ModelError::Forbidden(_) if !health.has_answered => 8,
+            _ => 32 + 2 * self.gate.demand(),
+        };
+        health.failures_in_a_row += 1;
+        if health.failures_in_a_row >= streak {
+            health.halt = Some(Halt { failure: Failure::from(error), until: now + REST });
         }
-    }
-}
-
-impl Health {
-    fn rest(&mut self, error: &ModelError, now: Timestamp) {
-        self.halt = Some(Halt { failure: Failure::from(error), until: now + REST });
     }
 }

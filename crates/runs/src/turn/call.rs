@@ -7,7 +7,7 @@ use errand_model::{ModelError, Pass, Reply, Request, Usage};
 use super::{Stop, Work};
 use crate::{
     Caller, Failure, Reason,
-    limits::Admission,
+    limits::{Admission, Ask},
     log::{self, Entry, Event, Sent},
     models::Provider,
     prompt::{Prompt, Room},
@@ -73,25 +73,35 @@ impl<'a> Work<'a> {
             output_tokens: request.max_output_tokens.into(),
             ..Usage::default()
         };
-        let reserved = self.reserve(endpoint.rate.cost(worst)).await?;
+        let worst_case = endpoint.rate.cost(worst);
+        let reserved = self.reserve(worst_case, request.timeout).await?;
 
         let result = self.send(request, bytes).await;
         let cost = match &result {
-            Ok(Ok(reply)) => Some(endpoint.rate.cost(reply.usage)),
-            // The provider may bill for an answer that never arrived, so the worst case stands.
-            Ok(Err(ModelError::Timeout)) => None,
-            _ => Some(Amount::ZERO),
+            Ok(Ok(reply)) => self.cost_of(reply, bytes),
+            _ => Amount::ZERO,
         };
-        if let Some(cost) = cost {
-            self.spent.cost += cost;
-            if let Some(reservation) = self.reservations.last().filter(|_| reserved) {
-                reservation.settle(&mut self.writes, cost);
-            }
+        self.spent.cost += cost;
+        if let Some(reservation) = self.reservations.last().filter(|_| reserved) {
+            // The provider may bill for an answer that never arrived, so its worst case stands.
+            let timed_out = matches!(result, Ok(Err(ModelError::Timeout)));
+            reservation.settle(&mut self.writes, if timed_out { worst_case } else { cost });
         }
         if let (Some(provider), Ok(result)) = (&endpoint.provider, &result) {
-            provider.observe(result, runner.db.clock.now());
+            let failed_before = matches!(self.order.caller, Caller::Cell { failed_before: true });
+            provider.observe(result, failed_before, runner.db.clock.now());
         }
         result
+    }
+
+    /// A provider that reports no usage must not get round a budget.
+    fn cost_of(&mut self, reply: &Reply, bytes_sent: u64) -> Amount {
+        if reply.usage != Usage::default() || self.model.rate.price.is_none() {
+            return self.model.rate.cost(reply.usage);
+        }
+        self.warn("the provider reported no usage, so the cost is estimated from the text's length");
+        let (input_tokens, output_tokens) = (bytes_sent.div_ceil(3), (reply.text.len() as u64).div_ceil(3));
+        self.model.rate.cost(Usage { input_tokens, output_tokens, ..Usage::default() })
     }
 
     async fn send(&mut self, request: &Request, bytes: u64) -> Result<Result<Reply, ModelError>, Stop> {
@@ -138,12 +148,15 @@ impl<'a> Work<'a> {
     }
 
     /// Returns whether it made a reservation; a further call that costs nothing needs none.
-    async fn reserve(&mut self, worst_case: Amount) -> Result<bool, Stop> {
+    async fn reserve(&mut self, worst_case: Amount, timeout: Duration) -> Result<bool, Stop> {
         let runs = u64::from(self.reservations.is_empty());
         if runs == 0 && worst_case == Amount::ZERO {
             return Ok(false);
         }
-        match self.runner.limiter.reserve(&self.assignment.allowance, runs, worst_case).await? {
+        let ask = Ask { allowance: self.assignment.allowance.clone(), runs, worst_case, timeout };
+        let (admission, budgets) = self.runner.limiter.reserve(ask).await?;
+        self.budgets = budgets;
+        match admission {
             Admission::Granted(reservation) => self.reservations.push(reservation),
             Admission::Soon => return Err(Stop::Crowded),
             Admission::Refused(halt) => return Err(Stop::Halted(halt)),
@@ -154,7 +167,7 @@ impl<'a> Work<'a> {
     /// Someone who is waiting goes ahead of bulk work, and does not sit through a pause.
     async fn enter(&self, provider: &'a Provider, tokens: u64) -> Result<Pass<'a>, Stop> {
         const PAUSE_POLL: Duration = Duration::from_millis(100);
-        if matches!(self.order.caller, Caller::Cell) {
+        if matches!(self.order.caller, Caller::Cell { .. }) {
             return Ok(provider.gate.enter(tokens).await);
         }
         let paused = async {
@@ -174,7 +187,8 @@ impl<'a> Work<'a> {
 
     /// Bulk work leaves a provider alone while its key is bad or it is down.
     fn check_health(&self) -> Result<(), Stop> {
-        let provider = self.model.provider.as_ref().filter(|_| matches!(self.order.caller, Caller::Cell));
+        let provider =
+            self.model.provider.as_ref().filter(|_| matches!(self.order.caller, Caller::Cell { .. }));
         provider
             .and_then(|provider| provider.halt(self.runner.db.clock.now()))
             .map_or(Ok(()), |halt| Err(Stop::Halted(halt)))
@@ -187,7 +201,7 @@ impl<'a> Work<'a> {
                 failure,
                 until: self.runner.db.clock.now() + self.model.paused_for().unwrap_or_default(),
             },
-            ModelError::Auth(_) | ModelError::Quota(_) => {
+            ModelError::Auth(_) | ModelError::Forbidden(_) | ModelError::Quota(_) => {
                 self.check_health().err().unwrap_or(Stop::Failed(failure))
             }
             ModelError::Timeout => {

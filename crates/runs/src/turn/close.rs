@@ -6,24 +6,21 @@ use errand_store::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Stop, Work};
+use super::{CROWDED_WAIT, Stop, Work};
 use crate::{
-    Caller, State, Turn, Verdict,
+    Caller, Reason, State, Turn, Verdict,
     log::{self, Record},
-    prompt, usage,
+    usage,
 };
-
-/// How long a run waits for other runs to settle their reservations.
-const CROWDED_WAIT: Duration = Duration::from_millis(250);
 
 fn verdict(stop: Stop, caller: Caller, timeout: Duration, now: Timestamp) -> Result<Verdict> {
     Ok(match (stop, caller) {
         (Stop::Store(error), _) => return Err(error),
         (Stop::Failed(failure), _) => Verdict::Failed(failure),
         (Stop::Crowded, _) => Verdict::Later { until: Some(now + CROWDED_WAIT), rate_limited: false },
-        (Stop::Halted(halt), Caller::Cell) => Verdict::Halted(halt),
+        (Stop::Halted(halt), Caller::Cell { .. }) => Verdict::Halted(halt),
         (Stop::Halted(halt), Caller::Waiting { .. }) => Verdict::Failed(halt.failure),
-        (Stop::RateLimited { .. }, Caller::Cell) => Verdict::Later { until: None, rate_limited: true },
+        (Stop::RateLimited { .. }, Caller::Cell { .. }) => Verdict::Later { until: None, rate_limited: true },
         (Stop::RateLimited { failure, until }, Caller::Waiting { limited_since, .. }) => {
             if until < limited_since.unwrap_or(now) + timeout {
                 Verdict::Later { until: Some(until), rate_limited: true }
@@ -51,11 +48,16 @@ impl Work<'_> {
 
         let ended = state != State::Queued;
         if ended {
-            self.warnings.extend(self.assignment.budget_warnings());
+            for standing in &mut self.budgets {
+                standing.spent += self.spent.cost;
+                self.warnings.extend(standing.warning());
+            }
             if failure.map_or(self.reused_from.is_none(), |failure| failure.reason.costs_credits()) {
                 self.spent.credits = self.model.rate.credits();
             }
-        } else if let Some(reservation) = self.reservations.first() {
+        }
+        let turned_away = failure.is_some_and(|failure| failure.reason == Reason::RateLimited);
+        if let Some(reservation) = self.reservations.first().filter(|_| !ended || turned_away) {
             reservation.return_run(&mut self.writes);
         }
         // A cell that only waited has no run yet.
@@ -86,8 +88,9 @@ impl Work<'_> {
 
     async fn fallback(&mut self) -> Option<Value> {
         let agent = &self.assignment.agent;
-        let fallback = agent.fallback.as_ref().filter(|_| !matches!(self.order.caller, Caller::Cell))?;
-        let variables = prompt::variables(self.order.input.values.clone());
+        let fallback =
+            agent.fallback.as_ref().filter(|_| !matches!(self.order.caller, Caller::Cell { .. }))?;
+        let variables = self.order.input.clone().variables(|_| true);
         let rendered = fallback.render(&agent.output, &variables, &self.liquid(), &self.runner.lookups).await;
         rendered.map_err(|fault| self.warnings.push(format!("the fallback was not used: {fault}"))).ok()
     }

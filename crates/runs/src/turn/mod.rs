@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{
-    Assignment, Caller, Failure, Halt, Order, Reason, Runner, Turn,
+    Assignment, Caller, Failure, Halt, Order, Reason, Runner, Standing, Turn,
     limits::Reservation,
     log::{Entry, Event, RunId, Spent},
     models::Endpoint,
@@ -23,8 +23,8 @@ use crate::{
 /// How long cells wait before they look again whether their agent is still paused.
 const PAUSE_CHECK: Duration = Duration::from_secs(30);
 
-const SHORTENED: &str =
-    "the answer was ended early: it repeated itself, or ran out of length, tokens or time";
+/// How long a run waits for other runs to settle their reservations.
+const CROWDED_WAIT: Duration = Duration::from_millis(250);
 
 /// Why the loop ended without an answer.
 enum Stop {
@@ -65,6 +65,8 @@ struct Work<'a> {
     events: Vec<Entry>,
     warnings: Vec<String>,
     spent: Spent,
+    /// As they stood at the last reservation.
+    budgets: Vec<Standing>,
     /// The model's time so far, which is all that counts toward the timeout.
     elapsed: Duration,
     reused_from: Option<RunId>,
@@ -82,6 +84,7 @@ pub(crate) async fn take(runner: &Runner, assignment: &Assignment, order: Order<
         events: Vec::new(),
         warnings: Vec::new(),
         spent: Spent::default(),
+        budgets: Vec::new(),
         elapsed: Duration::ZERO,
         reused_from: None,
         writes: Writes::default(),
@@ -138,7 +141,7 @@ impl Work<'_> {
         };
         self.log(Event::Rejected { fault: fault.clone() });
         prompt.ask_again(&reply.text, &fault);
-        let fault = match self.ask(prompt).await {
+        let fault = match self.ask_patiently(prompt).await {
             Ok(reply) => match self.judge(&reply)? {
                 Ok(output) => return Ok(output),
                 Err(fault) => fault,
@@ -151,10 +154,29 @@ impl Work<'_> {
         Err(Failure::new(Reason::InvalidOutput, fault).into())
     }
 
+    /// A new turn would start over and pay for the first answer again, so a repair sits out short
+    /// waits where it is.
+    async fn ask_patiently(&mut self, prompt: &mut Prompt) -> Result<Reply, Stop> {
+        let (clock, timeout) = (&self.runner.db.clock, self.assignment.agent.spec.limits.timeout());
+        let give_up = clock.now() + timeout;
+        loop {
+            let result = self.ask(prompt).await;
+            let until = match &result {
+                Err(Stop::RateLimited { until, .. }) => *until,
+                Err(Stop::Crowded) => clock.now() + CROWDED_WAIT,
+                _ => return result,
+            };
+            if until >= give_up {
+                return result;
+            }
+            tokio::time::sleep(clock.now().duration_until(until).try_into().unwrap_or_default()).await;
+        }
+    }
+
     /// A refusal is final; an inner error is a fault that the model may mend.
     fn judge(&mut self, reply: &Reply) -> Result<Result<Value, String>, Failure> {
-        if reply.shortened && !self.warnings.iter().any(|warning| warning == SHORTENED) {
-            self.warnings.push(SHORTENED.into());
+        if reply.shortened {
+            self.warn("the answer was ended early: it repeated itself, or ran out of length, tokens or time");
         }
         match reply.ending {
             Ending::Complete => Ok(self.assignment.agent.output.read(&reply.text)),
@@ -178,6 +200,12 @@ impl Work<'_> {
 
     fn liquid(&self) -> Options {
         Options { now: Some(self.started), ..Options::default() }
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
     }
 
     fn log(&mut self, event: Event) {

@@ -41,7 +41,7 @@ impl Worker {
         handlers: Vec<(&'static str, Arc<dyn Handler>)>,
         queues: Arc<dyn Queues>,
     ) -> Result<Self> {
-        let process = Arc::new(Process::register(db).await?);
+        let process = Arc::new(Process::register(db, scope).await?);
         let signals = Arc::new(Signals::default());
         let (committer, committing) = Committer::new(db.clone(), signals.clone());
         let owner = if scope == Scope::Own { Owner(process.id()) } else { Owner::SHARED };

@@ -7,7 +7,7 @@ mod write;
 pub(crate) use records::Records;
 use serde::{Deserialize, Serialize};
 pub(crate) use sniff::open;
-pub(crate) use write::Sink;
+pub(crate) use write::{Sink, could_run};
 
 /// How a text file was saved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -132,7 +132,7 @@ impl Sink {
 
 /// Whether a spreadsheet could take the text for a formula. Signed numbers and phone numbers can
 /// call nothing, so they stay as they are.
-fn could_run(text: &str) -> bool {
+pub(crate) fn could_run(text: &str) -> bool {
     let mut rest = text.trim_start().chars();
     match rest.next() {
         Some('=' | '@' | '＝' | '＠') => true,
