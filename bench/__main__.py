@@ -28,6 +28,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "render": commands.render,
     "start-up": commands.start_up,
     "sentiment": built_in.sentiment,
+    "wordings": built_in.wordings,
     "magento": built_in.magento,
     "restate": restate.compare,
 }

@@ -27,6 +27,27 @@ output:
     department: {{type: string, enum: [men, women, gear]}}
 """
 
+# Instructions, the input's name and the output's name. The last names no labels.
+WORDINGS = [
+    ("You are a sentiment classifier. Label the text as positive or negative.", "text", "sentiment"),
+    (
+        "Decide whether this review is positive or negative. Answer with the sentiment only.",
+        "text",
+        "sentiment",
+    ),
+    ("Read the text. Classify it as positive or negative.", "text", "label"),
+    ("Read the customer review. Say whether its sentiment is positive or negative.", "text", "sentiment"),
+    ("Classify the sentiment of the review. Answer positive or negative.", "review", "label"),
+    ("You label reviews. Decide if the review is positive or negative.", "text", "value"),
+    (
+        "You are given a sentence from a review. Decide whether it is positive or negative.",
+        "review",
+        "sentiment",
+    ),
+    ("Judge the sentiment of this text. Is it positive or negative?", "text", "label"),
+    ("Read the review below. Tell me whether the writer liked it or not.", "review", "value"),
+]
+
 
 def outside(name: str) -> Path:
     """The same folder as the tests': see crates/testkit/src/data.rs."""
@@ -45,7 +66,7 @@ def cpus(bench: Bench) -> dict[str, Bench]:
         return {"": bench}
     copy = TARGET / "bench/errand-avx2"
     copy.parent.mkdir(parents=True, exist_ok=True)
-    script = ROOT / "crates/local-model/scripts/without_avx512.py"
+    script = ROOT / "bench/without_avx512.py"
     subprocess.run([sys.executable, script, bench.errand, copy], check=True)
     return {"": bench, " avx2": replace(bench, errand=copy)}
 
@@ -81,21 +102,32 @@ def enrich(workspace: Workspace, agent: str, rows: list[Row]) -> Cost:
     return workspace.errand(*words, may_exit=SOME_RUNS_FAILED)
 
 
-def sentiment(bench: Bench) -> None:
-    example = (ROOT / "examples/review-sentiment.yaml").read_text(encoding="utf-8")
-    agent, replaced = re.subn(r"(?m)^model: .*", f"model: {MODEL}", example)
-    expect("`model` lines in the example", replaced, 1)
+def time_sentiment(bench: Bench, title: str, agent: str, column: str, field: str) -> None:
     for name in ["amazon_cells", "imdb"]:
         # Not `splitlines`, which also splits at the U+0085 inside some sentences.
         text = outside(f"sentiment-uci/{name}_labelled.txt").read_text(encoding="utf-8")
         pairs = [line.rsplit("\t", 1) for line in text.split("\n") if line][: bench.size(1_000, 10)]
-        rows: list[Row] = [{"review": sentence} for sentence, _ in pairs]
+        rows: list[Row] = [{column: sentence} for sentence, _ in pairs]
         truths = [{"0": "negative", "1": "positive"}[digit] for _, digit in pairs]
-        for cpu, on_cpu in cpus(bench).items():
-            result = label(on_cpu, agent, "sentiment", rows)
-            right = sum(said == truth for said, truth in zip(result.answers, truths, strict=True))
-            notes = f"{right / len(rows):.1%} correct", f"{result.timeouts} timeouts"
-            report(f"sentiment {name}{cpu}", result.cost, *notes, rows=len(rows))
+        result = label(bench, agent, field, rows)
+        right = sum(said == truth for said, truth in zip(result.answers, truths, strict=True))
+        notes = f"{right / len(rows):.1%} correct", f"{result.timeouts} timeouts"
+        report(f"{title} {name}", result.cost, *notes, rows=len(rows))
+
+
+def sentiment(bench: Bench) -> None:
+    example = (ROOT / "examples/review-sentiment.yaml").read_text(encoding="utf-8")
+    agent, replaced = re.subn(r"(?m)^model: .*", f"model: {MODEL}", example)
+    expect("`model` lines in the example", replaced, 1)
+    for cpu, on_cpu in cpus(bench).items():
+        time_sentiment(on_cpu, f"sentiment{cpu}", agent, "review", "sentiment")
+
+
+def wordings(bench: Bench) -> None:
+    for number, (instructions, column, field) in enumerate(WORDINGS, 1):
+        output = {"fields": {field: {"type": "string", "enum": ["positive", "negative"]}}}
+        agent = {"kind": "agent", "name": "a", "model": MODEL, "instructions": instructions, "output": output}
+        time_sentiment(bench, f"wording {number}", json.dumps(agent), column, field)
 
 
 def magento(bench: Bench) -> None:

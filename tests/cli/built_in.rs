@@ -65,7 +65,7 @@ fn it_labels_real_reviews() {
 fn descriptions_reach_the_model_and_a_shortened_answer_is_a_warning() {
     on_the_small_model(|workspace| {
         let output =
-            "{fields: {story: {type: string, maxLength: 40, description: A long story about a fox.}}}";
+            "{fields: {story: {type: string, maxLength: 12, description: A long story about a fox.}}}";
         workspace.apply(&format!("kind: agent\nname: a\ninstructions: Write.\noutput: {output}")).exits(0);
         let run = workspace.run(json!({"topic": "Once upon a time"}));
         assert!(workspace.events(&run)[0]["instructions"].as_str().unwrap().contains("about a fox"));

@@ -79,7 +79,7 @@ on_both_databases! {
 
     fn a_rate_limit_is_waited_out_off_the_timeout_and_charged_once(scratch: &Scratch) {
         let pause = Duration::from_secs(2);
-        let script = move |call: &Call| if call.number % 2 == 0 { Play::rate_limited(Some(pause)) } else { echo(call) };
+        let script = move |call: &Call| if call.number.is_multiple_of(2) { Play::rate_limited(Some(pause)) } else { echo(call) };
         let workspace = Workspace::new(scratch, &with_fallback("daily_runs: 2"), script);
         let run = workspace.run(json!({"text": "hi"}));
         assert_eq!(json!([run["state"], run["usage"]["credits"]]), json!(["succeeded", 1.0]));

@@ -49,9 +49,12 @@ pub struct ConnectedContent {
     allow_hosts: Vec<String>,
     /// Built at first use: loading the system's certificates would slow every command's start.
     client: OnceCell<GuardedClient>,
-    /// By request: when the response expires, and a cell that concurrent renders share.
-    cache: Mutex<IndexMap<String, (i64, Arc<OnceCell<Value>>)>>,
+    /// By request.
+    cache: Mutex<IndexMap<String, Cached>>,
 }
+
+/// When a response expires, and a cell that concurrent renders share.
+type Cached = (i64, Arc<OnceCell<Value>>);
 
 impl ConnectedContent {
     pub fn new(db: Db, secrets: Arc<Secrets>, allow_hosts: Vec<String>) -> Self {
