@@ -16,6 +16,7 @@ pub(super) struct Control {
     request_rate: f64,
     token_rate: f64,
     in_flight: usize,
+    sent: f64,
     /// When the last call was due, which is a little before it started.
     last_due: f64,
     /// When the tokens of all calls so far are paid off.
@@ -64,6 +65,7 @@ impl Control {
             request_rate: per_second(limits.requests_per_minute.map(u64::from)),
             token_rate: per_second(limits.tokens_per_minute),
             in_flight: 0,
+            sent: 0.0,
             last_due: f64::NEG_INFINITY,
             tokens_due: 0.0,
             tokens_per_call: 0.0,
@@ -91,6 +93,7 @@ impl Control {
             self.tokens_per_call = charged_tokens;
         }
         self.in_flight += 1;
+        self.sent += 1.0;
         self.pace.sent(now);
         Ok(Ticket {
             started: now,
@@ -138,6 +141,6 @@ impl Control {
     }
 
     fn rate(&self, now: f64) -> f64 {
-        self.pace.rate(now).unwrap_or_else(|| self.window.spread()).min(self.request_rate)
+        self.pace.rate(now).unwrap_or_else(|| self.window.spread(self.sent)).min(self.request_rate)
     }
 }

@@ -4,6 +4,8 @@ mod control;
 mod history;
 mod learner;
 mod pace;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};

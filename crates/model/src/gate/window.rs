@@ -13,6 +13,9 @@ const DEFAULT_TIMEOUT: f64 = 20.0;
 /// met with few calls in flight.
 const SMALL: f64 = 16.0;
 const SLOTS_PER_SECOND: f64 = 256.0;
+/// Under a given ceiling, about this many first calls are spread over at most this long.
+const OPENING_CALLS: f64 = 256.0;
+const OPENING_TIME: f64 = 0.25;
 
 pub(super) struct Window {
     size: f64,
@@ -56,10 +59,12 @@ impl Window {
     }
 
     /// A rate that spreads each round of calls a little, so that the first refusal stops the rest.
-    pub fn spread(&self) -> f64 {
-        self.latency
-            .filter(|_| !self.ceiling_given)
-            .map_or(f64::INFINITY, |latency| 8.0 * self.size / latency)
+    pub fn spread(&self, sent: f64) -> f64 {
+        match (self.latency, self.ceiling_given) {
+            (Some(latency), false) => 8.0 * self.size / latency,
+            (_, true) => self.size.max(OPENING_CALLS) / OPENING_TIME * (1.0 + (sent / OPENING_CALLS).powi(4)),
+            (None, false) => f64::INFINITY,
+        }
     }
 
     pub fn answered(&mut self, now: f64, ticket: Ticket) {

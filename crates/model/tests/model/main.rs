@@ -7,7 +7,6 @@ mod gate;
 mod negotiation;
 mod official;
 mod schemas;
-mod simulation;
 
 use std::{sync::Arc, time::Duration};
 
