@@ -2,8 +2,8 @@
 
 use super::{GateLimits, pace::Pace, window::Window};
 
-/// How far ahead `demand` looks.
-const LOOKAHEAD: f64 = 0.05;
+/// How far ahead `demand` looks: enough to keep the pace while a busy store claims and records calls.
+const LOOKAHEAD: f64 = 0.15;
 /// Unused tokens stay available for this long, which evens out calls of different sizes.
 const TOKEN_SLACK: f64 = 0.25;
 /// However a provider or an estimate errs, the gate tries again after this long.

@@ -91,7 +91,7 @@ fn an_unstated_limit_is_found_and_used() {
         windows.into_iter().chain(buckets).map(|limit| std::thread::spawn(move || run(limit))).collect();
     let fills: Vec<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
     assert_holds(&fills, Case::Plain, 1.0, 180.0, 0.02);
-    assert_holds(&fills, Case::Rough, 0.9, 160.0, 0.13);
+    assert_holds(&fills, Case::Rough, 0.9, 160.0, 0.14);
     assert_holds(&fills, Case::SmallBucket, 0.05, 135.0, 0.05);
     assert_holds(&fills, Case::SlowRefusals, 0.2, 125.0, 0.21);
 }
