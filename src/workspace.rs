@@ -91,7 +91,8 @@ impl Workspace {
 
     /// The agent that `NAME|FILE` means. A file is applied first; in a dry run, only for the moment.
     pub async fn agent(&self, agent: &str, dry_run: bool) -> Result<Assignment> {
-        let is_file = agent.contains(['/', '\\']) || agent.ends_with(".yaml") || agent.ends_with(".yml");
+        let is_file = agent.contains(['/', '\\'])
+            || [".yaml", ".yml", ".json"].iter().any(|ending| agent.to_lowercase().ends_with(ending));
         let documents = if is_file { Document::read(Path::new(agent))? } else { Vec::new() };
         let agents = documents.iter().filter(|document| document.key.kind == AgentSpec::KIND);
         let name = match agents.map(|document| document.key.name.as_str()).collect::<Vec<_>>()[..] {

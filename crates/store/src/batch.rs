@@ -3,7 +3,7 @@
 //! The SQL has `?` for each fixed value, and after those one `{rows}`, which becomes
 //! `(?,?),(?,?)`, or one `{list}`, which becomes `?,?`.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::Arc};
 
 use sqlx::{
     Arguments, AssertSqlSafe, FromRow,
@@ -15,12 +15,15 @@ use crate::{Conn, Result};
 /// Rows in one statement. Shorter runs go in powers of two, which keeps the cache of prepared
 /// statements small.
 const MOST_ROWS: usize = 256;
+/// The driver copies a statement's values twice, so long texts go in fewer rows at a time.
+const MOST_BYTES: usize = 500_000;
 
 /// A bound value. PostgreSQL needs to know the type of a null too.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Param {
     Int(Option<i64>),
-    Text(Option<String>),
+    /// Shared, since a group commit keeps each job's own writes for another try.
+    Text(Option<Arc<String>>),
 }
 
 impl Param {
@@ -30,7 +33,7 @@ impl Param {
         for value in values {
             match value {
                 Self::Int(n) => arguments.add(*n),
-                Self::Text(text) => arguments.add(text.as_deref()),
+                Self::Text(text) => arguments.add(text.as_deref().map(String::as_str)),
             }
             .map_err(sqlx::Error::Encode)?;
         }
@@ -57,7 +60,7 @@ params_from! {
     String => |text| Some(text).into();
     Option<&str> => |text| text.map(str::to_owned).into();
     // PostgreSQL refuses a NUL in text. Users' data is stored as JSON, which escapes it.
-    Option<String> => |text| Self::Text(text.map(|t| if t.contains('\0') { t.replace('\0', "") } else { t }));
+    Option<String> => |text| Self::Text(text.map(|t| Arc::new(if t.contains('\0') { t.replace('\0', "") } else { t })));
 }
 
 /// An array of [`Param`]s.
@@ -96,8 +99,17 @@ where
 
 fn chunks(mut values: &[Param], width: usize) -> impl Iterator<Item = &[Param]> {
     std::iter::from_fn(move || {
-        let rows = (values.len() / width).min(MOST_ROWS).checked_ilog2()?;
-        values.split_off(..width << rows)
+        let bytes = |row: &[Param]| {
+            row.iter()
+                .map(|value| if let Param::Text(Some(text)) = value { text.len() } else { 0 })
+                .sum::<usize>()
+        };
+        let sizes_before = values
+            .chunks(width)
+            .take(MOST_ROWS)
+            .scan(0, |sum, row| Some(std::mem::replace(sum, *sum + bytes(row))));
+        let rows = sizes_before.take_while(|&sum| sum < MOST_BYTES).count();
+        values.split_off(..width << rows.checked_ilog2()?)
     })
 }
 

@@ -92,10 +92,10 @@ impl Handler for Cells {
         let sql = "SELECT id, cells FROM items WHERE id IN ({list})";
         let items: Vec<(i64, String)> =
             batch::fetch(&mut *self.runner.db.reader().acquire().await?, sql, &[], 1, &ids).await?;
-        let items: HashMap<_, _> = items.into_iter().collect();
+        let mut items: HashMap<_, _> = items.into_iter().collect();
 
         let task = |(job, payload): (Job, Payload)| -> Task {
-            match fills.get(&job.batch).cloned().zip(items.get(&payload.0).cloned()) {
+            match fills.get(&job.batch).cloned().zip(items.remove(&payload.0)) {
                 Some(((filling, assignment), cells)) => {
                     Box::pin(ask(self.runner.clone(), filling, assignment, job, payload, cells))
                 }
