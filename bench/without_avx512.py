@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Copies an x86-64 Linux program so that the copy sees a CPU without AVX-512, to time it on AVX2.
 
-    without_avx512.py target/debug/errand /tmp/errand-avx2
+    without_avx512.py target/debug/errand target/errand-avx2
 
 Programs ask with `xgetbv` which registers they may use. In the copy, each such question is replaced
 by the answer "SSE and AVX only". It needs `objdump`.

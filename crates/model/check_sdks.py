@@ -1,7 +1,7 @@
 """Holds Errand's requests to the official SDKs' types, and has their clients call the scripted server.
 
-    python3 -m venv /tmp/sdks && /tmp/sdks/bin/pip install openai anthropic google-genai
-    ERRAND_TEST_PYTHON=/tmp/sdks/bin/python cargo test -p errand-model -- --ignored
+    python3 -m venv target/sdks && target/sdks/bin/pip install openai anthropic google-genai
+    ERRAND_TEST_PYTHON=$PWD/target/sdks/bin/python cargo test -p errand-model -- --ignored
 
 The test starts the server on loopback, records the requests, and passes both here in a JSON file.
 """

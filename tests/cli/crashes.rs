@@ -19,7 +19,7 @@ fn until_calls(workspace: &Workspace<'_>, child: &mut Child, calls: usize) {
     }
 }
 
-on_both_databases! {
+on_both_databases!(
     fn after_kill_9_every_row_is_filled_and_only_uncommitted_calls_are_repeated(scratch: &Scratch) {
         const ROWS: usize = 20_000;
         let workspace = Workspace::new(scratch, LABELLER, echo);
@@ -35,7 +35,11 @@ on_both_databases! {
             child.kill().unwrap();
             child.wait().unwrap();
             assert!(!workspace.path("out.csv").exists() || workspace.labelled() == ROWS);
-            let committed: HashSet<_> = workspace.runs().iter().map(|run| run["output"]["label"].as_str().unwrap().to_owned()).collect();
+            let committed: HashSet<_> = workspace
+                .runs()
+                .iter()
+                .map(|run| run["output"]["label"].as_str().unwrap().to_owned())
+                .collect();
             committed_at.push((workspace.server.call_count(), committed));
         }
         workspace.enrich(&[]).exits(0);
@@ -50,7 +54,12 @@ on_both_databases! {
     }
 
     fn ctrl_c_writes_what_there_is_and_a_second_command_is_kept_out_meanwhile(scratch: &Scratch) {
-        let workspace = Workspace::new(scratch, LABELLER, |call| if call.number == 5 { Play::hang() } else { echo(call) });
+        let workspace =
+            Workspace::new(
+                scratch,
+                LABELLER,
+                |call| if call.number == 5 { Play::hang() } else { echo(call) },
+            );
         workspace.agent(&format!("{LABELLER}limits: {{timeout: 5m}}"));
         workspace.provider("max_concurrency: 1");
         workspace.rows(8);
@@ -64,4 +73,4 @@ on_both_databases! {
         workspace.enrich(&[]).exits(0);
         assert_eq!((workspace.labelled(), workspace.server.call_count()), (8, 9));
     }
-}
+);

@@ -46,21 +46,39 @@ limits: {daily_runs: 10, timeout: 90s, input: 1KiB, budget: {daily: 1}}
 reuse: false
 "#;
 
-on_both_databases! {
+on_both_databases!(
     fn a_fault_names_its_file_line_and_cause_and_nothing_is_applied(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         for (body, message) in [
             ("instructions: Hi.\nmodel: opneai/m", ":7: model: unknown provider \"opneai\"; defined: mock"),
-            ("instructions: Hi.\nlimits:\n  dayly_runs: 1", ":8: limits.dayly_runs: unknown field `dayly_runs`"),
+            (
+                "instructions: Hi.\nlimits:\n  dayly_runs: 1",
+                ":8: limits.dayly_runs: unknown field `dayly_runs`",
+            ),
             ("instructions: Hi.\nlimits: {timeout: soon}", ":7: limits.timeout: expected a time"),
             ("instructions: 'Hi {% if x %}'", ":6: instructions: "),
-            ("instructions: '{{content_blocks.${gone}}}'", ":6: instructions: unknown content_block \"gone\""),
+            (
+                "instructions: '{{content_blocks.${gone}}}'",
+                ":6: instructions: unknown content_block \"gone\"",
+            ),
             ("instructions: Hi.\noutput: {type: strnig}", ":7: output: not a valid JSON Schema"),
-            ("instructions: Hi.\noutput: {fields: {x: {enum: [a]}}}\nfallback: {x: b}", ":8: fallback: does not match the output"),
-            ("instructions: Hi.\noutput: number\nexamples:\n- input: {}\n  output: one", ":10: examples.0.output: "),
+            (
+                "instructions: Hi.\noutput: {fields: {x: {enum: [a]}}}\nfallback: {x: b}",
+                ":8: fallback: does not match the output",
+            ),
+            (
+                "instructions: Hi.\noutput: number\nexamples:\n- input: {}\n  output: one",
+                ":10: examples.0.output: ",
+            ),
             ("instructions: Hi.\ninstructions: Again.", ":7: "),
-            ("instructions: Hi.\noutput: integer\nfallback: 'about {{ input.n }}'", ":8: fallback: does not match the output"),
-            ("instructions: '{% connected_content https://example.com :basic_auth gone %}'", ":6: instructions: unknown credential"),
+            (
+                "instructions: Hi.\noutput: integer\nfallback: 'about {{ input.n }}'",
+                ":8: fallback: does not match the output",
+            ),
+            (
+                "instructions: '{% connected_content https://example.com :basic_auth gone %}'",
+                ":6: instructions: unknown credential",
+            ),
             ("model: auto", ":4: missing field `instructions`"),
         ] {
             let yaml = format!("kind: brand\nname: fine\n---\nkind: agent\nname: b\n{body}\n");
@@ -74,7 +92,10 @@ on_both_databases! {
     fn a_folder_is_applied_in_any_order(scratch: &Scratch) {
         let workspace = Workspace::empty(scratch, echo);
         fs::create_dir_all(workspace.path("all/more")).unwrap();
-        workspace.write("all/a.yaml", "\u{feff}kind: agent\r\nname: a\r\nbrand: z\r\ninstructions: Hi.\r\n---\r\n");
+        workspace.write(
+            "all/a.yaml",
+            "\u{feff}kind: agent\r\nname: a\r\nbrand: z\r\ninstructions: Hi.\r\n---\r\n",
+        );
         workspace.write("all/more/z.YML", "kind: brand\nname: z");
         workspace.write("all/notes.txt", "not: [yaml");
         workspace.errand(&["apply", "all"]).exits(0).prints("agent/a: created, version 1\nbrand/z: created");
@@ -86,7 +107,10 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         let in_use = || workspace.run(json!({"text": "hi"}))["version"].clone();
         workspace.agent(LABELLER);
-        workspace.write("new.yaml", format!("kind: agent\nname: a\nmodel: mock/m\n{}", LABELLER.replace("Label it", "Tag it")));
+        workspace.write(
+            "new.yaml",
+            format!("kind: agent\nname: a\nmodel: mock/m\n{}", LABELLER.replace("Label it", "Tag it")),
+        );
         let diff = "-instructions: Label it.\n+instructions: Tag it.\n";
         workspace.errand(&["apply", "new.yaml", "--dry-run"]).exits(0).prints(diff);
         workspace.errand(&["apply", "new.yaml", "--draft"]).prints("saved as a draft, version 2");
@@ -97,7 +121,8 @@ on_both_databases! {
         workspace.errand(&["versions", "restore", "a", "1"]).prints("version 3");
         assert_eq!(workspace.errand(&["versions", "diff", "a", "1", "3"]).exits(0).stdout, "");
         let versions = workspace.errand(&["versions", "list", "a", "--json"]).lines();
-        let listed: Vec<_> = versions.iter().map(|version| json!([version["author"], version["published"]])).collect();
+        let listed: Vec<_> =
+            versions.iter().map(|version| json!([version["author"], version["published"]])).collect();
         assert_eq!(json!(listed), json!([["sample", false], ["sample", false], ["sample", true]]));
     }
 
@@ -135,4 +160,4 @@ on_both_databases! {
             assert!(!schema.is_valid(&document));
         }
     }
-}
+);

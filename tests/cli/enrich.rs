@@ -5,15 +5,20 @@ use serde_json::json;
 
 use crate::harness::{LABELLER, Workspace, echo};
 
-on_both_databases! {
+on_both_databases!(
     fn each_row_gets_its_own_answer_in_order_and_a_logged_run(scratch: &Scratch) {
-        let workspace = Workspace::new(scratch, LABELLER, |call| echo(call).after(Duration::from_millis(call.number as u64 % 7)));
+        let workspace = Workspace::new(scratch, LABELLER, |call| {
+            echo(call).after(Duration::from_millis(call.number as u64 % 7))
+        });
         workspace.rows(300);
         workspace.enrich(&[]).exits(0).says("300 of 300 rows filled").says("tokens in");
         assert_eq!(workspace.column("label"), (0..300).map(|n| format!("text: row {n}")).collect::<Vec<_>>());
         let runs = workspace.runs();
         assert_eq!(runs.len(), 300);
-        assert_eq!((&runs[7]["input"], &runs[7]["output"]), (&json!({"text": "row 7"}), &json!({"label": "text: row 7"})));
+        assert_eq!(
+            (&runs[7]["input"], &runs[7]["output"]),
+            (&json!({"text": "row 7"}), &json!({"label": "text: row 7"}))
+        );
     }
 
     fn typed_fields_become_columns_and_cannot_run_as_formulas(scratch: &Scratch) {
@@ -22,14 +27,22 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, agent, move |_| Play::json(answer.clone()));
         workspace.write("in.csv", "text\n=own()\n");
         workspace.enrich(&[]).exits(0);
-        assert_eq!(workspace.read("out.csv"), "text,stars,ok,tags,note\n=own(),-4,true,\"[\"\"a\"\",\"\"b\"\"]\",'=cmd()\n");
+        assert_eq!(
+            workspace.read("out.csv"),
+            "text,stars,ok,tags,note\n=own(),-4,true,\"[\"\"a\"\",\"\"b\"\"]\",'=cmd()\n"
+        );
 
         workspace.errand(&["enrich", "in.csv", "--agent", "a", "--out", "out.jsonl"]).exits(0);
-        assert_eq!(workspace.read("out.jsonl"), "{\"text\":\"=own()\",\"stars\":-4,\"ok\":true,\"tags\":[\"a\",\"b\"],\"note\":\"=cmd()\"}\n");
+        assert_eq!(
+            workspace.read("out.jsonl"),
+            "{\"text\":\"=own()\",\"stars\":-4,\"ok\":true,\"tags\":[\"a\",\"b\"],\"note\":\"=cmd()\"}\n"
+        );
     }
 
     fn an_output_without_fields_is_one_column_named_after_the_agent(scratch: &Scratch) {
-        let workspace = Workspace::new(scratch, "instructions: Count.\noutput: number", |_| Play::json(json!({"value": 2.5})));
+        let workspace = Workspace::new(scratch, "instructions: Count.\noutput: number", |_| {
+            Play::json(json!({"value": 2.5}))
+        });
         workspace.rows(1);
         workspace.enrich(&[]).exits(0);
         assert_eq!(workspace.read("out.csv"), "text,a\nrow 0,2.5\n");
@@ -37,10 +50,16 @@ on_both_databases! {
 
     fn identical_inputs_are_asked_once_however_far_apart(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
-        workspace.write("in.csv", (0..9000).fold("id,text\n".to_owned(), |file, n| file + &format!("{n},kind {}\n", n % 3)));
+        workspace.write(
+            "in.csv",
+            (0..9000).fold("id,text\n".to_owned(), |file, n| file + &format!("{n},kind {}\n", n % 3)),
+        );
         workspace.enrich(&[]).exits(0);
         assert_eq!(workspace.server.call_count(), 3);
-        assert_eq!(workspace.column("label"), (0..9000).map(|n| format!("text: kind {}", n % 3)).collect::<Vec<_>>());
+        assert_eq!(
+            workspace.column("label"),
+            (0..9000).map(|n| format!("text: kind {}", n % 3)).collect::<Vec<_>>()
+        );
     }
 
     fn a_second_run_asks_only_what_has_no_answer_for_this_agent_and_these_inputs(scratch: &Scratch) {
@@ -54,7 +73,9 @@ on_both_databases! {
         assert_eq!(calls_after("other,Text\n9,two\n8,new\n7,one\n"), 3);
         assert_eq!(workspace.column("label"), ["text: two", "text: new", "text: one"]);
 
-        workspace.agent(&format!("{LABELLER}description: Only limits change.\nlimits: {{daily_runs: 900, timeout: 5s}}"));
+        workspace.agent(&format!(
+            "{LABELLER}description: Only limits change.\nlimits: {{daily_runs: 900, timeout: 5s}}"
+        ));
         assert_eq!(calls_after("text\none\ntwo\n"), 3);
         workspace.agent(&LABELLER.replace("Label it.", "Label it well."));
         assert_eq!(calls_after("text\none\ntwo\n"), 5);
@@ -62,7 +83,9 @@ on_both_databases! {
 
     fn a_column_that_only_the_instructions_read_tells_rows_apart(scratch: &Scratch) {
         let agent = LABELLER.replace("Label it.", "In {{ input.language }}.");
-        let workspace = Workspace::new(scratch, &agent, |call| Play::json(json!({"label": format!("{} {}", call.instructions, call.input)})));
+        let workspace = Workspace::new(scratch, &agent, |call| {
+            Play::json(json!({"label": format!("{} {}", call.instructions, call.input)}))
+        });
         workspace.write("in.csv", "text,language,secret\nhi,French,x\nhi,Dutch,y\n");
         workspace.enrich(&[]).exits(0);
         assert_eq!(workspace.column("label"), ["In French. text: hi", "In Dutch. text: hi"]);
@@ -70,7 +93,9 @@ on_both_databases! {
 
     fn a_failed_row_stays_blank_without_the_fallback_and_is_asked_again(scratch: &Scratch) {
         let agent = format!("{LABELLER}fallback: {{label: unknown}}");
-        let script = |call: &errand_testkit::Call| if call.input == "text: row 1" && call.number < 3 { Play::server_error() } else { echo(call) };
+        let script = |call: &errand_testkit::Call| {
+            if call.input == "text: row 1" && call.number < 3 { Play::server_error() } else { echo(call) }
+        };
         let workspace = Workspace::new(scratch, &agent, script);
         workspace.rows(3);
         workspace.enrich(&[]).exits(3).says("1 run failed with model_unavailable");
@@ -94,7 +119,8 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.write("in.csv", "text,email\none,a@example.com\none,b@example.com\ntwo,\n,c@example.com\n");
         workspace.write("new.yaml", format!("kind: agent\nname: a\nmodel: mock/other\n{LABELLER}"));
-        let dry = workspace.errand(&["enrich", "in.csv", "--agent", "new.yaml", "--out", "out.csv", "--dry-run"]);
+        let dry =
+            workspace.errand(&["enrich", "in.csv", "--agent", "new.yaml", "--out", "out.csv", "--dry-run"]);
         dry.exits(0).prints("4 rows: 2 to ask, 1 sharing").prints("mock/other").prints("/v1): text.");
         assert_eq!(workspace.server.call_count(), 0);
         assert!(!workspace.path("out.csv").exists());
@@ -108,9 +134,19 @@ on_both_databases! {
     fn nothing_is_spent_when_the_command_cannot_work(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.rows(2);
-        workspace.errand(&["enrich", "in.csv", "--agent", "a", "--out", "absent/out.csv"]).exits(1).says("absent/out.csv");
-        workspace.errand(&["enrich", "in.csv", "--agent", "b"]).exits(1).says("unknown agent \"b\"; defined: a");
-        workspace.enrich(&["--where", "colour = red"]).exits(1).says("\"colour\"").says("the columns are: text");
+        workspace
+            .errand(&["enrich", "in.csv", "--agent", "a", "--out", "absent/out.csv"])
+            .exits(1)
+            .says("absent/out.csv");
+        workspace
+            .errand(&["enrich", "in.csv", "--agent", "b"])
+            .exits(1)
+            .says("unknown agent \"b\"; defined: a");
+        workspace
+            .enrich(&["--where", "colour = red"])
+            .exits(1)
+            .says("\"colour\"")
+            .says("the columns are: text");
         workspace.enrich(&["--into", "lable=text"]).exits(1).says("fields are: label");
         workspace.enrich(&["--overwrite"]).exits(2);
         workspace.write("in.csv", "body\nhello\n");
@@ -119,7 +155,8 @@ on_both_databases! {
     }
 
     fn fresh_asks_again_and_the_newer_answer_stands(scratch: &Scratch) {
-        let workspace = Workspace::new(scratch, LABELLER, |call| Play::json(json!({"label": call.number.to_string()})));
+        let workspace =
+            Workspace::new(scratch, LABELLER, |call| Play::json(json!({"label": call.number.to_string()})));
         workspace.write("in.csv", "text\nsame\nsame\n");
         for (more, label) in [(&[][..], "0"), (&["--fresh"], "1"), (&[], "1")] {
             workspace.enrich(more).exits(0);
@@ -145,7 +182,9 @@ on_both_databases! {
 
     fn the_model_gets_cells_as_written_and_templates_get_their_meaning(scratch: &Scratch) {
         let agent = LABELLER.replace("Label it.", "'{% if input.price > 9 %}Dear{% endif %}.'");
-        let workspace = Workspace::new(scratch, &agent, |call| Play::json(json!({"label": format!("{} {}", call.instructions, call.input)})));
+        let workspace = Workspace::new(scratch, &agent, |call| {
+            Play::json(json!({"label": format!("{} {}", call.instructions, call.input)}))
+        });
         workspace.write("in.csv", "text,price\n1.10,10.50\n1.1,10.50\n");
         workspace.enrich(&[]).exits(0);
         assert_eq!(workspace.column("label"), ["Dear. text: 1.10", "Dear. text: 1.1"]);
@@ -172,7 +211,10 @@ on_both_databases! {
             echo(call)
         });
         workspace.rows(1);
-        workspace.errand(&["enrich", "in.csv", "--agent", "a", "--out", "in.csv"]).exits(1).says("changed meanwhile");
+        workspace
+            .errand(&["enrich", "in.csv", "--agent", "a", "--out", "in.csv"])
+            .exits(1)
+            .says("changed meanwhile");
         assert_eq!(workspace.read("in.csv"), "text\nedited meanwhile\n");
     }
 
@@ -186,4 +228,4 @@ on_both_databases! {
             to("errand.db-wal").exits(1).says("the workspace's database");
         }
     }
-}
+);

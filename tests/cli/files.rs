@@ -14,20 +14,31 @@ fn comes_through_whole(workspace: &Workspace<'_>, file: &Path) {
     assert!(added[0] == "verdict" && added[1..].iter().all(|answer| answer == "seen"), "{added:?}");
 }
 
-on_both_databases! {
+on_both_databases!(
     fn public_files_come_through_whole(scratch: &Scratch) {
-        let (Some(spectrum), Some(magento)) = (outside("csv-spectrum/csvs"), outside("catalog-magento/products.csv")) else { return };
-        let workspace = Workspace::new(scratch, "instructions: Look.\noutput: {fields: {verdict: string}}", |_| Play::json(json!({"verdict": "seen"})));
-        let files: Vec<_> = fs::read_dir(spectrum).unwrap().map(|entry| entry.unwrap().path()).chain([magento]).collect();
+        let (Some(spectrum), Some(magento)) =
+            (outside("csv-spectrum/csvs"), outside("catalog-magento/products.csv"))
+        else {
+            return;
+        };
+        let workspace =
+            Workspace::new(scratch, "instructions: Look.\noutput: {fields: {verdict: string}}", |_| {
+                Play::json(json!({"verdict": "seen"}))
+            });
+        let files: Vec<_> =
+            fs::read_dir(spectrum).unwrap().map(|entry| entry.unwrap().path()).chain([magento]).collect();
         assert_eq!(files.len(), 12);
         files.iter().for_each(|file| comes_through_whole(&workspace, file));
     }
 
     fn a_spreadsheets_csv_keeps_its_form_and_its_cells(scratch: &Scratch) {
         let agent = "instructions: Price it.\ninputs: {zip: required, price: required, ean: required}\noutput: {fields: {label: string, half: number}}";
-        let workspace = Workspace::new(scratch, agent, |call| Play::json(json!({"label": call.input.replace('\n', " "), "half": 0.5})));
+        let workspace = Workspace::new(scratch, agent, |call| {
+            Play::json(json!({"label": call.input.replace('\n', " "), "half": 0.5}))
+        });
         let top = "\u{feff}Sample price list;;;;\r\nzip;price;ean;note;note";
-        workspace.write("in.csv", format!("{top}\r\n01234;12,50;12345678901234567890;\"a\nb\";x\r\n;;;;\r\n"));
+        workspace
+            .write("in.csv", format!("{top}\r\n01234;12,50;12345678901234567890;\"a\nb\";x\r\n;;;;\r\n"));
         workspace.enrich(&[]).exits(0);
         let row = "01234;12,50;12345678901234567890;\"a\nb\";x;zip: 01234 price: 12,50 ean: 12345678901234567890;0,5\r\n";
         let written = workspace.read("out.csv");
@@ -39,12 +50,22 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.write("in.jsonl", "{\"text\":\"one\",\"n\":1}\n{\"text\":\"nul \\u0000\",\"n\":2}\n");
         workspace.errand(&["enrich", "in.jsonl", "--agent", "a"]).exits(0);
-        assert!(workspace.read("in.enriched.jsonl").ends_with("{\"text\":\"nul \\u0000\",\"n\":2,\"label\":\"text: nul \\u0000\"}\n"));
+        assert!(
+            workspace
+                .read("in.enriched.jsonl")
+                .ends_with("{\"text\":\"nul \\u0000\",\"n\":2,\"label\":\"text: nul \\u0000\"}\n")
+        );
 
         workspace.rows(2);
-        workspace.errand(&["enrich", "in.csv", "--agent", "a", "--limit", "1", "--out", "half.xlsx"]).exits(0);
-        workspace.errand(&["enrich", "half.xlsx", "--agent", "a", "--into", "label=label", "--out", "half.xlsx"]).exits(0);
-        workspace.errand(&["enrich", "half.xlsx", "--agent", "a", "--into", "label=label", "--out", "out.csv"]).says("2 already filled");
+        workspace
+            .errand(&["enrich", "in.csv", "--agent", "a", "--limit", "1", "--out", "half.xlsx"])
+            .exits(0);
+        workspace
+            .errand(&["enrich", "half.xlsx", "--agent", "a", "--into", "label=label", "--out", "half.xlsx"])
+            .exits(0);
+        workspace
+            .errand(&["enrich", "half.xlsx", "--agent", "a", "--into", "label=label", "--out", "out.csv"])
+            .says("2 already filled");
         assert_eq!(workspace.column("label"), ["text: row 0", "text: row 1"]);
     }
 
@@ -57,4 +78,4 @@ on_both_databases! {
         workspace.enrich(&["--encoding", "windows-1252"]).exits(0);
         assert_eq!(workspace.column("label"), ["text: fine", "text: Café"]);
     }
-}
+);

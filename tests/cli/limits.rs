@@ -9,29 +9,46 @@ fn price(workspace: &Workspace<'_>, price: &str) {
     workspace.errand(&["settings", "set", "models.mock/m.price", price]).exits(0);
 }
 
-on_both_databases! {
+on_both_databases!(
     fn two_processes_share_one_daily_limit_exactly(scratch: &Scratch) {
         let agent = format!("{LABELLER}fallback: {{label: none}}\nlimits: {{daily_runs: 100}}");
         let workspace = Workspace::new(scratch, &agent, |call| echo(call).after(Duration::from_millis(300)));
         let runs: Vec<_> = thread::scope(|scope| {
             let start = |name: &str| {
-                workspace.write(name, (0..1000).map(|n| format!("{{\"text\": \"{name} {n}\"}}\n")).collect::<String>());
-                let child = workspace.command(&["run", "a", "--inputs", name, "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+                workspace.write(
+                    name,
+                    (0..1000).map(|n| format!("{{\"text\": \"{name} {n}\"}}\n")).collect::<String>(),
+                );
+                let child = workspace
+                    .command(&["run", "a", "--inputs", name, "--json"])
+                    .stdout(Stdio::piped())
+                    .spawn()
+                    .unwrap();
                 scope.spawn(|| Ran::from(child.wait_with_output().unwrap()).exits(3).lines())
             };
             [start("one"), start("two")].into_iter().flat_map(|process| process.join().unwrap()).collect()
         });
         assert_eq!((workspace.server.call_count(), runs.len()), (100, 2000));
         let refused = json!(["daily_limit", {"label": "none"}, true, 0.0]);
-        let refusals = runs.iter().filter(|run| json!([run["reason"], run["output"], run["used_fallback"], run["usage"]["credits"]]) == refused);
+        let refusals = runs.iter().filter(|run| {
+            json!([run["reason"], run["output"], run["used_fallback"], run["usage"]["credits"]]) == refused
+        });
         assert_eq!(refusals.count(), 1900);
     }
 
     fn at_the_daily_limit_enrich_writes_what_it_has_and_a_higher_one_finishes(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 40}}"), echo);
         workspace.rows(100);
-        workspace.enrich(&[]).exits(3).says("leaves 40 for today").says("raise limits.daily_runs").says("T00:00:00Z");
-        assert_eq!((workspace.labelled(), workspace.server.call_count(), workspace.runs().len()), (40, 40, 40));
+        workspace
+            .enrich(&[])
+            .exits(3)
+            .says("leaves 40 for today")
+            .says("raise limits.daily_runs")
+            .says("T00:00:00Z");
+        assert_eq!(
+            (workspace.labelled(), workspace.server.call_count(), workspace.runs().len()),
+            (40, 40, 40)
+        );
         workspace.agent(&format!("{LABELLER}limits: {{daily_runs: 100}}"));
         workspace.enrich(&[]).exits(0);
         assert_eq!((workspace.labelled(), workspace.server.call_count()), (100, 100));
@@ -40,14 +57,16 @@ on_both_databases! {
     fn a_limit_above_the_workspaces_maximum_needs_that_raised(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         assert_eq!(workspace.errand(&["agents", "list", "--json"]).json()["daily_runs"], 250_000);
-        let greedy = format!("kind: agent\nname: a\nmodel: mock/m\n{LABELLER}limits: {{daily_runs: 1000001}}");
+        let greedy =
+            format!("kind: agent\nname: a\nmodel: mock/m\n{LABELLER}limits: {{daily_runs: 1000001}}");
         workspace.apply(&greedy).exits(1).says("definitions.yaml:7").says("max_daily_runs");
         workspace.errand(&["settings", "set", "max_daily_runs", "2000000"]).exits(0);
         workspace.apply(&greedy).exits(0);
     }
 
     fn max_concurrency_is_never_passed(scratch: &Scratch) {
-        let workspace = Workspace::new(scratch, LABELLER, |call| echo(call).after(Duration::from_millis(100)));
+        let workspace =
+            Workspace::new(scratch, LABELLER, |call| echo(call).after(Duration::from_millis(100)));
         workspace.provider("max_concurrency: 3");
         workspace.rows(20);
         workspace.enrich(&[]).exits(0);
@@ -55,11 +74,20 @@ on_both_databases! {
     }
 
     fn a_fill_loses_no_row_to_rate_limits(scratch: &Scratch) {
-        let script = |call: &Call| if call.number % 40 == 39 { Play::rate_limited(Some(Duration::from_millis(50))) } else { echo(call) };
+        let script = |call: &Call| {
+            if call.number % 40 == 39 {
+                Play::rate_limited(Some(Duration::from_millis(50)))
+            } else {
+                echo(call)
+            }
+        };
         let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 120}}"), script);
         workspace.rows(120);
         workspace.enrich(&[]).exits(0);
-        assert_eq!((workspace.labelled(), workspace.runs().len(), workspace.server.call_count()), (120, 120, 123));
+        assert_eq!(
+            (workspace.labelled(), workspace.runs().len(), workspace.server.call_count()),
+            (120, 120, 123)
+        );
     }
 
     fn cached_tokens_are_priced_once_and_credits_follow_the_ratio(scratch: &Scratch) {
@@ -67,7 +95,10 @@ on_both_databases! {
         price(&workspace, "{input: 1, cached_input: 0.1, output: 4}");
         workspace.errand(&["settings", "set", "models.mock/m.credits", "2.5"]).exits(0);
         let usage = &workspace.run(json!({"text": "one"}))["usage"];
-        assert_eq!(json!([usage["input_tokens"], usage["cost"], usage["credits"]]), json!([1000, 0.00028, 2.5]));
+        assert_eq!(
+            json!([usage["input_tokens"], usage["cost"], usage["credits"]]),
+            json!([1000, 0.00028, 2.5])
+        );
 
         workspace.run(json!({"text": "two"}));
         let report = workspace.errand(&["usage", "--json"]).json();
@@ -104,10 +135,17 @@ on_both_databases! {
 
     fn an_identical_request_reuses_its_answer_for_nothing(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 3}}"), echo);
-        let (first, second) = (workspace.run(json!({"text": "hi"})), workspace.run(json!({"text": "hi", "unselected": 1})));
-        assert_eq!(json!([second["reused_from"], second["output"], second["usage"]["credits"]]), json!([first["id"], first["output"], 0.0]));
+        let (first, second) =
+            (workspace.run(json!({"text": "hi"})), workspace.run(json!({"text": "hi", "unselected": 1})));
+        assert_eq!(
+            json!([second["reused_from"], second["output"], second["usage"]["credits"]]),
+            json!([first["id"], first["output"], 0.0])
+        );
         for more in [&["--fresh"][..], &["--subject", "someone-else"]] {
-            let run = workspace.errand(&[&["run", "a", "--json", "--input", r#"{"text": "hi"}"#], more].concat()).exits(0).json();
+            let run = workspace
+                .errand(&[&["run", "a", "--json", "--input", r#"{"text": "hi"}"#], more].concat())
+                .exits(0)
+                .json();
             assert_eq!(run["reused"], false);
         }
         assert_eq!(workspace.run(json!({"text": "hi"}))["reused"], true);
@@ -118,7 +156,8 @@ on_both_databases! {
 
     fn money_that_another_process_holds_is_waited_for(scratch: &Scratch) {
         let agent = format!("{LABELLER}limits: {{output_tokens: 600, budget: {{daily: 1}}}}");
-        let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0).after(Duration::from_secs(1)));
+        let workspace =
+            Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0).after(Duration::from_secs(1)));
         price(&workspace, "{input: 0, output: 1000}");
         thread::scope(|scope| {
             let runs = ["one", "two"].map(|text| {
@@ -132,18 +171,26 @@ on_both_databases! {
 
     fn a_timeout_and_a_reply_without_usage_count_toward_the_budget(scratch: &Scratch) {
         let agent = format!("{LABELLER}limits: {{timeout: 2s, output_tokens: 500, budget: {{daily: 2}}}}");
-        let workspace = Workspace::new(scratch, &agent, |call| if call.number == 0 { Play::hang() } else { echo(call).usage(0, 0, 0) });
+        let workspace = Workspace::new(scratch, &agent, |call| {
+            if call.number == 0 { Play::hang() } else { echo(call).usage(0, 0, 0) }
+        });
         price(&workspace, "{input: 0, output: 1000}");
         workspace.run(json!({"text": "hi"}));
         let run = workspace.run(json!({"text": "hi"}));
-        assert!(run["usage"]["cost"] == 0.007 && run["warnings"][0].as_str().unwrap().contains("no usage"), "{run}");
+        assert!(
+            run["usage"]["cost"] == 0.007 && run["warnings"][0].as_str().unwrap().contains("no usage"),
+            "{run}"
+        );
         assert_eq!(workspace.errand(&["usage", "--json"]).json()["budgets"][0]["spent"], 0.507);
     }
 
     fn a_run_that_a_provider_turns_away_leaves_the_daily_limit_alone(scratch: &Scratch) {
-        let script = |call: &Call| if call.number == 0 { Play::rate_limited(Some(Duration::from_secs(600))) } else { echo(call) };
+        let script = |call: &Call| {
+            if call.number == 0 { Play::rate_limited(Some(Duration::from_secs(600))) } else { echo(call) }
+        };
         let workspace = Workspace::new(scratch, &format!("{LABELLER}limits: {{daily_runs: 1}}"), script);
-        let reasons = ["one", "two", "three"].map(|text| workspace.run(json!({"text": text}))["reason"].clone());
+        let reasons =
+            ["one", "two", "three"].map(|text| workspace.run(json!({"text": text}))["reason"].clone());
         assert_eq!(json!(reasons), json!(["rate_limited", null, "daily_limit"]));
     }
-}
+);

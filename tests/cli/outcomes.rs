@@ -30,7 +30,7 @@ fn play_by_name(call: &Call) -> Play {
     }
 }
 
-on_both_databases! {
+on_both_databases!(
     fn each_failure_has_its_reason_its_retries_its_credits_and_the_fallback(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, &with_fallback("timeout: 2s"), play_by_name);
         for (text, reason, calls, credits) in [
@@ -48,9 +48,18 @@ on_both_databases! {
         ] {
             let before = workspace.server.call_count();
             let run = workspace.run(json!({"text": text}));
-            let found = json!([run["state"], run["reason"], workspace.server.call_count() - before, run["usage"]["credits"], run["used_fallback"]]);
+            let found = json!([
+                run["state"],
+                run["reason"],
+                workspace.server.call_count() - before,
+                run["usage"]["credits"],
+                run["used_fallback"]
+            ]);
             assert_eq!(found, json!(["failed", reason, calls, credits, true]), "{text}");
-            assert_eq!(run["output"]["label"], format!("No label for {}", if text.is_empty() { "this" } else { text }));
+            assert_eq!(
+                run["output"]["label"],
+                format!("No label for {}", if text.is_empty() { "this" } else { text })
+            );
         }
     }
 
@@ -68,10 +77,16 @@ on_both_databases! {
     }
 
     fn a_repair_is_told_the_fault_and_both_calls_are_one_run(scratch: &Scratch) {
-        let script = |call: &Call| Play::json(if call.number == 0 { json!({"label": 7}) } else { json!({"label": "ok"}) }).usage(10, 1, 0);
+        let script = |call: &Call| {
+            Play::json(if call.number == 0 { json!({"label": 7}) } else { json!({"label": "ok"}) })
+                .usage(10, 1, 0)
+        };
         let workspace = Workspace::new(scratch, LABELLER, script);
         let run = workspace.run(json!({"text": "hi"}));
-        assert_eq!(json!([run["output"]["label"], run["usage"]["input_tokens"], run["usage"]["credits"]]), json!(["ok", 20, 1.0]));
+        assert_eq!(
+            json!([run["output"]["label"], run["usage"]["input_tokens"], run["usage"]["credits"]]),
+            json!(["ok", 20, 1.0])
+        );
         assert!(workspace.server.calls()[1].input.contains("label: 7 is not of type"));
         let types: Vec<_> = workspace.events(&run).iter().map(|event| event["type"].clone()).collect();
         assert_eq!(types, ["request", "reply", "rejected", "request", "reply"]);
@@ -79,7 +94,9 @@ on_both_databases! {
 
     fn a_rate_limit_is_waited_out_off_the_timeout_and_charged_once(scratch: &Scratch) {
         let pause = Duration::from_secs(2);
-        let script = move |call: &Call| if call.number.is_multiple_of(2) { Play::rate_limited(Some(pause)) } else { echo(call) };
+        let script = move |call: &Call| {
+            if call.number.is_multiple_of(2) { Play::rate_limited(Some(pause)) } else { echo(call) }
+        };
         let workspace = Workspace::new(scratch, &with_fallback("daily_runs: 2"), script);
         let run = workspace.run(json!({"text": "hi"}));
         assert_eq!(json!([run["state"], run["usage"]["credits"]]), json!(["succeeded", 1.0]));
@@ -106,10 +123,14 @@ on_both_databases! {
             "second" => Play::server_error(),
             _ => play_by_name(call),
         };
-        let workspace = Workspace::new(scratch, &format!("{LABELLER}backup_models: [mock/second, mock/third]"), script);
+        let workspace =
+            Workspace::new(scratch, &format!("{LABELLER}backup_models: [mock/second, mock/third]"), script);
         assert_eq!(workspace.run(json!({"text": "hi"}))["model"], "mock/third");
         assert_eq!(workspace.run(json!({"text": "refusal"}))["reason"], "refused");
-        assert_eq!(workspace.server.calls().iter().map(|call| &call.model).collect::<Vec<_>>(), ["m", "second", "third", "m"]);
+        assert_eq!(
+            workspace.server.calls().iter().map(|call| &call.model).collect::<Vec<_>>(),
+            ["m", "second", "third", "m"]
+        );
     }
 
     fn a_paused_agent_falls_back_and_its_cells_wait(scratch: &Scratch) {
@@ -117,7 +138,10 @@ on_both_databases! {
         workspace.rows(3);
         workspace.errand(&["agents", "pause", "a"]).exits(0);
         let run = workspace.run(json!({"text": "hi"}));
-        assert_eq!(json!([run["reason"], run["used_fallback"], run["usage"]["credits"]]), json!(["paused", true, 0.0]));
+        assert_eq!(
+            json!([run["reason"], run["used_fallback"], run["usage"]["credits"]]),
+            json!(["paused", true, 0.0])
+        );
         workspace.enrich(&[]).exits(3).says("errand agents resume a");
         assert_eq!((workspace.server.call_count(), workspace.runs().len()), (0, 1));
         workspace.errand(&["agents", "resume", "a"]).exits(0);
@@ -133,13 +157,22 @@ on_both_databases! {
         let workspace = Workspace::new(scratch, LABELLER, script);
         workspace.provider("max_concurrency: 8");
         workspace.rows(6000);
-        for (model, cause, most_calls) in [("key", "provider_auth", 16), ("money", "provider_quota", 16), ("down", "model_unavailable", 100)] {
+        for (model, cause, most_calls) in [
+            ("key", "provider_auth", 16),
+            ("money", "provider_quota", 16),
+            ("down", "model_unavailable", 100),
+        ] {
             let before = workspace.server.call_count();
             workspace.apply(&format!("kind: agent\nname: a\nmodel: mock/{model}\n{LABELLER}")).exits(0);
             workspace.enrich(&[]).exits(3).says(&format!("Stopped ({cause})"));
             assert!(workspace.server.call_count() - before <= most_calls, "{model}");
         }
-        assert!(workspace.runs().iter().all(|run| run["state"] == "cancelled" || run["reason"] == "model_unavailable"));
+        assert!(
+            workspace
+                .runs()
+                .iter()
+                .all(|run| run["state"] == "cancelled" || run["reason"] == "model_unavailable")
+        );
     }
 
     fn a_fallback_is_typed_by_the_schema_and_dropped_if_it_renders_off_it(scratch: &Scratch) {
@@ -152,9 +185,18 @@ on_both_databases! {
     }
 
     fn a_rate_limit_during_the_repair_does_not_start_the_run_over(scratch: &Scratch) {
-        let script = |call: &Call| if call.number == 1 { Play::rate_limited(Some(Duration::from_millis(100))) } else { Play::text("no") };
+        let script = |call: &Call| {
+            if call.number == 1 {
+                Play::rate_limited(Some(Duration::from_millis(100)))
+            } else {
+                Play::text("no")
+            }
+        };
         let workspace = Workspace::new(scratch, LABELLER, script);
         assert_eq!(workspace.run(json!({"text": "hi"}))["reason"], "invalid_output");
-        assert_eq!(workspace.server.calls().iter().map(|call| call.messages.len()).collect::<Vec<_>>(), [1, 3, 3]);
+        assert_eq!(
+            workspace.server.calls().iter().map(|call| call.messages.len()).collect::<Vec<_>>(),
+            [1, 3, 3]
+        );
     }
-}
+);

@@ -60,31 +60,61 @@ fn the_conformance_suite_passes_through_the_command() {
     assert!(failed.len() <= 1, "{failed:?}");
 }
 
-on_both_databases! {
+on_both_databases!(
     fn templates_look_up_catalog_items_and_selections(scratch: &Scratch) {
         let workspace = Workspace::empty(scratch, echo);
         workspace.apply("kind: catalog\nname: Games\nselections:\n  dear: {where: price > 5, sort: price, descending: true, limit: 2}").exits(0);
         workspace.write("in.csv", "id,title,price\n1234,Maze,7.49\n2,Dice,3\n3,Chess,100\n4,Go,20\n");
         workspace.errand(&["import", "catalog", "Games", "in.csv"]).exits(0);
-        let rendered = |template| render(&workspace, template, &json!({"wish": "3"}), &[]).exits(0).stdout.clone();
-        assert_eq!(rendered("{% catalog_items Games {{wish}} nope 1234 %}{{items[0].title}} {{items[1].price}} {{items.size}}"), "Chess 7.49 2");
-        assert_eq!(rendered("{% catalog_selection_items Games dear %}{{ items | map: 'title' | join }}"), "Chess Go");
+        let rendered =
+            |template| render(&workspace, template, &json!({"wish": "3"}), &[]).exits(0).stdout.clone();
+        assert_eq!(
+            rendered(
+                "{% catalog_items Games {{wish}} nope 1234 %}{{items[0].title}} {{items[1].price}} {{items.size}}"
+            ),
+            "Chess 7.49 2"
+        );
+        assert_eq!(
+            rendered("{% catalog_selection_items Games dear %}{{ items | map: 'title' | join }}"),
+            "Chess Go"
+        );
     }
 
     fn connected_content_reaches_only_allowed_hosts_and_credentials_only_theirs(scratch: &Scratch) {
         let workspace = Workspace::empty(scratch, echo);
-        let (page, other) = (PageServer::start(|_| (200, r#"{"sky": "clear"}"#.into())), PageServer::start(|_| (200, String::new())));
-        workspace.apply(&format!("kind: credential\nname: weather\nhosts: ['{}']\nusername: u\nsecret: p", page.address())).exits(0);
-        let call = |server: &PageServer| format!("{{% connected_content http://{}/?q={{{{town}}}} :basic_auth weather :save w %}}{{{{ w.sky }}}}", server.address());
+        let (page, other) = (
+            PageServer::start(|_| (200, r#"{"sky": "clear"}"#.into())),
+            PageServer::start(|_| (200, String::new())),
+        );
+        workspace
+            .apply(&format!(
+                "kind: credential\nname: weather\nhosts: ['{}']\nusername: u\nsecret: p",
+                page.address()
+            ))
+            .exits(0);
+        let call = |server: &PageServer| {
+            format!(
+                "{{% connected_content http://{}/?q={{{{town}}}} :basic_auth weather :save w %}}{{{{ w.sky }}}}",
+                server.address()
+            )
+        };
         let (template, data) = (call(&page).repeat(2), &json!({"town": "a&b"}));
         render(&workspace, &template, data, &[]).exits(1).says("--allow-host");
         assert!(page.requests().is_empty());
 
-        assert_eq!(render(&workspace, &template, data, &["--allow-host", &page.address()]).exits(0).stdout, "clearclear");
+        assert_eq!(
+            render(&workspace, &template, data, &["--allow-host", &page.address()]).exits(0).stdout,
+            "clearclear"
+        );
         let [request] = &page.requests()[..] else { panic!("the second look-up should be cached") };
-        assert_eq!((request.path.as_str(), request.header("authorization")), ("/?q=a%26b", Some("Basic dTpw")));
+        assert_eq!(
+            (request.path.as_str(), request.header("authorization")),
+            ("/?q=a%26b", Some("Basic dTpw"))
+        );
 
-        render(&workspace, &call(&other), data, &["--allow-host", &other.address()]).exits(1).says("not among the hosts");
+        render(&workspace, &call(&other), data, &["--allow-host", &other.address()])
+            .exits(1)
+            .says("not among the hosts");
         assert!(other.requests().is_empty());
     }
-}
+);

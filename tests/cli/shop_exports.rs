@@ -20,7 +20,7 @@ fn shop<'a>(scratch: &'a Scratch, agent: &str) -> Workspace<'a> {
     workspace
 }
 
-on_both_databases! {
+on_both_databases!(
     fn rows_without_a_required_input_are_skipped_and_blank_cells_are_not_sent(scratch: &Scratch) {
         let workspace = shop(scratch, TITLED);
         workspace.enrich(&[]).exits(0).says("2 skipped for a blank required input");
@@ -61,9 +61,15 @@ on_both_databases! {
 
     fn once_per_holds_across_a_long_file(scratch: &Scratch) {
         let workspace = shop(scratch, TITLED);
-        workspace.write("in.csv", (0..9000).fold("Handle,Title\n".to_owned(), |file, n| file + &format!("h{},t{n}\n", n % 2)));
+        workspace.write(
+            "in.csv",
+            (0..9000).fold("Handle,Title\n".to_owned(), |file, n| file + &format!("h{},t{n}\n", n % 2)),
+        );
         workspace.enrich(&["--once-per", "Handle"]).exits(0);
-        assert_eq!(workspace.column("label"), (0..9000).map(|n| format!("Title: t{}", n % 2)).collect::<Vec<_>>());
+        assert_eq!(
+            workspace.column("label"),
+            (0..9000).map(|n| format!("Title: t{}", n % 2)).collect::<Vec<_>>()
+        );
     }
 
     fn a_column_that_the_instructions_read_and_is_often_blank_is_a_warning(scratch: &Scratch) {
@@ -78,4 +84,4 @@ on_both_databases! {
         let estimate = workspace.enrich(&["--where", "price > 10", "--dry-run"]);
         estimate.exits(0).prints("2 to ask").says("cannot read 1 of its cells as one, the first on line 4");
     }
-}
+);

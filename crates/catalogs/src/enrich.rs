@@ -42,7 +42,11 @@ impl Enrichment {
         delete(db, &name).await?;
 
         let stamp = stamp(file);
-        let catalog = import::stage(db, &name, file, options, None, progress).await?;
+        let staged = import::stage(db, &name, file, options, None, progress).await;
+        if staged.is_err() {
+            delete(db, &name).await?;
+        }
+        let catalog = staged?;
         import::show(db.begin().await?, &catalog).await?;
         Ok(Self { catalog, file: file.to_owned(), stamp })
     }

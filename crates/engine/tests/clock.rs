@@ -111,7 +111,7 @@ async fn start_fill(
     fill
 }
 
-on_both_databases! {
+on_both_databases!(
     async fn a_server_spends_nothing_on_a_fill_whose_command_is_gone(scratch: &Scratch) {
         let world = World::new(scratch, 9).await;
         let fill = start_fill(scratch, &world, true).await;
@@ -143,8 +143,11 @@ on_both_databases! {
         for (succeeded, halted_until) in [(3, Some(LATE_EVENING + 60 * MINUTE)), (5, None)] {
             fill.wait(db, worker, &|_| {}).await.unwrap();
             let progress = fill.progress(db).await.unwrap();
-            assert_eq!((progress.succeeded, progress.halt.map(|halt| halt.until.as_millisecond())), (succeeded, halted_until));
+            assert_eq!(
+                (progress.succeeded, progress.halt.map(|halt| halt.until.as_millisecond())),
+                (succeeded, halted_until)
+            );
             now.fetch_add(60 * MINUTE, SeqCst);
         }
     }
-}
+);

@@ -151,7 +151,7 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
                 all.add(&RELEASE, params![claim.id, *until, payload.as_deref(), None::<&str>]);
             }
             Change::End(Outcome::Failed(error)) => {
-                tracing::error!(job = claim.id, error, "a job was set aside");
+                tracing::debug!(job = claim.id, error, "a job was set aside");
                 all.add(&RELEASE, params![claim.id, i64::MAX, None::<&str>, error.as_str()]);
             }
         }

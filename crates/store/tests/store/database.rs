@@ -3,22 +3,27 @@ use errand_testkit::{database::Scratch, on_both_databases};
 
 use crate::open;
 
-on_both_databases! {
+on_both_databases!(
     async fn processes_that_start_together_migrate_once(scratch: &Scratch) {
         let (db, ..) = tokio::join!(open(scratch), open(scratch), open(scratch), open(scratch));
-        let formats: Vec<i64> = sqlx::query_scalar("SELECT version FROM errand_format").fetch_all(db.reader()).await.unwrap();
+        let formats: Vec<i64> =
+            sqlx::query_scalar("SELECT version FROM errand_format").fetch_all(db.reader()).await.unwrap();
         assert_eq!(formats, [1]);
     }
 
     async fn a_newer_format_is_refused(scratch: &Scratch) {
-        sqlx::query("INSERT INTO errand_format (version) VALUES (99)").execute(open(scratch).await.writer()).await.unwrap();
+        sqlx::query("INSERT INTO errand_format (version) VALUES (99)")
+            .execute(open(scratch).await.writer())
+            .await
+            .unwrap();
         let opened = Db::open(&scratch.location, Clock::default()).await;
         assert!(matches!(opened, Err(Error::NewerFormat { found: 99, .. })));
     }
 
     async fn ids_are_never_handed_out_twice(scratch: &Scratch) {
         let db = open(scratch).await;
-        let take = async |count| take_ids(&mut db.writer().acquire().await.unwrap(), "things", count).await.unwrap();
+        let take =
+            async |count| take_ids(&mut db.writer().acquire().await.unwrap(), "things", count).await.unwrap();
         assert_eq!([take(10).await, take(1).await, take(5).await], [1, 11, 12]);
     }
 
@@ -40,7 +45,7 @@ on_both_databases! {
         sums.sort();
         assert_eq!(sums, (0..777).map(|n| (3 * n + 3 * 777,)).collect::<Vec<_>>());
     }
-}
+);
 
 #[tokio::test]
 async fn a_file_of_any_name_opens_and_a_missing_folder_is_named() {

@@ -16,7 +16,7 @@ async fn save(db: &Db, key: &Key, body: Value, after: Option<i64>) -> Result<i64
     Ok(version)
 }
 
-on_both_databases! {
+on_both_databases!(
     async fn a_save_is_a_draft_until_published_and_old_versions_stay(scratch: &Scratch) {
         let (db, key) = (open(scratch).await, Key::new("agent", "a"));
         assert_eq!(save(&db, &key, json!({"n": 1}), None).await.unwrap(), 1);
@@ -53,4 +53,4 @@ on_both_databases! {
         definitions::set_state(&mut tx, &brand, State::Archived).await.unwrap();
         assert!(definitions::published(&mut tx, &brand).await.unwrap().is_none());
     }
-}
+);

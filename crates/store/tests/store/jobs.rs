@@ -87,7 +87,7 @@ async fn until_left(db: &Db, worker: &Worker, jobs: i64) {
     tokio::time::timeout(Duration::from_secs(60), reached).await.unwrap().unwrap();
 }
 
-on_both_databases! {
+on_both_databases!(
     async fn two_workers_do_each_job_once(scratch: &Scratch) {
         let (db, other_db, calls) = (open(scratch).await, open(scratch).await, Arc::new(AtomicUsize::new(0)));
         enqueue(&db, Owner::SHARED, (0..3000).map(|n| (n, Lane::Bulk))).await;
@@ -104,7 +104,12 @@ on_both_databases! {
 
     async fn earlier_lanes_go_first(scratch: &Scratch) {
         let (db, order) = (open(scratch).await, Arc::new(Mutex::new(Vec::new())));
-        enqueue(&db, Owner::SHARED, [("b1", Lane::Bulk), ("j", Lane::Journey), ("b2", Lane::Bulk), ("c", Lane::Chat)]).await;
+        enqueue(
+            &db,
+            Owner::SHARED,
+            [("b1", Lane::Bulk), ("j", Lane::Journey), ("b2", Lane::Bulk), ("c", Lane::Chat)],
+        )
+        .await;
         let seen = order.clone();
         let worker = worker(&db, Scope::Shared, Fixed(1, None), move |job| {
             seen.lock().unwrap().push(job.payload);
@@ -119,9 +124,12 @@ on_both_databases! {
         let db = open(scratch).await;
         enqueue(&db, Owner::SHARED, [("bulk", Lane::Bulk), ("chat", Lane::Chat)]).await;
         let paused = Fixed(8, Some(Duration::from_secs(60)));
-        let worker = worker(&db, Scope::Shared, paused, |job| async move { Outcome::Done(mark(&job.payload, "")) }).await;
+        let worker =
+            worker(&db, Scope::Shared, paused, |job| async move { Outcome::Done(mark(&job.payload, "")) })
+                .await;
         until_left(&db, &worker, 1).await;
-        let claims: Vec<(String, i64)> = sqlx::query_as("SELECT payload, token FROM jobs").fetch_all(db.reader()).await.unwrap();
+        let claims: Vec<(String, i64)> =
+            sqlx::query_as("SELECT payload, token FROM jobs").fetch_all(db.reader()).await.unwrap();
         assert_eq!(claims, [("bulk".to_owned(), 0)]);
     }
 
@@ -138,7 +146,8 @@ on_both_databases! {
         })
         .await;
         until_left(&db, &worker, 0).await;
-        let aside = sqlx::query_scalar::<_, String>("SELECT payload FROM jobs WHERE error IS NOT NULL ORDER BY id");
+        let aside =
+            sqlx::query_scalar::<_, String>("SELECT payload FROM jobs WHERE error IS NOT NULL ORDER BY id");
         assert_eq!(aside.fetch_all(db.reader()).await.unwrap(), ["13", "77"]);
         assert_eq!(marks(&db).await.len(), 198);
         assert!(BATCH.fault(&db).await.unwrap().is_some());
@@ -148,18 +157,23 @@ on_both_databases! {
         const THREE_DAYS: i64 = 3 * 86_400_000;
         let now = Arc::new(AtomicI64::new(1000));
         let read = now.clone();
-        let db = Db::open(&scratch.location, Clock::new(move || Clock::timestamp(read.load(SeqCst)))).await.unwrap();
+        let db = Db::open(&scratch.location, Clock::new(move || Clock::timestamp(read.load(SeqCst))))
+            .await
+            .unwrap();
         enqueue(&db, Owner::SHARED, [("asleep", Lane::Journey)]).await;
         let worker = worker(&db, Scope::Shared, Fixed(1, None), |job| async move {
             let writes = mark(&job.payload, "");
             match job.payload.as_str() {
-                "asleep" => Outcome::Snooze { until: Some(THREE_DAYS), payload: Some("awake".into()), writes },
+                "asleep" => {
+                    Outcome::Snooze { until: Some(THREE_DAYS), payload: Some("awake".into()), writes }
+                }
                 _ => Outcome::Done(writes),
             }
         })
         .await;
         worker.wait_for(Duration::ZERO, || async { Ok(marks(&db).await.pop()) }).await.unwrap();
-        let held: (Option<i64>, i64) = sqlx::query_as("SELECT holder, due FROM jobs").fetch_one(db.reader()).await.unwrap();
+        let held: (Option<i64>, i64) =
+            sqlx::query_as("SELECT holder, due FROM jobs").fetch_one(db.reader()).await.unwrap();
         assert_eq!(held, (None, THREE_DAYS));
 
         now.store(THREE_DAYS, SeqCst);
@@ -197,7 +211,8 @@ on_both_databases! {
         })
         .await;
         while taken.try_recv().is_err() {
-            let lapse = sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1").bind(stalled.process().id());
+            let lapse = sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1")
+                .bind(stalled.process().id());
             lapse.execute(db.writer()).await.unwrap();
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
@@ -206,16 +221,28 @@ on_both_databases! {
         stalled.halt().await;
         finish.close();
         until_left(&db, &successor, 0).await;
-        assert_eq!(marks(&db).await, [("early".into(), "stalled".into()), ("result".into(), "successor".into())]);
+        assert_eq!(
+            marks(&db).await,
+            [("early".into(), "stalled".into()), ("result".into(), "successor".into())]
+        );
     }
 
     async fn a_commands_jobs_and_locks_are_its_own_while_it_lives(scratch: &Scratch) {
         let db = open(scratch).await;
-        let command = worker(&db, Scope::Own, Fixed(0, None), |_| async { Outcome::Failed("it has no room".into()) }).await;
+        let command =
+            worker(&db, Scope::Own, Fixed(0, None), |_| async { Outcome::Failed("it has no room".into()) })
+                .await;
         assert!(command.process().lock("catalog").await.unwrap());
         enqueue(&db, command.owner(), [("own", Lane::Chat)]).await;
         enqueue(&db, Owner::SHARED, [("shared", Lane::Bulk)]).await;
-        let server = worker(&db, Scope::Shared, Fixed(8, None), |job| async move { Outcome::Done(mark(&job.payload, "")) }).await;
+        let server =
+            worker(
+                &db,
+                Scope::Shared,
+                Fixed(8, None),
+                |job| async move { Outcome::Done(mark(&job.payload, "")) },
+            )
+            .await;
         until_left(&db, &server, 1).await;
         assert_eq!(marks(&db).await[0].0, "shared");
         assert!(!server.process().lock("catalog").await.unwrap());
@@ -225,13 +252,24 @@ on_both_databases! {
         assert!(server.process().lock("catalog").await.unwrap());
     }
 
+    async fn only_on_sqlite_may_a_command_be_suspended_past_a_lease(scratch: &Scratch) {
+        let db = open(scratch).await;
+        let _command =
+            worker(&db, Scope::Own, Fixed(0, None), |_| async { Outcome::Done(Writes::default()) }).await;
+        let until: i64 =
+            sqlx::query_scalar("SELECT lease_until FROM processes").fetch_one(db.reader()).await.unwrap();
+        assert_eq!(until > db.clock.millis() + 86_400_000, !scratch.is_postgres());
+    }
+
     async fn job_ids_are_not_reused(scratch: &Scratch) {
         let (db, mut ids) = (open(scratch).await, Vec::new());
         for _ in 0..2 {
             enqueue(&db, Owner::SHARED, [("job", Lane::Bulk)]).await;
-            ids.push(sqlx::query_scalar::<_, i64>("SELECT id FROM jobs").fetch_one(db.reader()).await.unwrap());
+            ids.push(
+                sqlx::query_scalar::<_, i64>("SELECT id FROM jobs").fetch_one(db.reader()).await.unwrap(),
+            );
             BATCH.cancel(&mut db.writer().acquire().await.unwrap()).await.unwrap();
         }
         assert!(ids[1] > ids[0]);
     }
-}
+);
