@@ -1,24 +1,21 @@
 //! `errand run`.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use errand_runs::{
     State,
     direct::{self, Requests},
     log::Run,
 };
+use errand_tabular::{Format, ReadOptions, Reader};
 use serde_json::{Map, Value};
 
 use crate::{Exit, terminal, workspace::Workspace};
 
 /// How many lines of `--inputs` are in hand at once, and their most bytes.
 const TOGETHER: usize = 4096;
-const MOST_BYTES: u64 = 16_000_000;
+const MOST_BYTES: usize = 16_000_000;
 
 type Input = Map<String, Value>;
 
@@ -45,9 +42,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
-    let mut lines = args.inputs.as_deref().map(Lines::open).transpose()?;
+    let mut lines = args.inputs.as_deref().map(open).transpose()?;
     let mut inputs = match &mut lines {
-        Some(lines) => lines.next_inputs()?,
+        Some(lines) => next_inputs(lines)?,
         None => vec![args.input.unwrap_or_default()],
     };
     let assignment = &workspace.agent(&args.agent, false).await?;
@@ -80,7 +77,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
                 exit = Exit::Incomplete;
             }
         }
-        inputs = lines.as_mut().map_or(Ok(Vec::new()), Lines::next_inputs)?;
+        inputs = lines.as_mut().map_or(Ok(Vec::new()), next_inputs)?;
     }
     Ok(exit)
 }
@@ -104,41 +101,22 @@ fn object(text: &str) -> Result<Input, String> {
         .map_err(|error| format!("expected a JSON object such as {{\"text\": \"…\"}}: {error}"))
 }
 
-struct Lines {
-    reader: Box<dyn BufRead>,
-    name: String,
-    number: u64,
+fn open(path: &Path) -> Result<Reader> {
+    let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+    Ok(Reader::open(path, &ReadOptions { format: Some(Format::Jsonl), ..ReadOptions::default() })?)
 }
 
-impl Lines {
-    fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let reader: Box<dyn BufRead> = match name.as_str() {
-            "-" => Box::new(io::stdin().lock()),
-            _ => Box::new(BufReader::new(File::open(path).map_err(|error| anyhow!("{name}: {error}"))?)),
-        };
-        Ok(Self { reader, name, number: 0 })
+fn next_inputs(reader: &mut Reader) -> Result<Vec<Input>> {
+    let (mut inputs, mut bytes) = (Vec::new(), 0);
+    while inputs.len() < TOGETHER
+        && bytes < MOST_BYTES
+        && let Some(row) = reader.next_row()?
+    {
+        bytes += row.cells.iter().map(|cell| cell.text().len()).sum::<usize>();
+        let given = reader.layout().columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_blank());
+        inputs.push(
+            given.map(|(column, cell)| (column.header().to_owned(), column.as_written(cell))).collect(),
+        );
     }
-
-    fn next_inputs(&mut self) -> Result<Vec<Input>> {
-        let (mut inputs, mut bytes) = (Vec::new(), 0);
-        while inputs.len() < TOGETHER && bytes < MOST_BYTES {
-            self.number += 1;
-            let (mut line, place) = (String::new(), format!("{}:{}", self.name, self.number));
-            let read = (&mut self.reader)
-                .take(MOST_BYTES)
-                .read_line(&mut line)
-                .map_err(|error| anyhow!("{place}: {error}"))? as u64;
-            ensure!(read < MOST_BYTES, "{place}: a line holds at most 16MB");
-            if read == 0 {
-                break;
-            }
-            bytes += read;
-            let line = line.trim_start_matches('\u{feff}').trim();
-            if !line.is_empty() {
-                inputs.push(object(line).map_err(|error| anyhow!("{place}: {error}"))?);
-            }
-        }
-        Ok(inputs)
-    }
+    Ok(inputs)
 }

@@ -3,7 +3,7 @@
 use errand_testkit::{Play, database::Scratch, on_both_databases};
 use serde_json::json;
 
-use crate::harness::{LABELLER, Workspace, echo};
+use crate::harness::{LABELLER, Ran, Workspace, echo};
 
 on_both_databases!(
     fn the_fixed_part_comes_first_and_the_log_shows_exactly_what_was_sent(scratch: &Scratch) {
@@ -99,5 +99,17 @@ on_both_databases!(
             (workspace.server.calls()[0].instructions.as_str(), &run["output"]),
             ("Greet Sample in Lisbon.", &json!("Hi Sam"))
         );
+    }
+
+    fn each_line_of_inputs_is_one_run_and_a_bad_line_is_named(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, "instructions: Look.", |call| Play::text(&call.input));
+        workspace.write("in.jsonl", "{\"n\": 1, \"tags\": [\"a\"]}\r\n\r\n{\"N\": \"01\"}\r\n{}\r\n");
+        let stdin = std::fs::File::open(workspace.path("in.jsonl")).unwrap();
+        let ran = Ran::from(workspace.command(&["run", "a", "--inputs", "-"]).stdin(stdin).output().unwrap());
+        assert_eq!(ran.exits(0).lines(), ["n: 1\ntags: [\"a\"]", "N: 01", "(no input)"]);
+
+        workspace.write("in.jsonl", "{\"n\": 2}\n[3]\n");
+        workspace.errand(&["run", "a", "--inputs", "in.jsonl"]).exits(1).says("in.jsonl, line 2");
+        assert_eq!(workspace.server.call_count(), 3);
     }
 );

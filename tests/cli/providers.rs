@@ -133,6 +133,10 @@ on_both_databases!(
     fn auto_can_point_at_any_provider(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
         workspace.errand(&["settings", "set", "auto", "absent/m"]).exits(1).says("unknown provider");
+        workspace
+            .errand(&["settings", "set", "models.absent/m.credits", "2"])
+            .exits(1)
+            .says("unknown provider");
         workspace.errand(&["settings", "set", "auto", "mock/big"]).exits(0);
         workspace.apply(&format!("kind: agent\nname: a\n{LABELLER}")).exits(0);
         assert_eq!(workspace.run(json!({"text": "hi"}))["model"], "mock/big");

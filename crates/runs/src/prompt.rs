@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{
     Assignment, Failure, Reason,
-    agent::{Agent, Input, truncate},
+    agent::{Agent, Input},
     quantity::Size,
 };
 
@@ -78,7 +78,7 @@ impl Prompt {
             Room::ContextWindow { .. } => "the model's context window".to_owned(),
         };
         let bytes = if let Room::ContextWindow { bytes } = room { bytes } else { limit };
-        let cut = truncate(&mut input.values, bytes).ok_or_else(|| {
+        let (message, cut) = input.fit(bytes).ok_or_else(|| {
             Failure::new(Reason::InputTooLarge, format!("the input cannot be cut to fit {}", bound()))
         })?;
         let mut warnings = Vec::new();
@@ -86,7 +86,7 @@ impl Prompt {
             warnings.push(format!("the input was truncated to fit {}; cut: {}", bound(), cut.join(", ")));
         }
 
-        let messages = agent.examples.iter().cloned().chain([Message::user(input.message())]).collect();
+        let messages = agent.examples.iter().cloned().chain([Message::user(message)]).collect();
         let rendered = agent
             .instructions
             .render_with(&input.variables(|name| agent.reads.contains(name)), options, resolver)

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use errand_liquid::Template;
 use serde_json::{Map, Value};
 
-use super::{Agent, Fallback, Need};
+use super::{Agent, Fallback, Need, truncate::truncate};
 use crate::{Failure, Reason};
 
 /// An agent's inputs matched to the columns of a file or the keys of a request.
@@ -156,6 +156,17 @@ impl Input {
         let mut variables: Map<_, _> = read.map(|(name, value)| (name.clone(), value.clone())).collect();
         variables.insert("input".into(), self.values.into());
         variables
+    }
+
+    /// Cuts it to `limit` bytes. Returns the user's message and the names of what was cut, or `None`
+    /// if it cannot fit.
+    pub(crate) fn fit(&mut self, limit: usize) -> Option<(String, Vec<String>)> {
+        let message = self.message();
+        if self.shown == self.values.len() && message.len() <= limit {
+            return Some((message, Vec::new()));
+        }
+        let cut = truncate(&mut self.values, limit)?;
+        Some((if cut.is_empty() { message } else { self.message() }, cut))
     }
 
     /// The user's message.

@@ -13,7 +13,7 @@ use errand_model::Message;
 use errand_store::Problem;
 use serde_json::Value;
 
-pub(crate) use self::{fallback::Fallback, truncate::truncate};
+pub(crate) use self::fallback::Fallback;
 pub use self::{
     input::{Binding, Input, Slot},
     output::Output,

@@ -9,7 +9,7 @@ const SHORTEST: usize = 16;
 
 /// Cuts `values` until they take at most `limit` bytes as a message, and returns the names of
 /// those that were cut. `None` if they cannot fit.
-pub(crate) fn truncate(values: &mut Map<String, Value>, limit: usize) -> Option<Vec<String>> {
+pub(super) fn truncate(values: &mut Map<String, Value>, limit: usize) -> Option<Vec<String>> {
     let fits = |values: &Map<String, Value>| values.is_empty() || lines(values).len() <= limit;
     if fits(values) {
         return Some(Vec::new());
