@@ -1,0 +1,113 @@
+//! What a caller may do: scopes, and the roles that bundle them.
+
+use std::{fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One thing that a person or a key may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum Scope {
+    #[serde(rename = "definitions:read")]
+    DefinitionsRead,
+    #[serde(rename = "definitions:write")]
+    DefinitionsWrite,
+    #[serde(rename = "runs:read")]
+    RunsRead,
+    #[serde(rename = "runs:start")]
+    RunsStart,
+    #[serde(rename = "catalogs:read")]
+    CatalogsRead,
+    #[serde(rename = "catalogs:write")]
+    CatalogsWrite,
+    #[serde(rename = "settings:write")]
+    SettingsWrite,
+    #[serde(rename = "access:admin")]
+    AccessAdmin,
+}
+
+impl Scope {
+    pub const ALL: [Self; 8] = [
+        Self::DefinitionsRead,
+        Self::DefinitionsWrite,
+        Self::RunsRead,
+        Self::RunsStart,
+        Self::CatalogsRead,
+        Self::CatalogsWrite,
+        Self::SettingsWrite,
+        Self::AccessAdmin,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::DefinitionsRead => "definitions:read",
+            Self::DefinitionsWrite => "definitions:write",
+            Self::RunsRead => "runs:read",
+            Self::RunsStart => "runs:start",
+            Self::CatalogsRead => "catalogs:read",
+            Self::CatalogsWrite => "catalogs:write",
+            Self::SettingsWrite => "settings:write",
+            Self::AccessAdmin => "access:admin",
+        }
+    }
+
+    /// The lowest role that has it.
+    pub fn role(self) -> Role {
+        match self {
+            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead => Role::Viewer,
+            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite => Role::Editor,
+            Self::SettingsWrite | Self::AccessAdmin => Role::Admin,
+        }
+    }
+}
+
+/// A viewer reads. An editor also changes agents and catalogs, and starts runs. An admin also manages
+/// providers, budgets, people and keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Viewer,
+    Editor,
+    Admin,
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Viewer, Self::Editor, Self::Admin];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Viewer => "viewer",
+            Self::Editor => "editor",
+            Self::Admin => "admin",
+        }
+    }
+
+    pub fn scopes(self) -> Vec<Scope> {
+        Scope::ALL.into_iter().filter(|scope| scope.role() <= self).collect()
+    }
+}
+
+/// Lets a command line and a database column spell a value as the API does.
+macro_rules! as_text {
+    ($type:ty, $noun:literal) => {
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = errand_store::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(text)).ok_or_else(|| {
+                    let known = Self::ALL.map(Self::as_str).join(", ");
+                    errand_store::Error::Invalid(format!("unknown {} {text:?}; use one of {known}", $noun))
+                })
+            }
+        }
+    };
+}
+
+as_text!(Scope, "scope");
+as_text!(Role, "role");
