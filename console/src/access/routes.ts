@@ -1,0 +1,49 @@
+import { createRoute, lazyRouteComponent } from '@tanstack/react-router';
+
+import { appRoute, rootRoute, settingsRoute } from '../app/routes';
+import { searchParams } from '../ui/search';
+import { openLink } from './entering';
+
+export const publicRoutes = [
+  createRoute({
+    getParentRoute: () => rootRoute,
+    path: 'sign-in',
+    validateSearch: searchParams('next'),
+    component: lazyRouteComponent(() => import('./SignInPage'), 'SignInPage'),
+  }),
+  createRoute({
+    getParentRoute: () => rootRoute,
+    path: 'join',
+    beforeLoad: ({ location }) => openLink(location.hash),
+    component: lazyRouteComponent(() => import('./JoinPage'), 'JoinPage'),
+  }),
+] as const;
+
+export const accessRoutes = [
+  createRoute({
+    getParentRoute: () => appRoute,
+    path: 'account',
+    component: lazyRouteComponent(() => import('./AccountPage'), 'AccountPage'),
+  }),
+] as const;
+
+export const accessSettingsRoutes = [
+  createRoute({
+    getParentRoute: () => settingsRoute,
+    path: 'people',
+    validateSearch: searchParams('q'),
+    component: lazyRouteComponent(() => import('./PeoplePage'), 'PeoplePage'),
+  }),
+  createRoute({
+    getParentRoute: () => settingsRoute,
+    path: 'keys',
+    validateSearch: searchParams('q'),
+    component: lazyRouteComponent(() => import('./KeysPage'), 'KeysPage'),
+  }),
+  createRoute({
+    getParentRoute: () => settingsRoute,
+    path: 'audit',
+    validateSearch: searchParams('q', 'actor', 'action', 'days'),
+    component: lazyRouteComponent(() => import('./AuditPage'), 'AuditPage'),
+  }),
+] as const;

@@ -1,0 +1,94 @@
+// The typed client of the public API, and the one error that it throws.
+import createClient from 'openapi-fetch';
+
+import type { components, paths } from './schema';
+
+export type Schemas = components['schemas'];
+
+/** A fault in what was sent, and where it is. */
+export type Problem = Schemas['Problem'];
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** The HTTP status, or 0 when the server was not reached. */
+    readonly status: number,
+    readonly code: string,
+    readonly problems: Problem[] = [],
+  ) {
+    super(message);
+  }
+
+  /** Reads the API's error shape. A proxy in between may have answered with anything else. */
+  static from(status: number, body: unknown): ApiError {
+    const error = (body as { error?: { code?: string; message?: string; problems?: Problem[] } } | null)
+      ?.error;
+    const message = error?.message ?? `The server answered with status ${status}.`;
+    return new ApiError(message, status, error?.code ?? 'unavailable', error?.problems);
+  }
+}
+
+export const API_ROOT = '/api/v1';
+
+/** The server refuses a cookie without these, which a page of another site cannot send. */
+export const API_HEADERS = { 'X-Requested-With': 'errand' };
+
+type ApiPaths = {
+  [Path in keyof paths as Path extends `${typeof API_ROOT}${infer Rest}` ? Rest : never]: paths[Path];
+};
+
+/** Takes paths without `/api/v1`. */
+export const api = createClient<ApiPaths>({ baseUrl: API_ROOT, headers: API_HEADERS });
+
+api.use({
+  onError: ({ request }) =>
+    request.signal.aborted
+      ? undefined
+      : new ApiError(
+          'Errand cannot be reached. Check your connection, and that it is running.',
+          0,
+          'offline',
+        ),
+});
+
+/** The answer of a call, or an `ApiError`: `unwrap(api.GET('/agents'))`. */
+export async function unwrap<T>(
+  call: Promise<{ data?: T; error?: unknown; response: Response }>,
+): Promise<T> {
+  const { data, error, response } = await call;
+  if (!response.ok) throw ApiError.from(response.status, error);
+  return data as T;
+}
+
+export function hasStatus(error: unknown, status: number): error is ApiError {
+  return error instanceof ApiError && error.status === status;
+}
+
+/** A new value for `Idempotency-Key`. `crypto.randomUUID` is absent on plain HTTP. */
+export function idempotencyKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
+/** An API address for a download link. Blank parameters are left out. */
+export function apiUrl(
+  path: string,
+  query: Record<string, string | number | boolean | undefined> = {},
+): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
+  const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+  return `${API_ROOT}${path}${search && `?${search}`}`;
+}
+
+/** Every item of a short, paged list. */
+export async function allPages<T>(
+  page: (cursor: string | undefined) => Promise<{ items: T[]; next_cursor?: string | null }>,
+): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const answer = await page(cursor);
+    items.push(...answer.items);
+    cursor = answer.next_cursor ?? undefined;
+  } while (cursor);
+  return items;
+}

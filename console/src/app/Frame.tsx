@@ -1,0 +1,59 @@
+// The frame around every page: the sidebar, which is a drawer on a narrow screen, and the banners.
+import { Burger, Drawer } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { Link, Outlet } from '@tanstack/react-router';
+
+import { useLiveUpdates } from '../api/live';
+import { Logo } from '../ui/Logo';
+import { Banners } from './Banners';
+import classes from './Frame.module.css';
+import { FOOT_NAV, MAIN_NAV } from './nav';
+import { NavLinks } from './NavLinks';
+import { UserMenu } from './UserMenu';
+
+function Navigation({ onNavigate }: { onNavigate?: () => void }) {
+  return (
+    <nav aria-label="Main" className={classes.nav}>
+      <NavLinks items={MAIN_NAV} onNavigate={onNavigate} />
+      <div className={classes.spacer} />
+      <NavLinks items={FOOT_NAV} onNavigate={onNavigate} />
+      <UserMenu onNavigate={onNavigate} />
+    </nav>
+  );
+}
+
+export function Frame() {
+  const [opened, drawer] = useDisclosure();
+  useLiveUpdates();
+
+  return (
+    <div className={classes.frame}>
+      <a href="#main" className={classes.skip}>
+        Skip to content
+      </a>
+      <header className={classes.sidebar}>
+        <div className={classes.brand}>
+          <Burger size="sm" hiddenFrom="md" opened={opened} onClick={drawer.toggle} aria-label="Menu" />
+          <Link to="/agents" className={classes.home} activeOptions={{ exact: true }}>
+            <Logo />
+          </Link>
+        </div>
+        <Navigation />
+      </header>
+      <Drawer
+        opened={opened}
+        onClose={drawer.close}
+        position="left"
+        size={260}
+        title={<Logo />}
+        classNames={{ content: classes.drawer, body: classes.drawerBody }}
+      >
+        <Navigation onNavigate={drawer.close} />
+      </Drawer>
+      <main id="main" tabIndex={-1} className={classes.main}>
+        <Banners />
+        <Outlet />
+      </main>
+    </div>
+  );
+}

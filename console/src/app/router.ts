@@ -1,0 +1,68 @@
+// Every feature's routes, in one tree.
+import { createRoute, createRouter, redirect } from '@tanstack/react-router';
+
+import { accessRoutes, accessSettingsRoutes, publicRoutes } from '../access/routes';
+import { agentRoutes } from '../agents/routes';
+import { catalogRoutes } from '../catalogs/routes';
+import { logRoutes } from '../logs/routes';
+import { referenceRoutes } from '../reference/routes';
+import { settingsRoutes } from '../settings/routes';
+import { ErrorPage, NotFoundPage } from '../ui/ErrorPage';
+import { Loading } from '../ui/states';
+import { usageRoutes } from '../usage/routes';
+import { appRoute, rootRoute, settingsRoute } from './routes';
+
+const home = createRoute({
+  getParentRoute: () => appRoute,
+  path: '/',
+  beforeLoad(): void {
+    throw redirect({ href: '/agents', replace: true });
+  },
+});
+
+const settingsHome = createRoute({
+  getParentRoute: () => settingsRoute,
+  path: '/',
+  beforeLoad(): void {
+    throw redirect({ href: '/settings/providers', replace: true });
+  },
+});
+
+const unknown = createRoute({ getParentRoute: () => appRoute, path: '$', component: NotFoundPage });
+
+const routeTree = rootRoute.addChildren([
+  ...publicRoutes,
+  appRoute.addChildren([
+    home,
+    ...agentRoutes,
+    ...catalogRoutes,
+    ...logRoutes,
+    ...usageRoutes,
+    ...referenceRoutes,
+    ...accessRoutes,
+    settingsRoute.addChildren([settingsHome, ...settingsRoutes, ...accessSettingsRoutes]),
+    unknown,
+  ]),
+]);
+
+export const router = createRouter({
+  routeTree,
+  defaultPreload: 'intent',
+  defaultErrorComponent: ErrorPage,
+  defaultNotFoundComponent: NotFoundPage,
+  defaultPendingComponent: Loading,
+  scrollRestoration: true,
+  // Search parameters stay text. Read as JSON, which is the default, `007` and long ids would change.
+  parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
+  stringifySearch(search: Record<string, unknown>) {
+    const given = Object.entries(search).filter(([, value]) => value != null && value !== '');
+    const text = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+    return text && `?${text}`;
+  },
+});
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: typeof router;
+  }
+}
