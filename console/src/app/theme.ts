@@ -76,6 +76,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
   light: {
     '--app-border': colors.gray[2],
     '--app-subtle': colors.gray[0],
+    '--app-field-border': colors.gray[4],
     '--app-hover': colors.gray[1],
     '--mantine-color-default-border': colors.gray[3],
     '--mantine-color-placeholder': '#74747f',
@@ -86,6 +87,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     ...(Object.fromEntries(tints) as Record<string, string>),
     '--app-border': colors.dark[5],
     '--app-subtle': colors.dark[8],
+    '--app-field-border': colors.dark[4],
     '--app-hover': colors.dark[6],
     '--mantine-color-error': colors.red[4],
     '--mantine-color-gray-light': colors.dark[5],

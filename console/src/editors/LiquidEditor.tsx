@@ -1,0 +1,38 @@
+import { acceptCompletion, autocompletion } from '@codemirror/autocomplete';
+import { keymap } from '@codemirror/view';
+import { useQuery } from '@tanstack/react-query';
+import { useEffect, useMemo, useRef } from 'react';
+
+import { api, unwrap } from '../api/client';
+import { usePublishedNames } from '../definitions/hooks';
+import { CodeEditor, type EditorProps } from './CodeEditor';
+import { liquidCompletion, type Vocabulary } from './liquidCompletion';
+import { liquidSyntax } from './liquidSyntax';
+
+/** `variables` are the names of the input's values, for completion. */
+export function LiquidEditor({ variables = [], ...props }: EditorProps & { variables?: string[] }) {
+  const words = useQuery({
+    queryKey: ['liquid'],
+    queryFn: () => unwrap(api.GET('/liquid')),
+    staleTime: Infinity,
+  });
+  const contentBlocks = usePublishedNames('content_block');
+
+  // Read at each keystroke, so that new words do not reconfigure the editor and close its list.
+  const vocabulary = useRef<Vocabulary>(null);
+  useEffect(() => {
+    vocabulary.current = { tags: [], filters: [], ...words.data, variables, contentBlocks };
+  });
+  const language = useMemo(
+    () => [
+      liquidSyntax,
+      keymap.of([{ key: 'Tab', run: acceptCompletion }]),
+      autocompletion({
+        icons: false,
+        override: [(context) => vocabulary.current && liquidCompletion(vocabulary.current)(context)],
+      }),
+    ],
+    [],
+  );
+  return <CodeEditor {...props} language={language} />;
+}
