@@ -61,7 +61,9 @@ pub struct Invite {
 /// An invitation that has not been accepted yet.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Invitation {
-    pub id: String,
+    #[serde(serialize_with = "crate::id_as_text")]
+    #[schemars(with = "String")]
+    pub id: i64,
     pub email: String,
     pub role: Role,
     pub invited_by: String,
@@ -120,9 +122,14 @@ pub async fn invitations(db: &Db) -> Result<Vec<Invitation>> {
     );
     let read = |(id, email, role, invited_by, expires_at): (i64, String, String, String, i64)| {
         let expires_at = Clock::timestamp(expires_at);
-        Ok(Invitation { id: id.to_string(), email, role: role.parse()?, invited_by, expires_at })
+        Ok(Invitation { id, email, role: role.parse()?, invited_by, expires_at })
     };
     query.bind(db.clock.millis()).fetch_all(db.reader()).await?.into_iter().map(read).collect()
+}
+
+pub async fn invitation_to(db: &Db, email: &str) -> Result<Option<Invitation>> {
+    let email = input::email(email)?;
+    Ok(invitations(db).await?.into_iter().find(|invitation| invitation.email == email))
 }
 
 pub async fn withdraw(db: &Db, by: &Caller, invitation: i64) -> Result<()> {

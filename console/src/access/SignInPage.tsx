@@ -1,0 +1,46 @@
+import { Button, Code, Stack, TextInput } from '@mantine/core';
+import { useForm } from '@mantine/form';
+
+import { api, unwrap } from '../api/client';
+import { useSearchParams } from '../ui/search';
+import { ErrorAlert } from '../ui/states';
+import { Doorway } from './Doorway';
+import { useEnter } from './entering';
+import { PasswordField } from './PasswordField';
+import { useSubmit } from './useSubmit';
+
+export function SignInPage() {
+  const [{ next }] = useSearchParams();
+  const enter = useEnter(next);
+  const form = useForm({ initialValues: { email: '', password: '' } });
+  const submit = useSubmit(form, (body) => unwrap(api.POST('/session', { body })).then(enter));
+
+  const footer = (
+    <>
+      Forgot your password? Ask an admin for a reset link.
+      <br />
+      First time here? Open the link that <Code>errand</Code> printed when it started.
+    </>
+  );
+  return (
+    <Doorway title="Sign in" footer={footer}>
+      <Stack component="form" onSubmit={submit.onSubmit}>
+        <TextInput
+          label="Email"
+          inputMode="email"
+          autoComplete="username"
+          autoCapitalize="none"
+          autoFocus
+          required
+          withAsterisk={false}
+          {...form.getInputProps('email')}
+        />
+        <PasswordField label="Password" {...form.getInputProps('password')} />
+        <ErrorAlert error={submit.error} />
+        <Button type="submit" loading={submit.pending} mt={4}>
+          Sign in
+        </Button>
+      </Stack>
+    </Doorway>
+  );
+}

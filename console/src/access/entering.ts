@@ -1,0 +1,32 @@
+// The ways into the console: a one-time link, and where to go once signed in.
+import { redirect, useNavigate } from '@tanstack/react-router';
+
+import { api, hasStatus, type Schemas, unwrap } from '../api/client';
+import { sessionChanged } from '../api/session';
+
+export interface OpenedLink {
+  token: string;
+  /** Null when the link no longer works. */
+  offer: Schemas['LinkOffer'] | null;
+}
+
+/** Finds out what a link is for. The demo's link has no form, so it signs in at once. */
+export async function openLink(token: string): Promise<OpenedLink> {
+  const offer = await unwrap(api.POST('/links/inspect', { body: { token } })).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return null;
+    throw error;
+  });
+  if (offer?.purpose !== 'demo') return { token, offer };
+  await unwrap(api.POST('/links/use', { body: { token } }));
+  sessionChanged();
+  throw redirect({ href: '/', replace: true });
+}
+
+/** What to call once signed in. `next` comes from the address bar, so it must not lead to another site. */
+export function useEnter(next = '/') {
+  const navigate = useNavigate();
+  return () => {
+    sessionChanged();
+    return navigate({ href: /^\/[a-z]/.test(next) ? next : '/', replace: true });
+  };
+}

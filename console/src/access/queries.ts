@@ -1,0 +1,26 @@
+import { queryOptions } from '@tanstack/react-query';
+
+import { allPages, api, unwrap } from '../api/client';
+import { queryClient } from '../api/queries';
+
+export const peopleQuery = queryOptions({
+  queryKey: ['access', 'people'],
+  async queryFn() {
+    const [users, invitations] = await Promise.all([
+      allPages((cursor) => unwrap(api.GET('/users', { params: { query: { cursor } } }))),
+      allPages((cursor) => unwrap(api.GET('/invitations', { params: { query: { cursor } } }))),
+    ]);
+    return { users, invitations };
+  },
+});
+
+export const keysQuery = queryOptions({
+  queryKey: ['access', 'keys'],
+  queryFn: () => allPages((cursor) => unwrap(api.GET('/keys', { params: { query: { cursor } } }))),
+});
+
+/** Reads the lists again, and passes the answer on. */
+export async function refreshed<T>(answer: T): Promise<T> {
+  await queryClient.invalidateQueries({ queryKey: ['access'] });
+  return answer;
+}
