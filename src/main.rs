@@ -1,6 +1,7 @@
 //! The `errand` command. Each subcommand reads its arguments, calls the engine, and prints.
 
 mod commands;
+mod console;
 mod file_args;
 mod progress;
 mod terminal;

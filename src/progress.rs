@@ -90,7 +90,7 @@ pub fn model_loading() -> impl Fn(Progress) + Send + Sync {
                 *current = None;
                 terminal::say("Preparing the built-in model for this CPU, once.");
             }
-            Progress::Ready => *current = None,
+            Progress::Ready | Progress::Failed(_) => *current = None,
         }
     }
 }

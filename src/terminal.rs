@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
-use errand_definitions::{Change, Effect};
+use errand_definitions::Change;
 use indicatif::HumanCount;
 use serde::Serialize;
 use tracing::{Event, Level, Subscriber};
@@ -72,14 +72,7 @@ pub fn count(number: u64, noun: &str) -> String {
 }
 
 pub fn change(Change { key, version, effect, .. }: &Change) -> String {
-    let effect = match effect {
-        Effect::Created => "created",
-        Effect::Updated => "updated",
-        Effect::Drafted => "saved as a draft",
-        Effect::SecretReplaced => "secret replaced",
-        Effect::Unchanged => "unchanged",
-    };
-    format!("{key}: {effect}, version {version}")
+    format!("{key}: {}, version {version}", effect.as_str())
 }
 
 pub fn is_broken_pipe(error: &anyhow::Error) -> bool {

@@ -8,7 +8,7 @@ use errand_engine::{Engine, Options};
 use errand_local_model::Loader;
 use errand_runs::{Assignment, agent::AgentSpec};
 use errand_store::{
-    Clock, Spec,
+    Clock, Environment, Spec,
     jobs::{Scope, Worker},
 };
 use tokio::sync::OnceCell;
@@ -18,16 +18,9 @@ use crate::{Exit, commands::Command, progress, terminal};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Workspace")]
 pub struct Workspace {
-    /// A SQLite file, or a postgres:// URL
-    #[arg(
-        long,
-        global = true,
-        env = "ERRAND_DB",
-        default_value = "errand.db",
-        value_name = "PATH|URL",
-        hide_env_values = true
-    )]
-    pub db: String,
+    /// A SQLite file, or a postgres:// URL [default: errand.db]
+    #[arg(long, global = true, env = "ERRAND_DB", value_name = "PATH|URL", hide_env_values = true)]
+    db: Option<String>,
     /// A private host that Connected Content may reach; repeatable
     #[arg(
         long = "allow-host",
@@ -57,24 +50,33 @@ impl Workspace {
         exit.and_then(|exit| Ok(stopped.map(|()| exit)?))
     }
 
+    pub fn db(&self) -> &str {
+        self.db.as_deref().unwrap_or("errand.db")
+    }
+
     /// Opened at first use, so that a command that needs no database makes none.
     pub async fn engine(&self) -> Result<&Engine> {
-        let open = || {
-            Engine::open(Options {
-                database: self.db.clone(),
-                secret_key: variable("ERRAND_SECRET_KEY"),
-                environment: Arc::new(variable),
-                allow_hosts: self
-                    .allow_hosts
-                    .iter()
-                    .map(|host| host.trim().to_owned())
-                    .filter(|host| !host.is_empty())
-                    .collect(),
-                loader: Arc::new(Loader::new(progress::model_loading())),
-                clock: Clock::default(),
-            })
+        let open = || self.open(self.db(), Arc::new(variable), Loader::new(progress::model_loading()));
+        self.engine.get_or_try_init(open).await
+    }
+
+    /// Those who may edit definitions over HTTP are not the operator, so a server reads no variable that a
+    /// definition names.
+    pub async fn open_for_server(&self, database: &str, loader: Loader) -> Result<Engine> {
+        self.open(database, Arc::new(|_| None), loader).await
+    }
+
+    async fn open(&self, database: &str, environment: Environment, loader: Loader) -> Result<Engine> {
+        let hosts = self.allow_hosts.iter().map(|host| host.trim().to_owned());
+        let options = Options {
+            database: database.to_owned(),
+            secret_key: variable("ERRAND_SECRET_KEY"),
+            environment,
+            allow_hosts: hosts.filter(|host| !host.is_empty()).collect(),
+            loader: Arc::new(loader),
+            clock: Clock::default(),
         };
-        Ok(self.engine.get_or_try_init(open).await?)
+        Ok(Engine::open(options).await?)
     }
 
     /// Works the jobs that this command starts, and no others.

@@ -5,13 +5,16 @@ mod apply;
 mod enrich;
 mod export;
 mod import;
+mod keys;
 mod providers;
 mod render;
 mod run;
 mod runs;
 mod secrets;
+mod serve;
 mod settings;
 mod usage;
+mod users;
 mod versions;
 
 use anyhow::Result;
@@ -21,6 +24,8 @@ use crate::{Exit, terminal, workspace::Workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Serve the console and the API, and work jobs
+    Serve(serve::Args),
     /// Copy a file, adding a column for each of an agent's output fields
     Enrich(Box<enrich::Args>),
     /// Run an agent on the given input
@@ -51,11 +56,21 @@ pub enum Command {
     /// Show and change the workspace's settings
     #[command(subcommand)]
     Settings(settings::Command),
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    Keys(keys::Command),
+    /// List, invite and remove the people who can sign in
+    #[command(subcommand)]
+    Users(users::Command),
     /// Recover from a lost secret key
     #[command(subcommand)]
     Secrets(secrets::Command),
     /// Print the JSON Schema of definitions, for editors
-    Schema,
+    Schema {
+        /// Print the OpenAPI document of the HTTP API instead
+        #[arg(long)]
+        api: bool,
+    },
 }
 
 impl Command {
@@ -64,6 +79,7 @@ impl Command {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
             Self::Run(args) => return run::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
+            Self::Serve(args) => serve::run(args, workspace).await?,
             Self::Apply(args) => apply::run(args, workspace).await?,
             Self::Render(args) => render::run(args, workspace).await?,
             Self::Import(command) => import::run(command, workspace).await?,
@@ -73,8 +89,11 @@ impl Command {
             Self::Agents(command) => agents::run(command, workspace).await?,
             Self::Versions(command) => versions::run(command, workspace).await?,
             Self::Settings(command) => settings::run(command, workspace).await?,
+            Self::Keys(command) => keys::run(command, workspace).await?,
+            Self::Users(command) => users::run(command, workspace).await?,
             Self::Secrets(command) => secrets::run(command, workspace).await?,
-            Self::Schema => {
+            Self::Schema { api: true } => terminal::print(format_args!("{:#}", errand_server::document()))?,
+            Self::Schema { api: false } => {
                 terminal::print(format_args!("{:#}", Kind::json_schema(&errand_engine::kinds())))?
             }
         }

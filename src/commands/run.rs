@@ -8,6 +8,7 @@ use errand_runs::{
     direct::{self, Requests},
     log::Run,
 };
+use errand_store::Once;
 use errand_tabular::{Format, ReadOptions, Reader};
 use serde_json::{Map, Value};
 
@@ -57,6 +58,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
             source: "cli",
             subject: args.subject.as_deref(),
             fresh: args.fresh,
+            once: Once::default(),
         };
         let started = direct::start(runner, worker, requests).await?;
         let runs = tokio::select! {
@@ -79,6 +81,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
         }
         inputs = lines.as_mut().map_or(Ok(Vec::new()), next_inputs)?;
     }
+    errand_runs::tidy(&runner.db).await?;
     Ok(exit)
 }
 

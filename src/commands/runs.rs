@@ -3,9 +3,10 @@
 use anyhow::Result;
 use errand_runs::{
     Reason, State,
-    log::{self, Run, RunId, RunQuery},
+    log::{self, Run, RunFilter, RunId, RunQuery},
 };
 use errand_store::Db;
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{terminal, workspace::Workspace};
@@ -18,17 +19,28 @@ pub enum Command {
     List {
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
+        #[arg(long, value_name = "N")]
+        agent_version: Option<i64>,
         /// queued, running, succeeded, failed or cancelled
         #[arg(long)]
         state: Option<State>,
         /// Such as timeout or invalid_output
         #[arg(long)]
         reason: Option<Reason>,
+        /// Such as api, cli or catalog:NAME
+        #[arg(long)]
+        source: Option<String>,
         #[arg(long, value_name = "ID")]
         subject: Option<String>,
         /// Only runs that carry a warning
         #[arg(long)]
         warned: bool,
+        /// Runs that started at this time or later, such as 2027-01-31T09:00Z
+        #[arg(long, value_name = "TIME")]
+        from: Option<Timestamp>,
+        /// Runs that started before this time
+        #[arg(long, value_name = "TIME")]
+        to: Option<Timestamp>,
         /// Only the latest N, newest first [default: 20, or all with --json]
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
@@ -46,21 +58,28 @@ pub enum Command {
 pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
     let db = &workspace.engine().await?.db;
     match command {
-        Command::List { agent, state, reason, subject, warned, limit, json } => {
+        Command::List {
+            agent,
+            agent_version,
+            state,
+            reason,
+            source,
+            subject,
+            warned,
+            from,
+            to,
+            limit,
+            json,
+        } => {
             let limit = limit.or((!json).then_some(20));
-            let query = RunQuery {
-                agent,
-                state,
-                reason,
-                subject,
-                warned,
-                newest_first: limit.is_some(),
-                ..RunQuery::default()
-            };
+            let filter =
+                RunFilter { agent, version: agent_version, state, reason, source, subject, warned, from, to };
+            let query = RunQuery { filter, newest_first: limit.is_some(), ..RunQuery::default() };
             list(db, query, limit.unwrap_or(usize::MAX), json).await
         }
         Command::Show { id, json } => {
             let (run, events) = (log::get(db, RunId(id)).await?, log::events(db, RunId(id)).await?);
+            let events: Vec<_> = events.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
             if !json {
                 return terminal::print(terminal::harmless(&describe(&run, &events)));
             }
@@ -77,7 +96,7 @@ async fn list(db: &Db, mut query: RunQuery, mut left: usize, json: bool) -> Resu
         query.limit = left.min(PAGE);
         let runs = log::list(db, &query).await?;
         let Some(last) = runs.last() else { break };
-        (query.after, left) = (Some(last.id), left - runs.len());
+        (query.after, left) = (Some(last.place()), left - runs.len());
         if json {
             let lines = runs.iter().map(|run| Ok(serde_json::to_string(run)? + "\n"));
             terminal::print_exactly(&lines.collect::<Result<String>>()?)?;

@@ -17,7 +17,7 @@ pub enum Command {
 
 pub async fn run(Command::Forget { .. }: Command, workspace: &Workspace) -> Result<()> {
     // The engine would refuse to open with the wrong key.
-    let db = Db::open(&workspace.db, Clock::default()).await?;
+    let db = Db::open(workspace.db(), Clock::default()).await?;
     let forgotten = Secrets::forget_all(&db).await?;
     db.close().await;
     forgotten.iter().try_for_each(|name| terminal::print(format_args!("forgot {name}")))

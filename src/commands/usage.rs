@@ -1,7 +1,10 @@
 //! `errand usage`.
 
 use anyhow::Result;
-use errand_runs::{day_of, next_reset, start_of, usage};
+use errand_runs::{
+    day_of, next_reset, start_of,
+    usage::{self, Total},
+};
 use indicatif::HumanCount;
 use jiff::civil::Date;
 use serde_json::json;
@@ -27,7 +30,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let since =
         start_of(args.since.unwrap_or(if args.month { day_of(now).first_of_month() } else { day_of(now) }));
     let (totals, agents) = (usage::totals(&runner.db, since).await?, usage::agents(runner).await?);
-    let budgets = usage::budgets(&runner.db, &agents).await?;
+    let budgets = usage::budgets(&runner.db).await?;
     budgets.iter().filter_map(|standing| standing.warning()).for_each(terminal::warn);
     if args.json {
         let report = json!({"since": since, "resets_at": next_reset(now), "usage": totals, "agents": agents, "budgets": budgets});
@@ -35,11 +38,11 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     }
 
     terminal::print(format_args!("Since {since}:"))?;
-    let rows = totals.iter().map(|total| {
+    let rows = totals.iter().map(|Total { agent, model, tally: total }| {
         let tokens = total.spent.tokens;
         let counts = [
             total.runs,
-            total.failed(),
+            total.failed,
             total.count("reused"),
             tokens.input_tokens,
             tokens.cached_tokens,
@@ -47,7 +50,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
         ];
         let [runs, failed, reused, input, cached, output] = counts.map(|count| HumanCount(count).to_string());
         let (credits, cost) = (total.spent.credits.to_string(), total.spent.cost.dollars());
-        [total.agent.clone(), total.model.clone(), runs, failed, reused, input, cached, output, credits, cost]
+        [agent.clone(), model.clone(), runs, failed, reused, input, cached, output, credits, cost]
     });
     terminal::print_table(
         ["AGENT", "MODEL", "RUNS", "FAILED", "REUSED", "TOKENS IN", "CACHED", "OUT", "CREDITS", "COST"],

@@ -83,7 +83,7 @@ async fn list_all(definitions: &Definitions, json: bool) -> Result<()> {
 }
 
 async fn list(definitions: &Definitions, head: &Head, json: bool) -> Result<()> {
-    let versions = definitions.versions(&head.key).await?;
+    let versions = definitions.versions(&head.key, 1..=head.latest).await?;
     let is_published = |version| head.published == Some(version) && head.state != State::Archived;
     if json {
         return versions.iter().try_for_each(|version| {

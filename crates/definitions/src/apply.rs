@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use errand_store::{
-    Error, Problem, Result, Secret, Tx,
+    Conn, Error, Problem, Result, Secret, Tx,
     definitions::{self, Key, Save},
 };
+use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::{Definitions, Document, history, kind::AnySpec};
 
@@ -24,7 +26,8 @@ pub struct Applied {
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "DefinitionChange")]
 pub struct Change {
     #[serde(flatten)]
     pub key: Key,
@@ -34,8 +37,9 @@ pub struct Change {
     pub diff: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "DefinitionEffect")]
 pub enum Effect {
     Created,
     Updated,
@@ -43,6 +47,18 @@ pub enum Effect {
     /// Only a secret is new, which makes no version.
     SecretReplaced,
     Unchanged,
+}
+
+impl Effect {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Updated => "updated",
+            Self::Drafted => "saved as a draft",
+            Self::SecretReplaced => "secret replaced",
+            Self::Unchanged => "unchanged",
+        }
+    }
 }
 
 impl Applied {
@@ -53,9 +69,10 @@ impl Applied {
 }
 
 impl Definitions {
-    /// Fails with every fault that it finds, each on a line of its own with its place.
+    /// Fails with every fault that it finds. A draft need only be readable, and refer to what exists: its
+    /// other faults are warnings.
     pub async fn apply(&self, documents: &[Document], stage: Stage, author: &str) -> Result<Applied> {
-        let mut specs = self.parse_all(documents)?;
+        let mut specs = self.parse_all(documents, stage)?;
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
         for (document, spec) in documents.iter().zip(&mut specs) {
@@ -70,43 +87,46 @@ impl Definitions {
         let mut faults = Vec::new();
         for (document, spec) in documents.iter().zip(&specs) {
             let mut problems = spec.check_in(&mut applied.tx).await?;
-            for reference in spec.references().into_iter().filter(|reference| !reference.optional) {
-                let drafted_too =
-                    stage == Stage::Draft && documents.iter().any(|other| other.key == reference.key);
-                if !drafted_too && definitions::published(&mut applied.tx, &reference.key).await?.is_none() {
-                    let unknown = definitions::unknown(&mut applied.tx, &reference.key).await;
-                    problems.push(Problem::at(&[reference.field], unknown.to_string()));
-                }
+            if stage == Stage::Draft {
+                let tolerated = spec.check(&document.key.name).into_iter().chain(problems.drain(..));
+                applied.warnings.extend(tolerated.map(|problem| document.locate(problem).to_string()));
             }
-            faults.extend(problems.iter().map(|problem| document.locate(problem)));
+            let drafted = if stage == Stage::Draft { documents } else { &[] };
+            problems.extend(unresolved(&mut applied.tx, spec.as_ref(), drafted).await?);
+            faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
-        if faults.is_empty() { Ok(applied) } else { Err(Error::Invalid(faults.join("\n"))) }
+        if faults.is_empty() { Ok(applied) } else { Err(Error::Faults(faults)) }
     }
 
-    fn parse_all(&self, documents: &[Document]) -> Result<Vec<Box<dyn AnySpec>>> {
+    fn parse_all(&self, documents: &[Document], stage: Stage) -> Result<Vec<Box<dyn AnySpec>>> {
         let (mut specs, mut faults, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
         for document in documents {
-            let Key { kind, name } = &document.key;
-            let mut problems = Vec::from_iter(
-                definitions::check_name(name).err().map(|fault| Problem::at(&["name"], fault)),
-            );
-            if let Some(first) = seen.insert(&document.key, document) {
-                problems.push(Problem::at(
-                    &["name"],
-                    format!("{} is also defined at {}", document.key, first.place(&[])),
-                ));
-            }
-            let kind = self.kind(kind).map_err(|fault| Problem::at(&["kind"], fault));
-            match kind.and_then(|kind| (kind.parse)(&document.body)) {
+            let key = &document.key;
+            let twice = |first: &Document| {
+                Problem::at(&["name"], format!("{key} is also defined at {}", first.place(&[])))
+            };
+            let mut problems = Vec::from_iter(seen.insert(key, document).map(twice));
+            match self.parse(key, &document.body) {
                 Ok(spec) => {
-                    problems.extend(spec.check(name));
+                    if stage == Stage::Published {
+                        problems.extend(spec.check(&key.name));
+                    }
                     specs.push(spec);
                 }
-                Err(problem) => problems.push(problem),
+                Err(unreadable) => problems.extend(unreadable),
             }
-            faults.extend(problems.iter().map(|problem| document.locate(problem)));
+            faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
-        if faults.is_empty() { Ok(specs) } else { Err(Error::Invalid(faults.join("\n"))) }
+        if faults.is_empty() { Ok(specs) } else { Err(Error::Faults(faults)) }
+    }
+
+    pub(crate) fn parse(&self, key: &Key, body: &Value) -> Result<Box<dyn AnySpec>, Vec<Problem>> {
+        let bad_name = definitions::check_name(&key.name).err().map(|fault| Problem::at(&["name"], fault));
+        let kind = self.kind(&key.kind).map_err(|fault| Problem::at(&["kind"], fault));
+        match (bad_name, kind.and_then(|kind| (kind.parse)(body))) {
+            (None, Ok(spec)) => Ok(spec),
+            (bad_name, spec) => Err(bad_name.into_iter().chain(spec.err()).collect()),
+        }
     }
 
     /// Moves secrets out of the spec and into the encrypted store. Returns whether any is new.
@@ -119,7 +139,7 @@ impl Definitions {
     ) -> Result<bool> {
         let (mut any_new, audience) = (false, spec.audience());
         for (field, secret) in spec.secrets() {
-            let at = |message: String| document.locate(&Problem::at(&[field], message));
+            let at = |message: String| document.locate(Problem::at(&[field], message)).to_string();
             let (slot, is_text) =
                 (secret.slot(&document.key, field, &audience), matches!(secret, Secret::Text(_)));
             let stored = self.secrets.get(&mut applied.tx, &slot).await?;
@@ -128,7 +148,7 @@ impl Definitions {
                 // A secret has no versions, so a draft's would take effect at once.
                 Some(_) if stage == Stage::Draft && stored.is_some() => {
                     return Err(Error::Invalid(at(
-                        "a draft cannot replace a stored secret; apply it without --draft".into(),
+                        "a draft cannot replace a stored secret; publish it instead".into(),
                     )));
                 }
                 Some(value) if is_text || self.secrets.can_store() => {
@@ -169,7 +189,7 @@ impl Definitions {
             before.as_ref().map(|before| ("published".into(), &before.body)),
             ("new".into(), body),
         )?;
-        let unchanged = before.as_ref().filter(|_| diff.is_empty() && document.after != Some(0));
+        let unchanged = before.as_ref().filter(|_| diff.is_empty() && document.after.is_none());
         let version = match document.version.or(unchanged.map(|before| before.version)) {
             Some(version) => version,
             None => {
@@ -192,4 +212,21 @@ impl Definitions {
         }
         Ok(Change { key: key.clone(), version, effect, diff })
     }
+}
+
+/// Each reference to something that is neither published nor among the `drafted`.
+pub(crate) async fn unresolved(
+    conn: &mut Conn,
+    spec: &dyn AnySpec,
+    drafted: &[Document],
+) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for reference in spec.references().into_iter().filter(|reference| !reference.optional) {
+        let is_drafted = drafted.iter().any(|other| other.key == reference.key);
+        if !is_drafted && definitions::published(conn, &reference.key).await?.is_none() {
+            let unknown = definitions::unknown(conn, &reference.key).await;
+            problems.push(Problem::at(&[reference.field], unknown.to_string()));
+        }
+    }
+    Ok(problems)
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use errand_store::{Error, Problem, Result, definitions::Key};
+use errand_store::{Error, Fault, Problem, Result, definitions::Key};
 use serde_json::{Map, Value};
 
 use crate::yaml::{self, Node, Places};
@@ -26,7 +26,7 @@ pub struct Document {
 
 impl Document {
     /// One that comes from no file.
-    pub(crate) fn new(key: Key, body: Value, after: Option<i64>) -> Self {
+    pub fn new(key: Key, body: Value, after: Option<i64>) -> Self {
         Self { source: key.to_string(), key, body, after, version: None, places: Places::default() }
     }
 
@@ -59,19 +59,23 @@ impl Document {
         let (Some(Value::String(kind)), Some(Value::String(name))) = (kind, name) else {
             let problem =
                 Problem::at(&[], "each definition needs a `kind`, such as agent, and a `name`, both as text");
-            return Err(Error::Invalid(document.locate(&problem)));
+            return Err(Error::Faults(vec![document.locate(problem)]));
         };
         document.key = Key { kind, name };
         Ok(document)
     }
 
-    /// `FILE:LINE`, for the part at `path`.
-    pub(crate) fn place(&self, path: &[String]) -> String {
-        self.places.line(path).map_or_else(|| self.source.clone(), |line| format!("{}:{line}", self.source))
+    pub(crate) fn line(&self, path: &[String]) -> Option<usize> {
+        self.places.line(path).map(|line| line as usize)
     }
 
-    pub(crate) fn locate(&self, problem: &Problem) -> String {
-        format!("{}: {problem}", self.place(&problem.path))
+    /// `FILE:LINE`, for the part at `path`.
+    pub(crate) fn place(&self, path: &[String]) -> String {
+        self.line(path).map_or_else(|| self.source.clone(), |line| format!("{}:{line}", self.source))
+    }
+
+    pub(crate) fn locate(&self, problem: Problem) -> Fault {
+        Fault { place: self.place(&problem.path), problem }
     }
 }
 

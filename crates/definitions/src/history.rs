@@ -1,6 +1,8 @@
 //! Versions: comparing, restoring, publishing, copying and exporting them. Whatever publishes goes
 //! through [`Definitions::apply`], and so through its checks.
 
+use std::ops::RangeInclusive;
+
 use errand_store::{
     Error, Result,
     definitions::{self, Head, Key, State, Version},
@@ -49,8 +51,13 @@ impl Definitions {
         definitions::list(&mut *self.db.reader().acquire().await?).await
     }
 
-    pub async fn versions(&self, key: &Key) -> Result<Vec<Version>> {
-        definitions::versions(&mut *self.db.reader().acquire().await?, key, 1, i64::MAX).await
+    pub async fn head(&self, key: &Key) -> Result<Head> {
+        definitions::head(&mut *self.db.reader().acquire().await?, key).await
+    }
+
+    pub async fn versions(&self, key: &Key, numbers: RangeInclusive<i64>) -> Result<Vec<Version>> {
+        definitions::versions(&mut *self.db.reader().acquire().await?, key, *numbers.start(), *numbers.end())
+            .await
     }
 
     pub async fn used_by(&self, key: &Key) -> Result<Vec<Key>> {
@@ -81,13 +88,12 @@ impl Definitions {
         self.apply_one(document, author).await
     }
 
+    /// Copies what is published; or else the draft, as a draft.
     pub async fn duplicate(&self, head: &Head, name: &str, author: &str) -> Result<Change> {
-        let copy = Key::new(&head.key.kind, name);
-        if definitions::find(&mut *self.db.reader().acquire().await?, &copy).await?.is_some() {
-            return Err(Error::Conflict(format!("{copy} already exists")));
-        }
         let body = self.body(&head.key, head.published.unwrap_or(head.latest)).await?;
-        self.apply_one(Document::new(copy, body, Some(0)), author).await
+        let copy = Document::new(Key::new(&head.key.kind, name), body, Some(0));
+        let stage = if head.published.is_some() { Stage::Published } else { Stage::Draft };
+        Ok(self.apply(&[copy], stage, author).await?.commit().await?.swap_remove(0))
     }
 
     /// Publishes what is published with one part set, or removed if `value` is null.
@@ -102,6 +108,9 @@ impl Definitions {
     }
 
     pub async fn set_state(&self, key: &Key, state: State) -> Result<()> {
+        if state == State::Paused && self.kind(&key.kind).is_ok_and(|kind| !kind.can_pause) {
+            return Err(Error::Invalid(format!("a {} cannot be paused", key.kind)));
+        }
         let mut tx = definitions::begin(&self.db).await?;
         definitions::set_state(&mut tx, key, state).await?;
         Ok(tx.commit().await?)

@@ -8,12 +8,27 @@ use serde_path_to_error::Segment;
 pub struct Kind {
     pub(crate) name: &'static str,
     pub(crate) parse: fn(&Value) -> Result<Box<dyn AnySpec>, Problem>,
+    pub(crate) is_setting: bool,
+    pub(crate) can_pause: bool,
     schema: fn(&mut SchemaGenerator) -> Schema,
+    reference: fn(&mut SchemaGenerator) -> Schema,
 }
 
 impl Kind {
     pub fn of<T: Spec>() -> Self {
-        Self { name: T::KIND, parse: parse::<T>, schema: T::json_schema }
+        Self {
+            name: T::KIND,
+            parse: parse::<T>,
+            is_setting: T::IS_SETTING,
+            can_pause: T::CAN_PAUSE,
+            schema: T::json_schema,
+            reference: SchemaGenerator::subschema_for::<T>,
+        }
+    }
+
+    /// Adds the schema of its body to a generator's definitions.
+    pub fn describe(&self, generator: &mut SchemaGenerator) {
+        (self.reference)(generator);
     }
 
     /// A JSON Schema for documents of these kinds, from which editors complete and check YAML.
@@ -46,7 +61,8 @@ fn parse<T: Spec>(body: &Value) -> Result<Box<dyn AnySpec>, Problem> {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
-            Err(Problem { path: error.path().iter().map(step).collect(), message: error.inner().to_string() })
+            let path = error.path().iter().map(step).collect();
+            Err(Problem { path, ..Problem::at(&[], error.inner().to_string()) })
         }
     }
 }

@@ -5,6 +5,7 @@ mod apply;
 mod document;
 mod history;
 mod kind;
+mod view;
 mod yaml;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub use self::{
     apply::{Applied, Change, Effect, Stage},
     document::Document,
     kind::Kind,
+    view::{Checked, Definition, DefinitionSummary},
     yaml::{from_yaml, to_yaml},
 };
 
@@ -29,6 +31,11 @@ pub struct Definitions {
 impl Definitions {
     pub fn new(db: Db, secrets: Arc<Secrets>, kinds: Vec<Kind>) -> Self {
         Self { db, secrets, kinds }
+    }
+
+    /// Whether definitions of this kind are for admins to change.
+    pub fn is_setting(&self, kind: &str) -> bool {
+        self.kind(kind).is_ok_and(|kind| kind.is_setting)
     }
 
     fn kind(&self, name: &str) -> Result<&Kind, String> {

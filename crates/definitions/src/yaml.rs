@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use errand_store::{Error, Result};
+use errand_store::{Error, Fault, Problem, Result};
 use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, SeqAccess, Visitor},
@@ -41,8 +41,11 @@ fn options() -> Options {
 /// The documents of `text`, which `source` names in errors.
 pub(crate) fn documents(source: &str, text: &str) -> Result<Vec<Node>> {
     serde_saphyr::from_multiple_with_options(text, options()).map_err(|error| {
-        let line = error.location().map(|place| format!(":{}", place.line())).unwrap_or_default();
-        Error::Invalid(format!("{source}{line}: {}", error.render_with_formatter(&UserMessageFormatter)))
+        let line = error.location().map(|place| place.line() as usize);
+        let place = line.map_or_else(|| source.to_owned(), |line| format!("{source}:{line}"));
+        let problem =
+            Problem { line, ..Problem::at(&[], error.render_with_formatter(&UserMessageFormatter)) };
+        Error::Faults(vec![Fault { place, problem }])
     })
 }
 

@@ -16,8 +16,8 @@ use errand_runs::{
     models::{Models, ProviderSpec},
 };
 use errand_store::{
-    Clock, Db, Environment, Result, Secrets,
-    jobs::{Handler, Scope, Worker},
+    Clock, Db, Environment, Once, Result, Secrets,
+    jobs::{CHORES_JOB, Chore, Chores, Handler, Scope, Worker},
 };
 
 /// What a process brings to a workspace.
@@ -51,6 +51,12 @@ pub fn kinds() -> Vec<Kind> {
     ]
 }
 
+fn chores() -> Vec<Chore> {
+    vec![|db| Box::pin(Once::forget_expired(db)), |db| Box::pin(errand_runs::tidy(db)), |db| {
+        Box::pin(errand_access::tidy(db))
+    }]
+}
+
 impl Engine {
     pub async fn open(options: Options) -> Result<Self> {
         let db = Db::open(&options.database, options.clock).await?;
@@ -70,7 +76,11 @@ impl Engine {
             (direct::JOB, Arc::new(DirectRuns(self.runner.clone()))),
             (CURSOR_JOB, Arc::new(Cursors(self.runner.clone()))),
             (CELL_JOB, Arc::new(Cells::new(self.runner.clone()))),
+            (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
+        if scope == Scope::Shared {
+            Chores::schedule(&self.db).await?;
+        }
         Worker::start(&self.db, scope, handlers, self.runner.models.clone()).await
     }
 }

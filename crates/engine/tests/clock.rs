@@ -83,8 +83,14 @@ impl World {
         self.now.fetch_add(millis, SeqCst);
         let runner = &self.engine.runner;
         let assignment = &runner.published("a").await.unwrap();
-        let requests =
-            Requests { assignment, inputs: &[Map::new()], source: "test", subject: None, fresh: false };
+        let requests = Requests {
+            assignment,
+            inputs: &[Map::new()],
+            source: "test",
+            subject: None,
+            fresh: false,
+            once: Default::default(),
+        };
         direct::start(runner, &self.worker, requests)
             .await
             .unwrap()

@@ -26,6 +26,7 @@ mod value;
 pub use budget::Limits;
 pub use error::Error;
 pub use escape::Escape;
+pub use filters::filter_names;
 pub use lookup::{HttpRequest, Lookup, Resolver};
-pub use syntax::Variable;
+pub use syntax::{TAGS, Variable};
 pub use template::{Options, Rendered, Template};

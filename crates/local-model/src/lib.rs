@@ -33,6 +33,7 @@ pub enum Progress {
     },
     Quantizing,
     Ready,
+    Failed(String),
 }
 
 type Report = Arc<dyn Fn(Progress) + Send + Sync>;
@@ -58,7 +59,11 @@ impl ModelLoader for Loader {
         };
         let model = load.await.map_err(|error: anyhow::Error| {
             let message = format!("cannot load the model {source}: {error:#}");
-            if files::is_refusal(&error) { LoadError::Refused(message) } else { LoadError::Failed(message) }
+            if files::is_refusal(&error) {
+                return LoadError::Refused(message);
+            }
+            (self.report)(Progress::Failed(message.clone()));
+            LoadError::Failed(message)
         })?;
         (self.report)(Progress::Ready);
         Ok(Arc::new(model))

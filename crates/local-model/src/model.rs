@@ -48,11 +48,8 @@ impl LocalModel {
         });
         Ok(Self { prompter: Arc::new(prompter?), scheduler: Scheduler::start(network?, KV_BUDGET)? })
     }
-}
 
-#[async_trait::async_trait]
-impl Model for LocalModel {
-    async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
+    async fn answer(&self, request: &Request, urgent: bool) -> Result<Reply, ModelError> {
         if !request.tools.is_empty() {
             return Err(ModelError::Rejected(
                 "the built-in model cannot call tools; use a provider".to_owned(),
@@ -66,7 +63,18 @@ impl Model for LocalModel {
             return Ok(answer.reply());
         }
         let kind = request.schema.as_ref().map_or(0, |schema| Arc::as_ptr(schema).addr());
-        self.scheduler.run(answer, kind, request.timeout).await
+        self.scheduler.run(answer, kind, request.timeout, urgent).await
+    }
+}
+
+#[async_trait::async_trait]
+impl Model for LocalModel {
+    async fn complete(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.answer(request, false).await
+    }
+
+    async fn complete_first(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.answer(request, true).await
     }
 
     fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {

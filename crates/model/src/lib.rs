@@ -30,6 +30,11 @@ pub trait Model: Send + Sync {
     /// the call.
     async fn complete(&self, request: &Request) -> Result<Reply, ModelError>;
 
+    /// Like [`Self::complete`], ahead of other calls that wait for a slot.
+    async fn complete_first(&self, request: &Request) -> Result<Reply, ModelError> {
+        self.complete(request).await
+    }
+
     /// The system prompt as it is sent, for the log. A model that cannot be held to the schema
     /// is told it there.
     fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use errand_liquid::Template;
 use errand_store::{
-    Conn, Error, Result, Spec,
+    Conn, Error, Fault, Result, Spec,
     definitions::{self, State},
 };
 use indexmap::IndexSet;
@@ -34,6 +34,7 @@ pub struct Assignment {
     /// description leaves earlier answers valid.
     pub fingerprint: blake3::Hash,
     pub typical_output_tokens: u64,
+    pub(crate) is_trial: bool,
     /// Whether it uses `auto` in a workspace that has yet to choose that model.
     pub(crate) awaits_auto: bool,
     /// Whether its instructions make requests of their own.
@@ -42,32 +43,48 @@ pub struct Assignment {
     pub(crate) head: Head,
 }
 
+/// Which body of an agent to load.
+pub(crate) enum Edition {
+    Published,
+    Version(i64),
+    /// A draft, with its number if it is saved.
+    Trial(i64, Box<AgentSpec>),
+}
+
 impl Assignment {
-    /// Loads `version`, or else the published one. The daily limit, the budgets and the pause
-    /// always follow what is published now.
+    /// The daily limit, the budgets and the pause always follow what is published now. Only a trial
+    /// can do without that, and no pause holds it back.
     pub(crate) async fn load(
         conn: &mut Conn,
         now: Timestamp,
         models: &Models,
         name: &str,
-        version: Option<i64>,
+        edition: Edition,
     ) -> Result<Self> {
-        let key = AgentSpec::key(name);
-        let published = definitions::require(conn, &key).await?;
-        let paused = definitions::head(conn, &key).await?.state == State::Paused;
+        let (key, is_trial) = (AgentSpec::key(name), matches!(edition, Edition::Trial(..)));
+        let (version, spec, published) = match (edition, definitions::published(conn, &key).await?) {
+            (Edition::Trial(version, spec), published) => (version, *spec, published),
+            (_, None) => return Err(definitions::unknown(conn, &key).await),
+            (Edition::Published, Some(published)) => (published.version, published.parse()?, None),
+            (Edition::Version(version), published) => {
+                (version, definitions::version(conn, &key, version).await?.parse()?, published)
+            }
+        };
+        let paused = !is_trial && definitions::head(conn, &key).await?.state == State::Paused;
         let workspace = WorkspaceSpec::load(conn).await?;
-        let allowance = Allowance::new(name, &published.parse()?, &workspace);
+        let published = published.map(|published| published.parse()).transpose()?;
+        let allowance = Allowance::new(name, published.as_ref().unwrap_or(&spec), &workspace);
         let (runs_today, budgets) = allowance.read(conn, now).await?;
 
-        let version = version.unwrap_or(published.version);
-        let spec: AgentSpec = definitions::version(conn, &key, version).await?.parse()?;
         let brand = match &spec.brand {
             Some(brand) => BrandSpec::require(conn, brand).await?.guidelines(),
             None => String::new(),
         };
         let mut agent = Agent::compile(name, spec).map_err(|problems| {
-            let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
-            Error::Invalid(format!("{key}, version {version}: {}", problems.join("; ")))
+            let place = if version == 0 { key.to_string() } else { format!("{key}, version {version}") };
+            Error::Faults(
+                problems.into_iter().map(|problem| Fault { place: place.clone(), problem }).collect(),
+            )
         })?;
         let blocks = ContentBlockSpec::reached_from(conn, &agent.instructions).await?;
         blocks.values().for_each(|block| agent.note_reads(block));
@@ -101,6 +118,7 @@ impl Assignment {
             budgets,
             fingerprint,
             typical_output_tokens,
+            is_trial,
             awaits_auto,
             connects,
             allowance,
@@ -109,12 +127,12 @@ impl Assignment {
     }
 
     /// A budget cannot be kept on a hosted model whose price is unknown.
-    pub(crate) fn check_prices(&self) -> Result<()> {
+    pub fn check_prices(&self) -> Result<()> {
         match self.models().find(|model| model.provider.is_some() && model.rate.price.is_none()) {
             Some(Endpoint { name: model, .. }) if self.allowance.has_budget() => {
                 Err(Error::Invalid(format!(
                     "a budget applies to the agent {:?}, but {model} has no price; set one, in dollars per million \
-                 tokens, with `errand settings set models.{model}.price '{{input: 1, output: 4}}'`",
+                 tokens, in the console's settings or with `errand settings set models.{model}.price '{{input: 1, output: 4}}'`",
                     self.agent.name
                 )))
             }
@@ -156,7 +174,7 @@ impl Assignment {
 }
 
 impl Allowance {
-    fn new(agent: &str, spec: &AgentSpec, workspace: &WorkspaceSpec) -> Self {
+    pub(crate) fn new(agent: &str, spec: &AgentSpec, workspace: &WorkspaceSpec) -> Self {
         Self {
             agent: agent.to_owned(),
             daily_runs: spec.limits.daily_runs().min(workspace.max_daily_runs()),

@@ -10,6 +10,7 @@ pub mod models;
 mod outcome;
 mod prompt;
 pub mod quantity;
+mod rehearsal;
 mod reuse;
 mod runner;
 mod turn;
@@ -19,5 +20,13 @@ mod workspace;
 pub use assignment::Assignment;
 pub use limits::{Budget, Standing, day_of, next_reset, start_of};
 pub use outcome::{Failure, Halt, Reason, State};
+pub use rehearsal::{Rehearsal, SentRequest};
 pub use runner::{Caller, Order, Runner, Turn, Verdict};
 pub use workspace::{ModelRate, Price, WorkspaceSpec};
+
+/// Deletes what has expired, and merges old totals.
+pub async fn tidy(db: &errand_store::Db) -> errand_store::Result<()> {
+    db.delete_expired("reusable_answers").await?;
+    db.delete_expired("tried_drafts").await?;
+    usage::coarsen(db).await
+}

@@ -4,13 +4,14 @@ use std::fmt;
 
 use errand_model::ModelError;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Declares an enum whose variants have one spelling in JSON, in SQL and on the command line.
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant,)* }
 
         impl $name {
@@ -39,6 +40,7 @@ macro_rules! words {
 }
 
 words! {
+    #[schemars(rename = "RunState")]
     State {
         /// Not started, or backing off.
         Queued = "queued",
@@ -72,13 +74,19 @@ words! {
     }
 }
 
+impl State {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running)
+    }
+}
+
 impl Reason {
     pub fn costs_credits(self) -> bool {
         matches!(self, Self::Timeout | Self::InvalidOutput | Self::Refused)
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub reason: Reason,
     /// What happened, and which setting changes it.
@@ -107,9 +115,10 @@ impl From<&ModelError> for Failure {
 
 /// A failure that every run would share until some time. Bulk work waits it out; a run that
 /// someone is waiting for fails to its fallback.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Halt {
     #[serde(flatten)]
     pub failure: Failure,
+    #[schemars(with = "errand_store::Time")]
     pub until: Timestamp,
 }

@@ -1,7 +1,7 @@
 //! An identical request, about the same person, reuses an answer for ten minutes.
 
 use errand_model::Request;
-use errand_store::{Conn, Db, Result, Statement, Writes, params};
+use errand_store::{Db, Result, Statement, Writes, params};
 use serde_json::{Value, json};
 
 use crate::{Assignment, log::RunId};
@@ -31,9 +31,4 @@ impl RequestHash {
     pub fn keep(self, writes: &mut Writes, run: RunId, subject: Option<&str>, output: &Value, now: i64) {
         writes.add(&KEEP, params![self.0, run.0, subject, output.to_string(), now + KEPT_MILLIS]);
     }
-}
-
-pub(crate) async fn forget_expired(conn: &mut Conn, now: i64) -> Result<()> {
-    sqlx::query("DELETE FROM reusable_answers WHERE expires_at <= $1").bind(now).execute(conn).await?;
-    Ok(())
 }

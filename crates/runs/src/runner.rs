@@ -2,18 +2,22 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
-use errand_store::{Conn, Db, Result, Writes, jobs::Job};
+use errand_store::{Conn, Db, Error, Result, Writes, definitions, jobs::Job};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::{
     Assignment, Failure, Halt,
-    agent::Input,
+    agent::{AgentSpec, Input},
+    assignment::Edition,
     context::Lookups,
     limits::Limiter,
     log::{self, RunId, Spent},
@@ -23,6 +27,8 @@ use crate::{
 
 /// How soon running work notices a pause, a new limit or a new key.
 const FRESH_FOR: Duration = Duration::from_secs(1);
+/// Every edit that is previewed makes a new prompt head.
+const MOST_SCHEMAS: usize = 1000;
 
 pub struct Runner {
     pub db: Db,
@@ -30,11 +36,13 @@ pub struct Runner {
     pub lookups: Lookups,
     pub(crate) limiter: Limiter,
     loaded: Mutex<Loaded>,
+    /// The definitions' latest pulse that this process has heard of. Nothing loaded is older.
+    pulse: AtomicI64,
 }
 
 #[derive(Default)]
 struct Loaded {
-    assignments: HashMap<(String, i64), (Instant, Arc<Assignment>)>,
+    assignments: HashMap<(String, Option<i64>), (Instant, Arc<Assignment>)>,
     /// The schema of each prompt head that is in the log. Models keep what they have worked out
     /// for a schema by its address, so it must outlast the assignments.
     schemas: HashMap<String, Option<Arc<Value>>>,
@@ -94,52 +102,106 @@ pub enum Verdict {
 
 impl Runner {
     pub fn new(db: Db, models: Arc<Models>, lookups: Lookups) -> Self {
-        Self { limiter: Limiter::start(db.clone()), db, models, lookups, loaded: Mutex::default() }
+        let (loaded, pulse) = Default::default();
+        Self { limiter: Limiter::start(db.clone()), db, models, lookups, loaded, pulse }
     }
 
     /// The published version of an agent as `conn` sees it, to look at. Nothing is downloaded.
     pub async fn inspect(&self, conn: &mut Conn, agent: &str) -> Result<Assignment> {
-        Assignment::load(conn, self.db.clock.now(), &self.models, agent, None).await
+        Assignment::load(conn, self.db.clock.now(), &self.models, agent, Edition::Published).await
     }
 
-    /// The published version of an agent, to start work with.
+    /// The published version of an agent, to start work with. This may wait for `auto` to download.
     pub async fn published(&self, agent: &str) -> Result<Assignment> {
-        self.load(agent, None).await
-    }
-
-    async fn load(&self, agent: &str, version: Option<i64>) -> Result<Assignment> {
         loop {
-            let mut conn = self.db.reader().acquire().await?;
-            let assignment =
-                Assignment::load(&mut conn, self.db.clock.now(), &self.models, agent, version).await?;
+            let assignment = self.load(agent, Edition::Published).await?;
             if !assignment.awaits_auto {
                 return assignment.check_prices().map(|()| assignment);
             }
-            drop(conn);
-            self.models.choose_auto().await?;
+            self.choose_auto().await?;
         }
+    }
+
+    /// The published version, for a direct run. It is up to date, and usually costs one small read.
+    pub async fn current(&self, agent: &str) -> Result<Arc<Assignment>> {
+        self.notice(definitions::pulse(&self.db).await?).await;
+        self.cached(agent, None).await
     }
 
     /// The version that a job was started with, ready to run.
     pub async fn assignment(&self, agent: &str, version: i64) -> Result<Arc<Assignment>> {
+        loop {
+            let assignment = self.cached(agent, Some(version)).await?;
+            if !assignment.awaits_auto {
+                return assignment.check_prices().map(|()| assignment);
+            }
+            self.choose_auto().await?;
+        }
+    }
+
+    /// Settles what `auto` stands for, downloading it if need be.
+    pub async fn choose_auto(&self) -> Result<()> {
+        self.models.choose_auto().await?;
+        self.notice(definitions::pulse(&self.db).await?).await;
+        Ok(())
+    }
+
+    pub(crate) fn pulse(&self) -> i64 {
+        self.pulse.load(SeqCst)
+    }
+
+    /// Forgets what was loaded before the definitions had this pulse.
+    pub(crate) async fn notice(&self, pulse: i64) {
+        if pulse > self.pulse() {
+            let mut loaded = self.loaded.lock().await;
+            loaded.assignments.clear();
+            self.pulse.fetch_max(pulse, SeqCst);
+        }
+    }
+
+    pub(crate) async fn cached(&self, agent: &str, version: Option<i64>) -> Result<Arc<Assignment>> {
         let mut loaded = self.loaded.lock().await;
         loaded.assignments.retain(|_, (since, _)| since.elapsed() < FRESH_FOR);
         let key = (agent.to_owned(), version);
         if let Some((_, assignment)) = loaded.assignments.get(&key) {
             return Ok(assignment.clone());
         }
-        let mut assignment = self.load(agent, Some(version)).await?;
+        let assignment = self.load(agent, version.map_or(Edition::Published, Edition::Version)).await?;
+        let assignment = self.enlist(&mut loaded, assignment).await?;
+        loaded.assignments.insert(key, (Instant::now(), assignment.clone()));
+        Ok(assignment)
+    }
+
+    pub(crate) async fn trial(&self, agent: &str, version: i64, spec: AgentSpec) -> Result<Arc<Assignment>> {
+        let assignment = self.load_trial(agent, version, spec).await?;
+        self.enlist(&mut *self.loaded.lock().await, assignment).await
+    }
+
+    pub(crate) async fn load_trial(&self, agent: &str, version: i64, spec: AgentSpec) -> Result<Assignment> {
+        definitions::check_name(agent)
+            .map_err(|fault| Error::Invalid(format!("the agent's name {fault}")))?;
+        self.load(agent, Edition::Trial(version, spec.into())).await
+    }
+
+    async fn load(&self, agent: &str, edition: Edition) -> Result<Assignment> {
+        let mut conn = self.db.reader().acquire().await?;
+        Assignment::load(&mut conn, self.db.clock.now(), &self.models, agent, edition).await
+    }
+
+    /// Puts its prompt head in the log, before any run refers to it.
+    async fn enlist(&self, loaded: &mut Loaded, mut assignment: Assignment) -> Result<Arc<Assignment>> {
         let (head, asked) = (&assignment.head, &mut assignment.agent.output.asked);
         match loaded.schemas.get(&head.hash) {
             Some(known) => asked.clone_from(known),
             None => {
                 log::store_head(&self.db, head).await?;
+                if loaded.schemas.len() == MOST_SCHEMAS {
+                    loaded.schemas.clear();
+                }
                 loaded.schemas.insert(head.hash.clone(), asked.clone());
             }
         }
-        let assignment = Arc::new(assignment);
-        loaded.assignments.insert(key, (Instant::now(), assignment.clone()));
-        Ok(assignment)
+        Ok(Arc::new(assignment))
     }
 
     pub async fn run(&self, assignment: &Assignment, order: Order<'_>) -> Result<Turn> {

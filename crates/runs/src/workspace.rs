@@ -70,6 +70,7 @@ impl WorkspaceSpec {
 
 impl Spec for WorkspaceSpec {
     const KIND: &'static str = "workspace";
+    const IS_SETTING: bool = true;
 
     fn check(&self, name: &str) -> Vec<Problem> {
         let mut problems = Vec::new();

@@ -1,8 +1,9 @@
 //! The time of day, injected so that tests can cross a midnight or a delay at once.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 #[derive(Clone)]
 pub struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
@@ -30,5 +31,22 @@ impl Clock {
 impl Default for Clock {
     fn default() -> Self {
         Self::new(Timestamp::now)
+    }
+}
+
+/// The JSON Schema of a [`Timestamp`], for `#[schemars(with = "Time")]`.
+pub struct Time;
+
+impl JsonSchema for Time {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "format": "date-time"})
     }
 }

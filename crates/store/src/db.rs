@@ -8,7 +8,7 @@ use std::{
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::{
-    Any, AnyPool, ConnectOptions, Connection, Executor,
+    Any, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor,
     any::{AnyConnectOptions, AnyPoolOptions},
 };
 
@@ -90,6 +90,17 @@ impl Db {
                 .await?;
         }
         Ok(tx)
+    }
+
+    /// Deletes, in short transactions, the rows of `table` whose indexed `expires_at` has passed.
+    pub async fn delete_expired(&self, table: &'static str) -> Result<()> {
+        let row = self.pick("rowid", "ctid");
+        let sql = format!(
+            "DELETE FROM {table} WHERE {row} IN (SELECT {row} FROM {table} WHERE expires_at <= $1 LIMIT 4096)"
+        );
+        let delete = || sqlx::query(AssertSqlSafe(sql.as_str())).bind(self.clock.millis());
+        while delete().execute(self.writer()).await?.rows_affected() > 0 {}
+        Ok(())
     }
 
     /// Closes the connections, which folds SQLite's log into its file.

@@ -4,12 +4,14 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{Clock, Conn, Db, Error, Result, Tx};
+use crate::{Clock, Conn, Db, Error, Result, Time, Tx, take_ids};
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DefinitionKey")]
 pub struct Key {
     pub kind: String,
     pub name: String,
@@ -27,8 +29,9 @@ impl fmt::Display for Key {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "DefinitionState")]
 pub enum State {
     Active,
     Paused,
@@ -46,7 +49,7 @@ impl State {
 }
 
 /// Where a definition stands.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Head {
     #[serde(flatten)]
     pub key: Key,
@@ -55,12 +58,14 @@ pub struct Head {
     pub state: State,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Version {
     pub version: i64,
     pub author: String,
+    #[schemars(with = "Time")]
     pub created_at: Timestamp,
     /// The document without its kind and name.
+    #[schemars(with = "serde_json::Map<String, Value>")]
     pub body: Value,
 }
 
@@ -85,7 +90,9 @@ pub fn check_name(name: &str) -> Result<(), String> {
 /// Begins a change to definitions. Changes take turns, so what one has checked stays true until
 /// it commits.
 pub async fn begin(db: &Db) -> Result<Tx> {
-    db.begin_exclusive("definitions").await
+    let mut tx = db.begin_exclusive("definitions").await?;
+    take_ids(&mut tx, "definitions", 1).await?;
+    Ok(tx)
 }
 
 type HeadRow = (String, String, i64, Option<i64>, String);
@@ -148,16 +155,44 @@ pub async fn versions(conn: &mut Conn, key: &Key, from: i64, to: i64) -> Result<
     .bind(to)
     .fetch_all(conn)
     .await?;
-    rows.into_iter()
-        .map(|(version, author, at, body)| {
-            Ok(Version {
-                version,
-                author,
-                created_at: Clock::timestamp(at),
-                body: serde_json::from_str(&body)?,
-            })
+    rows.into_iter().map(version_from).collect()
+}
+
+fn version_from((version, author, at, body): (i64, String, i64, String)) -> Result<Version> {
+    Ok(Version { version, author, created_at: Clock::timestamp(at), body: serde_json::from_str(&body)? })
+}
+
+/// A definition with its latest version, and the body of its published one.
+pub struct Standing {
+    pub head: Head,
+    pub latest: Version,
+    pub published_body: Option<Value>,
+}
+
+/// Those of one kind, or of all, in no particular order.
+pub async fn standings(db: &Db, kind: Option<&str>) -> Result<Vec<Standing>> {
+    let query = sqlx::query_as(
+        "SELECT d.kind, d.name, latest, published, state, author, created_at, body,
+             (SELECT body FROM definition_versions AS p WHERE (p.kind, p.name, p.version) = (d.kind, d.name, published))
+         FROM definitions AS d JOIN definition_versions AS v ON (v.kind, v.name, v.version) = (d.kind, d.name, latest)
+         WHERE $1 IN (d.kind, '')",
+    );
+    type Row = (String, String, i64, Option<i64>, String, String, i64, String, Option<String>);
+    let rows: Vec<Row> = query.bind(kind.unwrap_or_default()).fetch_all(db.reader()).await?;
+    let standing = |(kind, name, latest, published, state, author, at, body, published_body): Row| {
+        Ok(Standing {
+            head: head_from((kind, name, latest, published, state)),
+            latest: version_from((latest, author, at, body))?,
+            published_body: published_body.as_deref().map(serde_json::from_str).transpose()?,
         })
-        .collect()
+    };
+    rows.into_iter().map(standing).collect()
+}
+
+/// A number that differs after any save, publication, pause or archiving.
+pub async fn pulse(db: &Db) -> Result<i64> {
+    let query = sqlx::query_scalar("SELECT next FROM sequences WHERE name = 'definitions'");
+    Ok(query.fetch_optional(db.reader()).await?.unwrap_or(0))
 }
 
 pub async fn version(conn: &mut Conn, key: &Key, number: i64) -> Result<Version> {
@@ -199,6 +234,9 @@ pub async fn save(tx: &mut Tx, save: Save<'_>) -> Result<i64> {
     // Compared as text: the order of keys is the order of output fields.
     let body = body.to_string();
     if let Some(last) = versions(tx, key, latest, latest).await?.pop() {
+        if after == Some(0) {
+            return Err(Error::Conflict(format!("{key} already exists")));
+        }
         if after.is_some_and(|seen| seen != latest) {
             return Err(Error::Conflict(format!(
                 "{key} was changed by {}, in version {latest}",

@@ -1,6 +1,8 @@
 //! What can go wrong in the store, and which of it is worth another try.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
+
+use crate::Problem;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -19,6 +21,9 @@ pub enum Error {
     /// A definition or a request that cannot work as it stands.
     #[error("{0}")]
     Invalid(String),
+    /// Faults in documents, each with its place.
+    #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
+    Faults(Vec<Fault>),
     /// Someone else changed, uses or holds it.
     #[error("{0}")]
     Conflict(String),
@@ -27,6 +32,19 @@ pub enum Error {
     /// This process can no longer work jobs.
     #[error("{0}")]
     Stopped(String),
+}
+
+/// A problem, and the file and line or the definition that has it.
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub place: String,
+    pub problem: Problem,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.problem)
+    }
 }
 
 impl From<sqlx::Error> for Error {
@@ -59,6 +77,11 @@ impl Error {
             }
             _ => false,
         }
+    }
+
+    /// Whether PostgreSQL refused a text for holding a NUL.
+    pub fn is_unstorable_text(&self) -> bool {
+        matches!(self, Self::Database(sqlx::Error::Database(error)) if error.code().as_deref() == Some("22021"))
     }
 
     /// Runs `attempt` again through an outage of up to about 25 s.

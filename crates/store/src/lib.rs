@@ -8,14 +8,16 @@ pub mod definitions;
 mod error;
 pub mod jobs;
 mod migrate;
+mod once;
 mod process;
 mod secrets;
 mod spec;
 mod writes;
 
-pub use clock::Clock;
+pub use clock::{Clock, Time};
 pub use db::{Conn, Db, Tx, take_ids};
-pub use error::{Error, Result};
+pub use error::{Error, Fault, Result};
+pub use once::Once;
 pub use process::Process;
 pub use secrets::{Environment, Secret, Secrets};
 pub use spec::{Problem, Reference, Spec};

@@ -5,7 +5,12 @@ use sqlx::AssertSqlSafe;
 use crate::{Db, Error, Result};
 
 /// Format N is the first N of these. A released migration is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("../migrations/0001/store.sql"),
+    include_str!("../migrations/0001/runs.sql"),
+    include_str!("../migrations/0001/catalogs.sql"),
+    include_str!("../migrations/0001/access.sql"),
+)];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {
     const FORMAT: &str = "SELECT COALESCE(MAX(version), 0) FROM errand_format";

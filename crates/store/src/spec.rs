@@ -14,6 +14,10 @@ use crate::{
 /// The body of a definition, as a person types it.
 pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const KIND: &'static str;
+    /// Whether it is for admins to change: it holds secrets, or bounds what others may spend.
+    const IS_SETTING: bool = false;
+    /// Whether its feature heeds the state `paused`.
+    const CAN_PAUSE: bool = false;
 
     /// The faults that show without looking at any other definition.
     fn check(&self, _name: &str) -> Vec<Problem> {
@@ -73,15 +77,21 @@ impl Reference {
 }
 
 /// A fault in a document, at a path of keys and indexes within it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Problem {
     pub path: Vec<String>,
     pub message: String,
+    /// Within the text at `path`, such as a template, from 1. With no `path`, within the whole YAML.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
 }
 
 impl Problem {
     pub fn at(path: &[&str], message: impl Into<String>) -> Self {
-        Self { path: path.iter().map(|&step| step.to_owned()).collect(), message: message.into() }
+        let path = path.iter().map(|&step| step.to_owned()).collect();
+        Self { path, message: message.into(), line: None, column: None }
     }
 }
 
@@ -90,6 +100,10 @@ impl fmt::Display for Problem {
         if !self.path.is_empty() {
             write!(f, "{}: ", self.path.join("."))?;
         }
-        f.write_str(&self.message)
+        f.write_str(&self.message)?;
+        match self.line.zip(self.column).filter(|_| !self.path.is_empty()) {
+            Some((line, column)) => write!(f, " (line {line}, column {column} of the template)"),
+            None => Ok(()),
+        }
     }
 }

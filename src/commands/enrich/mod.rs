@@ -183,7 +183,15 @@ impl Job<'_> {
         let latest =
             log::RunQuery { batch: Some(fill.batch()), newest_first: true, limit: 1, ..Default::default() };
         for &(reason, runs) in &progress.failed {
-            for run in log::list(db, &log::RunQuery { reason: Some(reason), ..latest.clone() }).await? {
+            for run in log::list(
+                db,
+                &log::RunQuery {
+                    filter: log::RunFilter { reason: Some(reason), ..Default::default() },
+                    ..latest.clone()
+                },
+            )
+            .await?
+            {
                 let (runs, cause) = (terminal::count(runs, "run"), run.message.unwrap_or_default());
                 terminal::say(format_args!(
                     "{runs} failed with {reason}, such as `errand runs show {}`: {cause}",
@@ -192,7 +200,12 @@ impl Job<'_> {
             }
         }
         if progress.warned > 0 {
-            for run in log::list(db, &log::RunQuery { warned: true, ..latest }).await? {
+            for run in log::list(
+                db,
+                &log::RunQuery { filter: log::RunFilter { warned: true, ..Default::default() }, ..latest },
+            )
+            .await?
+            {
                 let (runs, warnings) = (terminal::count(progress.warned, "run"), run.warnings.join("; "));
                 terminal::warn(format_args!(
                     "{runs} with warnings (`errand runs list --warned`), such as: {warnings}"

@@ -40,6 +40,11 @@ const fn filter(name: &'static str, fewest_arguments: usize, most_arguments: usi
     Filter { name, fewest_arguments, most_arguments, run }
 }
 
+/// For editors to complete.
+pub fn filter_names() -> impl Iterator<Item = &'static str> {
+    FILTERS.iter().map(|filter| filter.name)
+}
+
 static FILTERS: &[Filter] = &[
     filter("default", 0, 2, default),
     filter("raw", 0, 0, |call| Ok(made(call.printed()?, Safe::Anywhere))),

@@ -10,6 +10,7 @@ mod tags;
 mod tree;
 mod usage;
 
+pub use self::tags::TAGS;
 pub use usage::Variable;
 pub(crate) use {blocks::parse, tree::*, usage::Usage};
 

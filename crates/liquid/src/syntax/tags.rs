@@ -3,6 +3,15 @@
 use super::{Cycle, Expr, Kind, Loop, Parsed, Partial, braze, markup::Markup, scanner::Tag};
 use crate::error::quoted;
 
+/// The tags that editors offer.
+#[rustfmt::skip]
+pub const TAGS: &[&str] = &[
+    "if", "elsif", "else", "endif", "unless", "endunless", "case", "when", "endcase", "for", "endfor", "break",
+    "continue", "assign", "capture", "endcapture", "comment", "endcomment", "raw", "endraw", "cycle", "echo",
+    "increment", "decrement", "liquid", "include", "render", "abort_message", "random", "catalog_items",
+    "catalog_selection_items", "connected_content",
+];
+
 impl Markup<'_, '_> {
     /// A tag that encloses nothing.
     pub fn lone_tag(&mut self, tag: Tag) -> Parsed<Kind> {

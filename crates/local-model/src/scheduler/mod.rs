@@ -29,6 +29,8 @@ struct Call {
     timeout: Duration,
     /// Calls of one kind tend to take equally many steps.
     kind: usize,
+    /// It waits only behind other urgent calls.
+    urgent: bool,
     /// Closed when the caller has gone.
     reply: oneshot::Sender<Result<Reply, ModelError>>,
 }
@@ -53,9 +55,15 @@ impl Scheduler {
         Ok(Self { calls, window })
     }
 
-    pub async fn run(&self, answer: Answer, kind: usize, timeout: Duration) -> Result<Reply, ModelError> {
+    pub async fn run(
+        &self,
+        answer: Answer,
+        kind: usize,
+        timeout: Duration,
+        urgent: bool,
+    ) -> Result<Reply, ModelError> {
         let (reply, result) = oneshot::channel();
-        _ = self.calls.send(Call { answer, timeout, kind, reply });
+        _ = self.calls.send(Call { answer, timeout, kind, urgent, reply });
         result.await.unwrap_or_else(|_| Err(ModelError::Unavailable("the built-in model failed".to_owned())))
     }
 }
@@ -68,7 +76,10 @@ fn serve(network: &Network, page_budget: usize, threads: &ThreadPool, arrivals: 
             let Ok(call) = arrivals.recv() else { return };
             waiting.push_back(call);
         }
-        waiting.extend(arrivals.try_iter());
+        for call in arrivals.try_iter() {
+            let place = waiting.partition_point(|earlier: &Call| earlier.urgent || !call.urgent);
+            waiting.insert(place, call);
+        }
         let stepped = catch_unwind(AssertUnwindSafe(|| threads.install(|| batch.step(&mut waiting))));
         if let Err(error) = stepped.unwrap_or_else(|_| Err(anyhow!("it panicked"))) {
             // What the step left half done cannot be trusted. The calls that wait get a fresh start.

@@ -21,7 +21,7 @@ fn long_call(prompter: &Prompter, input: &str) -> (Call, oneshot::Receiver<Resul
     let schema = serde_json::json!({"type": "object", "properties": {"v": text}, "required": ["v"]});
     let answer = prompter.begin(&request(input, Some(schema)), 2048).unwrap();
     let (reply, result) = oneshot::channel();
-    (Call { answer, timeout: TIMEOUT, kind: 0, reply }, result)
+    (Call { answer, timeout: TIMEOUT, kind: 0, urgent: false, reply }, result)
 }
 
 #[tokio::test]
@@ -30,8 +30,8 @@ async fn a_panic_fails_its_call_and_the_next_call_works() {
     let scheduler = Scheduler::start(network, 1 << 24).unwrap();
     let terms = Terms { grammar: None, thought: None, temperature: None, max_tokens: 8 };
     let no_such_token = Answer::new(vec![u32::MAX], terms, Arc::clone(&prompter.vocabulary)).unwrap();
-    assert!(matches!(scheduler.run(no_such_token, 0, TIMEOUT).await, Err(ModelError::Unavailable(_))));
-    scheduler.run(prompter.begin(&request("hi", None), 2048).unwrap(), 0, TIMEOUT).await.unwrap();
+    assert!(matches!(scheduler.run(no_such_token, 0, TIMEOUT, false).await, Err(ModelError::Unavailable(_))));
+    scheduler.run(prompter.begin(&request("hi", None), 2048).unwrap(), 0, TIMEOUT, false).await.unwrap();
 }
 
 #[tokio::test]

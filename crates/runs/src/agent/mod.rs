@@ -6,6 +6,7 @@ mod input;
 mod output;
 mod schema;
 mod spec;
+mod templates;
 mod truncate;
 
 use errand_liquid::Template;
@@ -18,6 +19,7 @@ pub use self::{
     input::{Binding, Input, Slot},
     output::Output,
     spec::{AgentSpec, Example, Limits, Need},
+    templates::AgentTemplate,
 };
 use crate::quantity::{Size, Span};
 

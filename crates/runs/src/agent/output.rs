@@ -43,6 +43,10 @@ impl Output {
         Ok(Self { schema, validator, asked, wrapped, only_fields })
     }
 
+    pub fn schema(&self) -> &Value {
+        &self.schema
+    }
+
     /// The names of its fields, if it is an object with named properties.
     pub fn fields(&self) -> Option<Vec<&str>> {
         let properties = self.schema.get("properties").filter(|_| !self.wrapped)?.as_object()?;

@@ -123,6 +123,7 @@ impl AgentSpec {
 
 impl Spec for AgentSpec {
     const KIND: &'static str = "agent";
+    const CAN_PAUSE: bool = true;
 
     fn check(&self, name: &str) -> Vec<Problem> {
         Agent::compile(name, self.clone()).err().unwrap_or_default()
@@ -131,7 +132,7 @@ impl Spec for AgentSpec {
     async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
         let most = WorkspaceSpec::load(conn).await?.max_daily_runs();
         let message = format!(
-            "the workspace allows at most {most}; an admin can raise that with `errand settings set max_daily_runs N`"
+            "the workspace allows at most {most}; an admin can raise that in the settings, or with `errand settings set max_daily_runs N`"
         );
         let too_many = self.limits.daily_runs.is_some_and(|runs| runs > most);
         Ok(too_many.then(|| Problem::at(&["limits", "daily_runs"], message)).into_iter().collect())

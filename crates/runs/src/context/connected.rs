@@ -29,6 +29,7 @@ pub struct CredentialSpec {
 
 impl Spec for CredentialSpec {
     const KIND: &'static str = "credential";
+    const IS_SETTING: bool = true;
 
     fn check(&self, _name: &str) -> Vec<Problem> {
         self.hosts.is_empty().then(|| Problem::at(&["hosts"], "name at least one host")).into_iter().collect()

@@ -63,11 +63,10 @@ impl Spec for ContentBlockSpec {
 
 /// Parses the template at `path` in a definition.
 pub(crate) fn parse(path: &[&str], source: &str) -> Result<Template, Problem> {
-    Template::parse(source).map_err(|error| {
-        Problem::at(
-            path,
-            format!("{} (line {}, column {} of the template)", error.message, error.line, error.column),
-        )
+    Template::parse(source).map_err(|error| Problem {
+        line: Some(error.line),
+        column: Some(error.column),
+        ..Problem::at(path, error.message)
     })
 }
 

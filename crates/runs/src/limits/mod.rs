@@ -30,9 +30,10 @@ pub(crate) struct Allowance {
 }
 
 /// One budget, and how much of it is used.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "BudgetStanding")]
 pub struct Standing {
-    /// `None` for the workspace.
+    /// Null for the workspace.
     pub agent: Option<String>,
     /// `daily` or `monthly`.
     pub period: &'static str,
@@ -41,6 +42,7 @@ pub struct Standing {
     pub spent: Amount,
     /// Reserved for calls in flight.
     pub held: Amount,
+    #[schemars(with = "errand_store::Time")]
     pub resets_at: Timestamp,
 }
 

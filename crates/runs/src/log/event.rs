@@ -1,12 +1,12 @@
 //! A run's events as they are stored.
 
 use errand_model::{Ending, Message, ModelError, Usage};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::RunId;
 use crate::{
-    Failure,
+    Failure, SentRequest,
     prompt::{Head, HeadText},
 };
 
@@ -17,10 +17,10 @@ pub(crate) struct Entry {
     pub event: Event,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Event {
-    Request(Sent),
+pub(crate) enum Event<Request = Sent> {
+    Request(Request),
     Reply {
         text: String,
         ending: Ending,
@@ -77,12 +77,12 @@ impl Sent {
     }
 
     /// Exactly what was sent.
-    pub fn whole(self, head: &HeadText) -> Value {
+    pub fn whole(self, head: &HeadText) -> SentRequest {
         let fixed = &head.instructions;
         let (start, end) = (fixed.get(..self.start), fixed.get(fixed.len().saturating_sub(self.end)..));
         let instructions = [start.unwrap_or_default(), &self.middle, end.unwrap_or_default()].concat();
-        let messages: Vec<_> = head.examples.iter().chain(&self.messages).collect();
-        json!({"type": "request", "model": self.model, "instructions": instructions, "messages": messages, "schema": head.schema})
+        let messages = head.examples.iter().cloned().chain(self.messages).collect();
+        SentRequest { model: self.model, instructions, messages, schema: head.schema.clone() }
     }
 }
 
@@ -92,6 +92,8 @@ fn agreeing<'a>(a: impl Iterator<Item = &'a u8>, b: impl Iterator<Item = &'a u8>
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::agent::Agent;
 
@@ -106,7 +108,7 @@ mod tests {
                 .unwrap();
             let head = Head::new(&agent, String::new());
             let sent = text();
-            assert_eq!(Sent::new("m", &head, &sent, &[]).whole(&head.text)["instructions"], sent);
+            assert_eq!(Sent::new("m", &head, &sent, &[]).whole(&head.text).instructions, sent);
         }
     }
 }

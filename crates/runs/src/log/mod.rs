@@ -1,6 +1,8 @@
 //! The run log: one record for each run, and its events in order.
 
 mod event;
+mod export;
+mod query;
 mod read;
 mod write;
 
@@ -8,20 +10,24 @@ use std::fmt;
 
 use errand_model::Usage;
 use errand_store::{Conn, Result, take_ids};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
     event::{Entry, Event, Sent},
-    write::{Queued, Record, mark_running, queue, store_head, write},
+    read::consecutive,
+    write::{Queued, Record, abandon, mark_running, queue, store_head, write},
 };
 pub use self::{
-    read::{Run, RunQuery, events, get, list},
+    export::export,
+    query::{Place, RunFilter, RunQuery, list},
+    read::{Run, RunEvent, ended, events, get},
     write::cancel,
 };
 use crate::quantity::Amount;
 
 /// A run's id. In JSON it is a string, so that clients treat it as a name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
 pub struct RunId(pub i64);
 
@@ -53,7 +59,7 @@ impl TryFrom<String> for RunId {
 }
 
 /// What runs have used.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Spent {
     #[serde(flatten)]
     pub tokens: Usage,

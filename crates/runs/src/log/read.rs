@@ -1,23 +1,29 @@
 //! Reading the run log.
 
-use errand_store::{Clock, Db, Error, Result, batch::Param, jobs::Batch};
+use errand_store::{
+    Clock, Db, Error, Result, Time,
+    jobs::{Batch, Worker},
+};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, Row, any::AnyRow};
+use sqlx::{Row, any::AnyRow};
 
 use super::{Entry, Event, RunId, Spent};
-use crate::{Reason, State};
+use crate::{Reason, SentRequest, State};
 
 /// A run, as every interface shows it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Run {
     pub id: RunId,
     pub agent: String,
+    /// 0 for a draft that was not saved.
     pub version: i64,
     pub state: State,
     pub reason: Option<Reason>,
     pub message: Option<String>,
+    /// For a run that failed, the agent's fallback or null.
     pub output: Value,
     pub used_fallback: bool,
     pub reused: bool,
@@ -29,52 +35,48 @@ pub struct Run {
     pub source: String,
     pub subject: Option<String>,
     pub input: Value,
+    #[schemars(with = "Time")]
     pub created_at: Timestamp,
     /// The model's time, without any wait.
     pub duration_ms: i64,
+    #[serde(skip)]
+    batch: Batch,
 }
 
 /// Whether a run may stop to ask a person.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "RunMode")]
 pub enum Mode {
     NonInteractive,
 }
 
-/// A page of runs.
-#[derive(Debug, Clone, Default)]
-pub struct RunQuery {
-    pub agent: Option<String>,
-    pub state: Option<State>,
-    pub reason: Option<Reason>,
-    pub subject: Option<String>,
-    pub batch: Option<Batch>,
-    /// Only runs that carry a warning.
-    pub warned: bool,
-    /// The last run of the page before.
-    pub after: Option<RunId>,
-    pub newest_first: bool,
-    pub limit: usize,
+/// One thing that happened in a run.
+#[derive(Serialize, JsonSchema)]
+pub struct RunEvent {
+    #[schemars(with = "Time")]
+    at: Timestamp,
+    #[serde(flatten)]
+    event: Event<SentRequest>,
 }
 
-pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
-    let (onward, order) = if query.newest_first { ("id <", "DESC") } else { ("id >", "ASC") };
-    let conditions = [
-        ("agent =", query.agent.as_deref().map(Param::from)),
-        ("state =", query.state.map(|state| state.as_str().into())),
-        ("reason =", query.reason.map(|reason| reason.as_str().into())),
-        ("subject =", query.subject.as_deref().map(Param::from)),
-        ("batch =", query.batch.map(|batch| batch.0.into())),
-        ("warnings <>", query.warned.then(|| "[]".into())),
-        (onward, query.after.map(|id| id.0.into())),
-    ];
-    let (tests, values): (Vec<_>, Vec<_>) =
-        conditions.into_iter().filter_map(|(test, value)| Some((test, value?))).unzip();
-    let tests: String = (1..).zip(tests).map(|(n, test)| format!(" AND {test} ${n}")).collect();
-    let sql = format!("SELECT * FROM runs WHERE TRUE{tests} ORDER BY id {order} LIMIT {}", query.limit);
-    let rows =
-        sqlx::query_with(AssertSqlSafe(sql), Param::arguments(&values)?).fetch_all(db.reader()).await?;
-    rows.iter().map(run_from).collect()
+/// `count` runs from `first` on, in the order of their ids.
+pub(crate) async fn consecutive(db: &Db, first: RunId, count: usize) -> Result<Vec<Run>> {
+    let query = sqlx::query("SELECT * FROM runs WHERE id >= $1 AND id < $2 ORDER BY id");
+    query
+        .bind(first.0)
+        .bind(first.0 + count as i64)
+        .fetch_all(db.reader())
+        .await?
+        .iter()
+        .map(run_from)
+        .collect()
+}
+
+/// The run, once it has ended, in this process or another.
+pub async fn ended(db: &Db, worker: &Worker, id: RunId) -> Result<Run> {
+    let check = || async { Ok(Some(get(db, id).await?).filter(|run| run.state.has_ended())) };
+    worker.wait_on(get(db, id).await?.batch, check).await
 }
 
 pub async fn get(db: &Db, id: RunId) -> Result<Run> {
@@ -83,29 +85,31 @@ pub async fn get(db: &Db, id: RunId) -> Result<Run> {
 }
 
 /// A run's events in order, each request exactly as it was sent.
-pub async fn events(db: &Db, id: RunId) -> Result<Vec<Value>> {
+pub async fn events(db: &Db, id: RunId) -> Result<Vec<RunEvent>> {
     let query = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY part").bind(id.0);
     let parts: Vec<String> = query.fetch_all(db.reader()).await?;
     let mut events = Vec::new();
     for part in parts {
         for Entry { at, event } in serde_json::from_str::<Vec<Entry>>(&part)? {
-            let mut event = match event {
+            let event = match event {
                 Event::Request(sent) => {
                     let query =
                         sqlx::query_scalar("SELECT body FROM prompt_heads WHERE hash = $1").bind(&sent.head);
                     let head: String = query.fetch_one(db.reader()).await?;
-                    sent.whole(&serde_json::from_str(&head)?)
+                    Event::Request(sent.whole(&serde_json::from_str(&head)?))
                 }
-                other => serde_json::to_value(other)?,
+                Event::Reply { text, ending, usage } => Event::Reply { text, ending, usage },
+                Event::Error { model, failure } => Event::Error { model, failure },
+                Event::Rejected { fault } => Event::Rejected { fault },
+                Event::Reused { run } => Event::Reused { run },
             };
-            event["at"] = Clock::timestamp(at).to_string().into();
-            events.push(event);
+            events.push(RunEvent { at: Clock::timestamp(at), event });
         }
     }
     Ok(events)
 }
 
-fn run_from(row: &AnyRow) -> Result<Run> {
+pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
     let text = |column| row.try_get::<Option<String>, _>(column);
     let json = |column, absent| {
         Ok::<Value, Error>(serde_json::from_str(text(column)?.as_deref().unwrap_or(absent))?)
@@ -131,5 +135,6 @@ fn run_from(row: &AnyRow) -> Result<Run> {
         input: json("input", "null")?,
         created_at: Clock::timestamp(row.try_get("created_at")?),
         duration_ms: row.try_get("duration_ms")?,
+        batch: Batch(row.try_get("batch")?),
     })
 }

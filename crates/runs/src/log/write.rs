@@ -13,15 +13,20 @@ static QUEUE: Statement = Statement::rows(
     "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model) VALUES {rows}",
 );
 static RUNNING: Statement = Statement::rows("UPDATE runs SET state = 'running' WHERE id IN ({list})");
+static ABANDON: Statement = Statement::rows(
+    "UPDATE runs SET state = 'failed', reason = v.column2, message = v.column3 FROM (VALUES {rows}) AS v
+     WHERE runs.id = v.column1",
+);
 /// A cell's run usually takes one turn, and so one write. What further turns spend is added.
 static RECORD: Statement = Statement::rows(
     "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, reason, message,
-         output, warnings, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
+         output, warnings, warned, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
          credits, cost, duration_ms)
      VALUES {rows} ON CONFLICT (id) DO UPDATE SET
          state = excluded.state, model = excluded.model, reason = excluded.reason, message = excluded.message,
-         output = excluded.output, warnings = excluded.warnings, used_fallback = excluded.used_fallback,
-         reused_from = excluded.reused_from, credits = excluded.credits, cost = runs.cost + excluded.cost,
+         output = excluded.output, warnings = excluded.warnings, warned = excluded.warned,
+         used_fallback = excluded.used_fallback, reused_from = excluded.reused_from, credits = excluded.credits,
+         cost = runs.cost + excluded.cost,
          input_tokens = runs.input_tokens + excluded.input_tokens,
          output_tokens = runs.output_tokens + excluded.output_tokens,
          cached_tokens = runs.cached_tokens + excluded.cached_tokens,
@@ -82,6 +87,13 @@ pub(crate) fn mark_running(id: RunId) -> Writes {
     writes
 }
 
+/// Fails a run whose agent can no longer be loaded.
+pub(crate) fn abandon(id: RunId, failure: &Failure) -> Writes {
+    let mut writes = Writes::default();
+    writes.add(&ABANDON, params![id.0, failure.reason.as_str(), &*failure.message]);
+    writes
+}
+
 pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) -> Result<()> {
     let &Record { order, assignment, failure, output, spent, warnings, .. } = record;
     let row = params![
@@ -99,6 +111,7 @@ pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) 
         failure.map(|failure| failure.message.as_str()),
         output.map(serde_json::to_string).transpose()?,
         (!warnings.is_empty()).then(|| serde_json::to_string(warnings)).transpose()?,
+        !warnings.is_empty(),
         failure.is_some() && output.is_some(),
         record.reused_from.map(|run| run.0),
         spent.tokens.input_tokens,

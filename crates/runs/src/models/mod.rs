@@ -1,5 +1,6 @@
 //! From a model's name to something that can be called.
 
+mod choices;
 mod diagnosis;
 mod name;
 mod provider;
@@ -10,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use errand_model::{LoadError, Model, ModelError, ModelLoader};
+use errand_model::{LoadError, Model, ModelError, ModelLoader, Request};
 use errand_store::{
     Conn, Db, Error, Result, Secrets, Spec,
     definitions::{self, Save},
@@ -19,6 +20,7 @@ use errand_store::{
 use tokio::sync::OnceCell;
 
 pub use self::{
+    choices::ModelChoices,
     diagnosis::diagnose,
     name::ModelName,
     provider::{Provider, ProviderSpec},
@@ -61,6 +63,14 @@ impl Endpoint {
     /// How long its provider has asked to be left alone.
     pub fn paused_for(&self) -> Option<Duration> {
         self.provider.as_ref()?.gate.paused_for()
+    }
+
+    /// The system prompt as this model would be sent it. Nothing is loaded.
+    pub(crate) fn instructions(&self, request: &Request) -> String {
+        match self.provider.as_ref().and_then(|provider| provider.hosted.as_ref().ok()) {
+            Some(hosted) => hosted.model(self.parts().1).instructions(request).into_owned(),
+            None => request.instructions_with_descriptions().into_owned(),
+        }
     }
 
     fn parts(&self) -> (&str, &str) {

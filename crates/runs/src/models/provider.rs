@@ -61,6 +61,7 @@ impl ProviderSpec {
 
 impl Spec for ProviderSpec {
     const KIND: &'static str = "provider";
+    const IS_SETTING: bool = true;
 
     fn check(&self, name: &str) -> Vec<Problem> {
         let mut problems = Vec::new();

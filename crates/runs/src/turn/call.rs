@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use errand_model::{ModelError, Pass, Reply, Request, Usage};
+use errand_model::{Model, ModelError, Pass, Reply, Request, Usage};
 
 use super::{Stop, Work};
 use crate::{
@@ -106,9 +106,6 @@ impl<'a> Work<'a> {
 
     async fn send(&mut self, request: &Request, bytes: u64) -> Result<Result<Reply, ModelError>, Stop> {
         let Self { runner, assignment, model: endpoint, .. } = *self;
-        if matches!(self.order.caller, Caller::Waiting { .. }) && self.events.is_empty() {
-            self.order.job.checkpoint(log::mark_running(self.order.id)).await?;
-        }
         let model = match runner.models.open(endpoint).await {
             Ok(model) => model,
             Err(error) => {
@@ -123,7 +120,7 @@ impl<'a> Work<'a> {
         self.check_health()?;
 
         let (at, start) = (runner.db.clock.millis(), Instant::now());
-        let result = model.complete(request).await;
+        let result = self.complete(model.as_ref(), request).await?;
         if let Some(pass) = pass {
             pass.leave(&result);
         }
@@ -145,6 +142,25 @@ impl<'a> Work<'a> {
             }
         }
         Ok(result)
+    }
+
+    /// Someone who is waiting goes first. Their run shows as running once anyone could notice, which
+    /// spares a quick one that commit.
+    async fn complete(
+        &self,
+        model: &dyn Model,
+        request: &Request,
+    ) -> Result<Result<Reply, ModelError>, Stop> {
+        const NOTICEABLE: Duration = Duration::from_millis(50);
+        if matches!(self.order.caller, Caller::Cell { .. }) {
+            return Ok(model.complete(request).await);
+        }
+        let mut call = model.complete_first(request);
+        if let Ok(result) = tokio::time::timeout(NOTICEABLE, &mut call).await {
+            return Ok(result);
+        }
+        let running = self.order.job.checkpoint(log::mark_running(self.order.id));
+        Ok(tokio::try_join!(async { Ok(call.await) }, running)?.0)
     }
 
     /// Returns whether it made a reservation; a further call that costs nothing needs none.

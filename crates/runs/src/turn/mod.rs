@@ -97,8 +97,10 @@ impl Work<'_> {
     async fn answer(&mut self) -> Result<Value, Stop> {
         let Assignment { agent, paused, .. } = self.assignment;
         if *paused {
-            let message =
-                format!("the agent {0:?} is paused; resume it with `errand agents resume {0}`", agent.name);
+            let message = format!(
+                "the agent {0:?} is paused; resume it in the console, or with `errand agents resume {0}`",
+                agent.name
+            );
             return Err(Stop::Halted(Halt {
                 failure: Failure::new(Reason::Paused, message),
                 until: self.started + PAUSE_CHECK,

@@ -1,14 +1,14 @@
 //! The group commit: many jobs' outcomes in one transaction, each behind its fence.
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::{Claim, ENQUEUE, Lane, Outcome};
+use super::{Batch, Claim, ENQUEUE, Lane, Outcome};
 use crate::{Db, Error, Result, Statement, Writes, batch, params};
 
 const MOST_PER_COMMIT: usize = 2048;
@@ -16,9 +16,9 @@ const MOST_PER_COMMIT: usize = 2048;
 const LINGER: Duration = Duration::from_millis(4);
 const WORTH_A_COMMIT: usize = 128;
 
-const FINISH: &str = "DELETE FROM jobs WHERE token = ? AND id IN ({list}) RETURNING id";
+const FINISH: &str = "DELETE FROM jobs WHERE token = ? AND id IN ({list}) RETURNING id, batch";
 /// Changes nothing, but locks the rows until the commit.
-const HOLD: &str = "UPDATE jobs SET token = token WHERE token = ? AND id IN ({list}) RETURNING id";
+const HOLD: &str = "UPDATE jobs SET token = token WHERE token = ? AND id IN ({list}) RETURNING id, batch";
 static RELEASE: Statement = Statement::rows(
     "UPDATE jobs SET holder = NULL, token = token + 1, due = COALESCE(v.column2, due),
          payload = COALESCE(v.column3, payload), error = v.column4
@@ -49,6 +49,22 @@ pub(super) struct Signals {
     pub committed: watch::Sender<()>,
     /// A job was added or let go of.
     pub claimable: watch::Sender<()>,
+    /// For those who wait on one batch, and would be woken in vain by every other's commits.
+    batches: Mutex<HashMap<Batch, watch::Sender<()>>>,
+}
+
+impl Signals {
+    pub fn watch(&self, batch: Batch) -> watch::Receiver<()> {
+        let mut batches = self.batches();
+        if batches.len() == batches.capacity() {
+            batches.retain(|_, signal| !signal.is_closed());
+        }
+        batches.entry(batch).or_default().subscribe()
+    }
+
+    fn batches(&self) -> MutexGuard<'_, HashMap<Batch, watch::Sender<()>>> {
+        self.batches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Clone)]
@@ -131,6 +147,7 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
     }
     let mut tx = db.begin().await?;
     // Nearly every job is on its first claim, so there are few tokens.
+    let mut batches = HashSet::new();
     let mut fences = BTreeMap::<_, Vec<_>>::new();
     for Entry { claim, change, .. } in entries {
         let is_done = matches!(change, Change::End(Outcome::Done(_)));
@@ -139,7 +156,10 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
     for ((is_done, token), ids) in fences {
         let rows =
             batch::fetch(&mut tx, if is_done { FINISH } else { HOLD }, &params![token], 1, &ids).await?;
-        held.extend(rows.into_iter().map(|(id,)| Claim { id, token }));
+        for (id, batch) in rows {
+            held.insert(Claim { id, token });
+            batches.insert(Batch(batch));
+        }
     }
 
     let mut all = Writes::default();
@@ -161,5 +181,7 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
     if all.touches(&ENQUEUE) || all.touches(&RELEASE) {
         signals.claimable.send_replace(());
     }
+    let watched = signals.batches();
+    batches.iter().filter_map(|batch| watched.get(batch)).for_each(|signal| signal.send_replace(()));
     Ok(held)
 }

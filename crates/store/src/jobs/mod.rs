@@ -1,6 +1,7 @@
 //! Everything that happens later is a row in the jobs table. A [`Worker`] claims jobs in batches,
 //! gives them to their [`Handler`]s, and commits what those return in groups.
 
+mod chores;
 mod claim;
 mod committer;
 mod line;
@@ -8,6 +9,7 @@ mod worker;
 
 use std::{pin::Pin, sync::Arc, time::Duration};
 
+pub use chores::{CHORES_JOB, Chore, Chores};
 pub use worker::{Scope, Worker};
 
 use self::committer::{Change, Committer};
@@ -30,7 +32,7 @@ impl Lane {
 }
 
 /// Names the jobs that one piece of work, such as a fill, has caused.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Batch(pub i64);
 
 /// The process that alone may claim a job while it lives.

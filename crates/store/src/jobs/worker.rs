@@ -1,6 +1,13 @@
 //! The job loop of one process: its lease, its committer, and a line for each queue.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
+};
 
 use tokio::{
     sync::{Mutex, watch},
@@ -9,7 +16,7 @@ use tokio::{
 };
 
 use super::{
-    Handler, Owner, Queues,
+    Batch, Capacity, Handler, Owner, Queues,
     claim::Claimer,
     committer::{Committer, Signals},
     line::{Handlers, Line, POLL},
@@ -30,8 +37,23 @@ pub struct Worker {
     claimer: Claimer,
     signals: Arc<Signals>,
     fault: watch::Sender<Option<String>>,
+    intake: Arc<Intake>,
     lines: Mutex<JoinSet<()>>,
     _services: JoinSet<()>,
+}
+
+/// The queues, all paused once the worker winds down.
+struct Intake {
+    queues: Arc<dyn Queues>,
+    winding_down: AtomicBool,
+}
+
+impl Queues for Intake {
+    fn capacity(&self, queue: &str) -> Capacity {
+        let capacity = self.queues.capacity(queue);
+        let paused_for = capacity.paused_for.or(self.winding_down.load(SeqCst).then_some(POLL));
+        Capacity { paused_for, ..capacity }
+    }
 }
 
 impl Worker {
@@ -52,8 +74,10 @@ impl Worker {
         services.spawn(report(fault.clone(), committing));
         services.spawn(report(fault.clone(), keep_lease(process.clone(), signals.clone())));
         let handlers = Arc::new(Handlers::from_iter(handlers));
-        lines.spawn(report(fault.clone(), open_lines(claimer.clone(), handlers, queues, signals.clone())));
-        Ok(Self { process, claimer, signals, fault, lines: Mutex::new(lines), _services: services })
+        let intake = Arc::new(Intake { queues, winding_down: AtomicBool::new(false) });
+        let opening = open_lines(claimer.clone(), handlers, intake.clone(), signals.clone());
+        lines.spawn(report(fault.clone(), opening));
+        Ok(Self { process, claimer, signals, fault, intake, lines: Mutex::new(lines), _services: services })
     }
 
     pub fn process(&self) -> &Process {
@@ -74,11 +98,30 @@ impl Worker {
 
     /// Asks `check` after this process's commits, at most once per `pace`, and twice a second
     /// anyway, until it has a value. Fails if the worker can no longer work.
-    pub async fn wait_for<T, F>(&self, pace: Duration, mut check: impl FnMut() -> F) -> Result<T>
+    pub async fn wait_for<T, F>(&self, pace: Duration, check: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = Result<Option<T>>>,
     {
-        let mut committed = self.signals.committed.subscribe();
+        self.wait(self.signals.committed.subscribe(), pace, check).await
+    }
+
+    /// Like [`Self::wait_for`], at once after each commit of one batch's jobs.
+    pub async fn wait_on<T, F>(&self, batch: Batch, check: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        self.wait(self.signals.watch(batch), Duration::ZERO, check).await
+    }
+
+    async fn wait<T, F>(
+        &self,
+        mut committed: watch::Receiver<()>,
+        pace: Duration,
+        mut check: impl FnMut() -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
         loop {
             if let Some(value) = Error::outlast(&mut check).await? {
                 return Ok(value);
@@ -91,6 +134,27 @@ impl Worker {
             }
             let _ = timeout(POLL, committed.changed()).await;
         }
+    }
+
+    /// Why it can no longer work, once that is so.
+    pub async fn fault(&self) -> Error {
+        let mut fault = self.fault.subscribe();
+        let fault = fault.wait_for(Option::is_some).await.ok().and_then(|fault| fault.clone());
+        Error::Stopped(fault.unwrap_or_default())
+    }
+
+    /// From now on, starts only what someone is waiting for.
+    pub fn wind_down(&self) {
+        self.intake.winding_down.store(true, SeqCst);
+    }
+
+    /// Waits until it holds no job.
+    pub async fn idle(&self) -> Result<()> {
+        let check = || async {
+            let held = sqlx::query("SELECT id FROM jobs WHERE holder = $1 LIMIT 1").bind(self.process.id());
+            Ok(held.fetch_optional(self.claimer.db.reader()).await?.is_none().then_some(()))
+        };
+        self.wait_for(Duration::from_millis(20), check).await
     }
 
     /// Abandons running jobs, and commits the outcomes that are in.

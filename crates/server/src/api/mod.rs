@@ -1,0 +1,31 @@
+//! Every route, a module to each subject.
+
+mod access;
+mod agents;
+mod definitions;
+mod live;
+mod models;
+mod runs;
+mod service;
+mod usage;
+
+pub(crate) use self::live::{Pulse, keep_pulse};
+use crate::http::Routes;
+
+pub(crate) fn routes() -> Routes {
+    let mut routes = Routes::default();
+    routes.under("/api/v1");
+    access::routes(&mut routes);
+    agents::routes(&mut routes);
+    runs::routes(&mut routes);
+    definitions::routes(&mut routes);
+    models::routes(&mut routes);
+    usage::routes(&mut routes);
+    service::routes(&mut routes);
+    routes
+}
+
+/// The OpenAPI document.
+pub fn document() -> serde_json::Value {
+    routes().into_document()
+}

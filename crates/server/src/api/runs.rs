@@ -1,0 +1,105 @@
+//! The run log.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use errand_access::Scope;
+use errand_runs::{
+    direct,
+    log::{self, Run, RunEvent, RunFilter, RunId, RunQuery},
+    quantity::Span,
+};
+use errand_tabular::Format;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    App,
+    guard::{Who, require},
+    http::{Accepted, ApiError, Download, Idempotency, Json, Page, Paging, Path, Query, Result, Routes},
+};
+
+const LONGEST_WAIT: Span = Span(Duration::from_secs(120));
+
+pub(super) fn routes(routes: &mut Routes) {
+    use Scope::RunsRead as Read;
+    routes.section("Runs", "Every execution of an agent, with exactly what was sent and what came back.");
+    routes.get("/runs", Read, "List runs, newest first", list_runs);
+    routes.get("/runs/export", Read, "Download every run that passes the filters", export_runs);
+    routes.get("/runs/{id}", Read, "Read a run, waiting for its end if asked", get_run);
+    routes.get("/runs/{id}/events", Read, "List a run's requests, replies and errors", list_run_events);
+    let about = "Start a run of the same input on the agent's latest draft; takes runs:read too";
+    routes.post_unaudited("/runs/{id}/replay", Scope::RunsStart, about, replay_run);
+}
+
+async fn list_runs(
+    State(app): State<App>,
+    Query(filter): Query<RunFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Run>>> {
+    let query = RunQuery {
+        filter,
+        batch: None,
+        after: paging.cursor()?,
+        newest_first: true,
+        limit: paging.limit()? + 1,
+    };
+    Ok(Json(paging.page(log::list(app.db(), &query).await?, Run::place)?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ExportFormat {
+    #[serde(default)]
+    format: Format,
+}
+
+async fn export_runs(
+    State(app): State<App>,
+    Query(filter): Query<RunFilter>,
+    Query(ExportFormat { format }): Query<ExportFormat>,
+) -> Result<Download> {
+    Download::start("runs", format, async move |out| Ok(log::export(app.db(), filter, format, out).await?))
+        .await
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Wait {
+    /// Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended.
+    wait: Option<String>,
+}
+
+async fn get_run(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Query(Wait { wait }): Query<Wait>,
+) -> Result<Json<Run>> {
+    let wait = wait.map(|text| text.parse::<Span>().ok().filter(|wait| wait.0 <= LONGEST_WAIT.0).ok_or(text));
+    let fault = |text| {
+        ApiError::bad_request(format!("wait: {text:?} is not a time such as 10s, of at most {LONGEST_WAIT}"))
+    };
+    if let Some(Span(wait)) = wait.transpose().map_err(fault)? {
+        tokio::select! {
+            run = log::ended(app.db(), &app.worker, id) => return Ok(Json(run?)),
+            () = tokio::time::sleep(wait) => {}
+            () = app.closing.cancelled() => {}
+        }
+    }
+    Ok(Json(log::get(app.db(), id).await?))
+}
+
+async fn list_run_events(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<Page<RunEvent>>> {
+    log::get(app.db(), id).await?;
+    Ok(Json(Page { items: log::events(app.db(), id).await?, next_cursor: None }))
+}
+
+async fn replay_run(
+    State(app): State<App>,
+    Who(caller): Who,
+    Path(id): Path<RunId>,
+    Idempotency(once): Idempotency,
+) -> Result<Accepted<Run>> {
+    // The new run shows the old one's input.
+    require(&caller, Scope::RunsRead)?;
+    let started = direct::replay(&app.engine.runner, &app.worker, id, once).await?;
+    Ok(Accepted(log::get(app.db(), started.first).await?))
+}

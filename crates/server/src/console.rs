@@ -1,0 +1,61 @@
+//! The console's files. It is one page, so any address that is no file gets that page.
+
+use std::{borrow::Cow, sync::Arc};
+
+use axum::{
+    Router,
+    extract::State,
+    http::{Method, Uri, header},
+    response::{IntoResponse, Response},
+};
+use tower_http::compression::CompressionLayer;
+
+use crate::{
+    App,
+    http::{ApiError, Result},
+};
+
+type Read = dyn Fn(&str) -> Option<Cow<'static, [u8]>> + Send + Sync;
+
+/// The built console. The default has no files.
+#[derive(Clone, Default)]
+pub struct Assets(Option<Arc<Read>>);
+
+impl Assets {
+    /// `read` gets a relative path whose every part is a plain name.
+    pub fn new(read: impl Fn(&str) -> Option<Cow<'static, [u8]>> + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(read)))
+    }
+
+    fn get(&self, path: &str) -> Option<Cow<'static, [u8]>> {
+        let is_plain = |part: &str| {
+            !part.is_empty()
+                && !part.starts_with('.')
+                && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        };
+        self.0.as_ref().filter(|_| path.split('/').all(is_plain))?(path)
+    }
+}
+
+pub(crate) fn service(app: &App) -> Router {
+    Router::new().fallback(file).layer(CompressionLayer::new()).with_state(app.clone())
+}
+
+async fn file(State(app): State<App>, method: Method, uri: Uri) -> Result<Response> {
+    let (assets, path) = (&app.options.console, uri.path().trim_start_matches('/'));
+    let unknown =
+        || ApiError::not_found(format!("there is no route {method} /{path}; see /api/v1/openapi.json"));
+    if path.starts_with("api/") || !matches!(method, Method::GET | Method::HEAD) {
+        return Err(unknown());
+    }
+    // These carry a hash of their content in their names.
+    let is_hashed = path.starts_with("assets/");
+    let (path, bytes) = match assets.get(path) {
+        Some(bytes) => (path, bytes),
+        None => ("index.html", assets.get("index.html").filter(|_| !is_hashed).ok_or_else(unknown)?),
+    };
+    let content_type = mime_guess::from_path(path).first_or_octet_stream();
+    let caching = if is_hashed { "public, max-age=31536000, immutable" } else { "no-cache" };
+    Ok(([(header::CONTENT_TYPE, content_type.as_ref()), (header::CACHE_CONTROL, caching)], bytes)
+        .into_response())
+}

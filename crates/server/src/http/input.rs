@@ -1,0 +1,106 @@
+//! What handlers take: axum's extractors, refusing in our error shape and described in OpenAPI.
+
+use axum::{
+    extract::{self, FromRequest, FromRequestParts, Request, State},
+    http::{HeaderMap, StatusCode, request::Parts},
+};
+use errand_store::Once;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::{ApiError, Input, Json, Operation, Result};
+use crate::guard::Who;
+
+/// The most bytes in a JSON body.
+pub(super) const LARGEST_BODY: usize = 10_000_000;
+const LONGEST_KEY: usize = 255;
+
+impl<S> Input for State<S> {}
+impl Input for HeaderMap {}
+
+/// The parameters in a route's path, which the document takes from the path itself.
+pub(crate) struct Path<T>(pub T);
+
+impl<T> Input for Path<T> {}
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let path = extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0))
+            .map_err(|_| ApiError::not_found(format!("there is nothing at {}", parts.uri.path())))
+    }
+}
+
+/// A handler may take several. A parameter that none of them has is refused.
+pub(crate) struct Query<T>(pub T);
+
+impl<T: JsonSchema> Input for Query<T> {
+    fn describe(operation: &mut Operation) {
+        operation.query::<T>();
+    }
+}
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let query = extract::Query::try_from_uri(&parts.uri);
+        query.map(|query| Self(query.0)).map_err(|fault| ApiError::bad_request(fault.body_text()))
+    }
+}
+
+impl<T: JsonSchema> Input for Json<T> {
+    fn describe(operation: &mut Operation) {
+        let schema = operation.input_schema::<T>();
+        operation.body("application/json", schema);
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Json<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let body = axum::Json::from_request(request, state).await;
+        body.map(|body| Self(body.0)).map_err(|fault| match fault.status() {
+            status @ StatusCode::PAYLOAD_TOO_LARGE => {
+                ApiError::new(status, format!("a JSON body holds at most {} MB", LARGEST_BODY / 1_000_000))
+            }
+            status => ApiError::new(status, fault.body_text()),
+        })
+    }
+}
+
+/// The `Idempotency-Key` header, bound to the caller and the address. Add the body with [`Once::of`].
+pub(crate) struct Idempotency(pub Once);
+
+impl Input for Idempotency {
+    fn describe(operation: &mut Operation) {
+        operation.parameter(json!({
+            "name": "Idempotency-Key",
+            "in": "header",
+            "description": "Sent again within 24 hours, the same key and request start nothing new, and answer about \
+                            the work that they started. With another request, the key is a conflict.",
+            "schema": {"type": "string", "minLength": 1, "maxLength": LONGEST_KEY},
+        }));
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Idempotency {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Some(key) = parts.headers.get("idempotency-key").cloned() else {
+            return Ok(Self(Once::default()));
+        };
+        if !(1..=LONGEST_KEY).contains(&key.len()) {
+            return Err(ApiError::bad_request(format!(
+                "an Idempotency-Key has 1 to {LONGEST_KEY} characters"
+            )));
+        }
+        let Who(caller) = Who::from_request_parts(parts, state).await?;
+        Ok(Self(Once::new(&caller.id(), key.as_bytes(), &format!("{} {}", parts.method, parts.uri))))
+    }
+}

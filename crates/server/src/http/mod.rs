@@ -1,0 +1,20 @@
+//! The API's conventions: one table of routes, one error shape, and the types that handlers take and
+//! give. Each such type says how it appears in the OpenAPI document, so the document cannot drift.
+
+mod download;
+mod error;
+mod input;
+mod openapi;
+mod output;
+mod page;
+mod routes;
+
+pub(crate) use self::{
+    download::Download,
+    error::{ApiError, Result},
+    input::{Idempotency, Path, Query},
+    openapi::{Input, Operation, Output},
+    output::{Accepted, Created, Json, NoContent},
+    page::{Page, Paging},
+    routes::{Access, Route, Routes},
+};

@@ -1,0 +1,4 @@
+//! The HTTP API, through a real socket, on both databases.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
+
+mod harness;
