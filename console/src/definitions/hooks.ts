@@ -38,6 +38,7 @@ export function useDefinition<K extends Kind>(kind: K, name: string) {
   return useQuery(definitionQuery(kind, name));
 }
 
+/** `archived` lists those too. */
 export function useDefinitions(kind: Kind, { archived = false } = {}) {
   return useQuery({
     queryKey: ['definitions', 'list', kind, archived],
@@ -93,8 +94,10 @@ export function useSaveDefinition<K extends Kind>(kind: K) {
   });
 }
 
+/** Its errors are for the dialog to show. */
 export function usePublish<K extends Kind>(kind: K, name: string) {
   return useMutation({
+    meta: { inlineError: true },
     mutationFn: (version: number) =>
       changed(kind, unwrap(api.POST(`${PATH}/publish`, { params: at(kind, name), body: { version } }))),
   });
@@ -128,7 +131,7 @@ export function useSetState<K extends Kind>(kind: K) {
 export function check(
   kind: Kind,
   name: string,
-  document: { body: object } | { yaml: string },
+  document: { body: Record<string, unknown> } | { yaml: string },
   signal?: AbortSignal,
 ) {
   return unwrap(api.POST('/definitions/check', { body: { kind, name, ...document }, signal }));
@@ -139,7 +142,7 @@ export function useCheck<K extends Kind>(kind: K, name: string, body: Body<K>): 
   const [text] = useDebouncedValue(JSON.stringify(body), 250);
   const checked = useQuery({
     queryKey: ['definitions', 'check', kind, name, text],
-    queryFn: ({ signal }) => check(kind, name, { body: JSON.parse(text) as object }, signal),
+    queryFn: ({ signal }) => check(kind, name, { body: JSON.parse(text) as Body<K> }, signal),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

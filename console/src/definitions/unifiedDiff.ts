@@ -9,11 +9,10 @@ export interface DiffLine {
 
 const KINDS: Record<string, DiffLine['kind']> = { ' ': 'same', '+': 'added', '-': 'removed', '@': 'gap' };
 
+const words = ({ text }: DiffLine): string[] => text.match(/[\p{L}\p{N}]+|./gsu) ?? [];
+
 function markChange(removed: DiffLine, added: DiffLine) {
-  const [old, now] = [removed, added].map(({ text }) => text.match(/[\p{L}\p{N}]+|./gu) ?? []) as [
-    string[],
-    string[],
-  ];
+  const [old, now] = [words(removed), words(added)];
   const most = Math.min(old.length, now.length);
   let head = 0;
   let tail = 0;

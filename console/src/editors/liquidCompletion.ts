@@ -9,11 +9,13 @@ export interface Vocabulary {
   contentBlocks: string[];
 }
 
-/** `input.title`, or `input["Body (HTML)"]` for a name that is no plain word. */
-export function inputPath(name: string): string {
-  if (/^[A-Za-z_]\w*$/.test(name)) return `input.${name}`;
-  return name.includes('"') ? `input['${name}']` : `input["${name}"]`;
+/** `item.title`, or `item["Body (HTML)"]` for a name that is no plain word. */
+export function memberPath(owner: string, name: string): string {
+  if (/^[A-Za-z_]\w*$/.test(name)) return `${owner}.${name}`;
+  return name.includes('"') ? `${owner}['${name}']` : `${owner}["${name}"]`;
 }
+
+export const inputPath = (name: string) => memberPath('input', name);
 
 export const contentBlockPath = (name: string) => `content_blocks.\${${name}}`;
 

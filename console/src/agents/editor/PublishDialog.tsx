@@ -1,0 +1,68 @@
+import { Alert, Button, Group, Modal, Stack, Text, Title } from '@mantine/core';
+import { IconAlertCircle } from '@tabler/icons-react';
+
+import { Diff } from '../../definitions/Diff';
+import { usePublish } from '../../definitions/hooks';
+import { UsedBy } from '../../definitions/UsedBy';
+import { notify } from '../../ui/notify';
+import { ErrorAlert, ProblemList } from '../../ui/states';
+import type { Agent } from '../agent';
+
+function effectOn({ used_by, published, state }: Agent): string {
+  if (state === 'paused') return 'The agent stays paused. Once it is resumed, new runs use this version.';
+  if (used_by.some(({ kind }) => kind === 'catalog')) {
+    return 'New runs use this version at once. Catalog cells keep their values and may be marked outdated; none is filled again until someone asks.';
+  }
+  return published == null
+    ? 'Once it is published, you can put it on a catalog or call it through the API.'
+    : 'No catalog uses it. Calls through the API get this version at once.';
+}
+
+/** `agent` is as it was when the dialog opened, so that what is published is what was shown. */
+export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
+  const { name, latest, published, problems, used_by } = agent;
+  const publish = usePublish('agent', name);
+  const go = () =>
+    publish.mutate(latest, {
+      onSuccess() {
+        notify(`Version ${latest} is published.`);
+        onClose();
+      },
+    });
+
+  return (
+    <Modal opened onClose={onClose} title={`Publish version ${latest}`} size="xl">
+      <Stack gap="md">
+        {problems.length > 0 && (
+          <Alert
+            color="red"
+            icon={<IconAlertCircle size={16} />}
+            title="The draft is saved, but fix this to publish it"
+          >
+            <ProblemList problems={problems} />
+          </Alert>
+        )}
+        <Stack gap={8}>
+          <Title order={3}>
+            {published == null ? 'What is published' : `What changes from version ${published}`}
+          </Title>
+          <Diff kind="agent" name={name} from={published ?? 0} to={latest} />
+        </Stack>
+        <Stack gap={8}>
+          <Title order={3}>Who is affected</Title>
+          <Text c="dimmed">{effectOn(agent)}</Text>
+          {used_by.length > 0 && <UsedBy keys={used_by} />}
+        </Stack>
+        <ErrorAlert error={publish.error} />
+        <Group justify="flex-end" gap={8}>
+          <Button variant="default" onClick={onClose}>
+            Keep as a draft
+          </Button>
+          <Button disabled={problems.length > 0} loading={publish.isPending} onClick={go}>
+            Publish
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
+  );
+}

@@ -1,0 +1,54 @@
+// The draft, as a form or as YAML, beside its preview.
+import { Stack } from '@mantine/core';
+
+import type { Agent } from '../agent';
+import { AgentForm } from '../form/AgentForm';
+import { Preview } from '../preview/Preview';
+import { useSample } from '../preview/useSample';
+import classes from './editor.module.css';
+import { SmallModelNote } from './SmallModelNote';
+import type { Draft } from './useDraft';
+import { useRehearsal } from './useRehearsal';
+import { YamlView } from './YamlView';
+
+interface WorkbenchProps {
+  agent: Agent;
+  draft: Draft;
+  asYaml: boolean;
+  readOnly: boolean;
+}
+
+export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
+  const { body, change } = draft;
+  const sample = useSample(agent);
+  const rehearsed = useRehearsal(
+    agent.name,
+    body,
+    sample.input ?? {},
+    !readOnly && sample.input !== undefined,
+  );
+  const problems = readOnly ? agent.problems : rehearsed.problems;
+  const wanted = [...new Set([...Object.keys(body.inputs ?? {}), ...(rehearsed.rehearsal?.variables ?? [])])];
+  const variables = [...new Set([...wanted, ...Object.keys(sample.input ?? {})])];
+
+  return (
+    <div className={classes.workbench}>
+      <Stack gap="md" className={classes.draft}>
+        <SmallModelNote body={body} />
+        {asYaml ? (
+          <YamlView name={agent.name} draft={draft} readOnly={readOnly} />
+        ) : (
+          <AgentForm
+            form={{ body, change, problems, readOnly, variables }}
+            ceiling={rehearsed.rehearsal?.daily_credit_ceiling}
+          />
+        )}
+      </Stack>
+      {!readOnly && (
+        <div className={classes.preview}>
+          <Preview name={agent.name} draft={draft} sample={sample} wanted={wanted} rehearsed={rehearsed} />
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+import { TagsInput, TextInput } from '@mantine/core';
+
+import { Section } from '../../ui/Page';
+import { unlessEmpty } from '../agent';
+import { Context } from './Context';
+import { Examples } from './Examples';
+import { Fallback } from './Fallback';
+import type { Form } from './form';
+import classes from './form.module.css';
+import { Instructions } from './Instructions';
+import { Limits } from './Limits';
+import { Model } from './Model';
+import { Output } from './Output';
+
+function Details({ body, change }: Form) {
+  return (
+    <Section title="Details" description="For your team. The model never sees these.">
+      <TextInput
+        label="Description"
+        value={body.description ?? ''}
+        onChange={(event) => change({ description: unlessEmpty(event.currentTarget.value) })}
+      />
+      <TagsInput
+        label="Tags"
+        placeholder="Add a tag"
+        value={body.tags ?? []}
+        onChange={(tags) => change({ tags: unlessEmpty(tags) })}
+      />
+    </Section>
+  );
+}
+
+export function AgentForm({ form, ceiling }: { form: Form; ceiling?: number }) {
+  return (
+    <fieldset className={classes.fieldset} disabled={form.readOnly}>
+      <Instructions {...form} />
+      <Context {...form} />
+      <Output {...form} />
+      <Examples {...form} />
+      <Model {...form} />
+      <Fallback {...form} />
+      <Limits {...form} ceiling={ceiling} />
+      <Details {...form} />
+    </fieldset>
+  );
+}
