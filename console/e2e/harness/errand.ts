@@ -11,6 +11,17 @@ import type { Page } from '@playwright/test';
 const BINARY = resolve(process.env.ERRAND_BIN ?? join(import.meta.dirname, '../../../target/debug/errand'));
 const LINK = /https?:\/\/\S+\/join#[0-9a-f]+/;
 
+const SCOPES = [
+  'definitions:read',
+  'definitions:write',
+  'runs:read',
+  'runs:start',
+  'catalogs:read',
+  'catalogs:write',
+  'settings:write',
+  'access:admin',
+];
+
 export const PASSWORD = 'a sample password';
 export const ADMIN = { name: 'Sample Admin', email: 'admin@example.com', password: PASSWORD };
 
@@ -81,7 +92,7 @@ export class Errand {
 
   /** Calls the API with a key that may do everything. Throws unless it answers 2xx. */
   async api(method: string, path: string, body?: unknown) {
-    this.key ??= this.cli('keys', 'create', 'test-harness');
+    this.key ??= this.cli('keys', 'create', 'test-harness', ...SCOPES.flatMap((scope) => ['--scope', scope]));
     const response = await fetch(`${this.url}/api/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${await this.key}`, 'content-type': 'application/json' },
