@@ -156,7 +156,7 @@ pub async fn send(request: RequestBuilder) -> Answer {
     let is_json =
         headers.get("content-type").is_some_and(|kind| kind == "application/json") && !bytes.is_empty();
     let json = if is_json { serde_json::from_slice(&bytes).unwrap() } else { Value::Null };
-    if let Some(mut schema) = documented(&method, &path, status).filter(|_| is_json) {
+    if is_json && let Some(mut schema) = documented(&method, &path, status) {
         schema["components"] = json!({"schemas": DOCUMENT["components"]["schemas"]});
         if let Err(fault) = jsonschema::validate(&schema, &json) {
             panic!(

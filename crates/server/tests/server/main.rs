@@ -1,4 +1,9 @@
 //! The HTTP API, through a real socket, on both databases.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod access;
+mod agents;
+mod definitions;
 mod harness;
+mod runs;
+mod service;
