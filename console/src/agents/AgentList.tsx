@@ -1,8 +1,7 @@
 import { Badge, Group, Progress, Select, Stack, Text } from '@mantine/core';
 import { IconPlus, IconSparkles } from '@tabler/icons-react';
-import { useQuery } from '@tanstack/react-query';
 
-import { allPages, api, type Schemas, unwrap } from '../api/client';
+import type { Schemas } from '../api/client';
 import { useCan } from '../api/session';
 import { type Column, DataTable } from '../ui/DataTable';
 import { formatCompact, formatMoney, formatNumber, plural, sentence } from '../ui/format';
@@ -14,6 +13,7 @@ import { EmptyState, Loaded, NoMatch } from '../ui/states';
 import { statusOf } from './agent';
 import { AgentMenu } from './AgentMenu';
 import { AgentStatus } from './AgentStatus';
+import { useAgents } from './queries';
 
 type Row = Schemas['AgentSummary'];
 
@@ -139,12 +139,7 @@ function Agents({ agents }: { agents: Row[] }) {
 
 export function AgentList() {
   const canWrite = useCan('definitions:write');
-  const agents = useQuery({
-    queryKey: ['definitions', 'agents'],
-    meta: { topics: ['runs'] },
-    queryFn: () =>
-      allPages((cursor) => unwrap(api.GET('/agents', { params: { query: { archived: true, cursor } } }))),
-  });
+  const agents = useAgents();
   const create = canWrite && (
     <ButtonLink to="/agents/new" leftSection={<IconPlus size={16} />}>
       New agent
