@@ -8,3 +8,14 @@ export const BUILT_IN = 'built-in';
 export function useModels() {
   return useQuery({ queryKey: ['definitions', 'models'], queryFn: () => unwrap(api.GET('/models')) });
 }
+
+/** The models that a provider lists. Reading them calls it. */
+export function useProviderModels(name: string, enabled: boolean) {
+  return useQuery({
+    queryKey: ['provider-models', name],
+    queryFn: () => unwrap(api.GET('/providers/{name}/models', { params: { path: { name } } })),
+    enabled,
+    staleTime: 300_000,
+    retry: false,
+  });
+}

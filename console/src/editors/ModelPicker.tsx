@@ -1,10 +1,8 @@
 // A model is `auto`, or a provider and one of its models. Any name can be typed, since lists lag.
 import { Autocomplete, Group, Input, Select } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId, useState } from 'react';
 
-import { api, unwrap } from '../api/client';
-import { BUILT_IN } from '../api/models';
+import { BUILT_IN, useProviderModels } from '../api/models';
 import { usePublishedNames } from '../definitions/hooks';
 
 interface ModelPickerProps {
@@ -27,13 +25,7 @@ export function ModelPicker(props: ModelPickerProps) {
 
   // Listing calls the provider, so it waits until someone means to choose.
   const [choosing, setChoosing] = useState(false);
-  const listed = useQuery({
-    queryKey: ['provider-models', provider],
-    queryFn: () => unwrap(api.GET('/providers/{name}/models', { params: { path: { name: provider } } })),
-    enabled: named && choosing,
-    staleTime: 300_000,
-    retry: false,
-  });
+  const listed = useProviderModels(provider, named && choosing);
 
   const hosted = new Set([...usePublishedNames('provider'), ...(named ? [provider] : [])]);
   hosted.delete(BUILT_IN);

@@ -6,7 +6,7 @@ import { plural } from '../../ui/format';
 import { JsonView, TextView } from '../../ui/values';
 import classes from './preview.module.css';
 
-function Folded({ summary, children }: { summary: string; children: ReactNode }) {
+export function Folded({ summary, children }: { summary: string; children: ReactNode }) {
   return (
     <details className={classes.folded}>
       <summary>{summary}</summary>
@@ -17,7 +17,7 @@ function Folded({ summary, children }: { summary: string; children: ReactNode })
   );
 }
 
-function Part({ label, text }: { label: string; text: string }) {
+export function Part({ label, text }: { label: string; text: string }) {
   return (
     <div>
       <Text size="xs" c="dimmed" mb={4}>
