@@ -21,6 +21,8 @@ pub enum Command {
         agent: Option<String>,
         #[arg(long, value_name = "N")]
         agent_version: Option<i64>,
+        #[arg(long, value_name = "PROVIDER/MODEL")]
+        model: Option<String>,
         /// queued, running, succeeded, failed or cancelled
         #[arg(long)]
         state: Option<State>,
@@ -61,6 +63,7 @@ pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
         Command::List {
             agent,
             agent_version,
+            model,
             state,
             reason,
             source,
@@ -72,8 +75,18 @@ pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
             json,
         } => {
             let limit = limit.or((!json).then_some(20));
-            let filter =
-                RunFilter { agent, version: agent_version, state, reason, source, subject, warned, from, to };
+            let filter = RunFilter {
+                agent,
+                version: agent_version,
+                model,
+                state,
+                reason,
+                source,
+                subject,
+                warned,
+                from,
+                to,
+            };
             let query = RunQuery { filter, newest_first: limit.is_some(), ..RunQuery::default() };
             list(db, query, limit.unwrap_or(usize::MAX), json).await
         }

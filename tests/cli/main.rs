@@ -1,6 +1,7 @@
 //! Drives the real binary, on both databases, against a scripted model server or the real small model.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod access;
 mod built_in;
 mod catalogs;
 mod crashes;

@@ -45,3 +45,8 @@ impl From<serde_json::Error> for Error {
         Self::Store(error.into())
     }
 }
+
+/// A number that differs after any change to a catalog.
+pub async fn pulse(db: &errand_store::Db) -> errand_store::Result<i64> {
+    Ok(sqlx::query_scalar("SELECT COALESCE(MAX(import), 0) FROM catalogs").fetch_one(db.reader()).await?)
+}

@@ -42,7 +42,7 @@ pub struct DefinitionSummary {
 /// One document in both its forms, and its faults.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Checked {
-    /// Null if the YAML cannot be read.
+    /// Null if the YAML cannot be read as this kind.
     #[schemars(with = "Option<Map<String, Value>>")]
     pub body: Option<Value>,
     pub yaml: String,
@@ -115,7 +115,9 @@ impl Definitions {
         };
         let problems = self.problems(&mut *self.db.reader().acquire().await?, key, &document.body).await?;
         let locate = |problem: Problem| CheckedProblem { yaml_line: document.line(&problem.path), problem };
-        Ok(Checked { problems: problems.into_iter().map(locate).collect(), body: Some(document.body), yaml })
+        let problems = problems.into_iter().map(locate).collect();
+        let body = Some(document.body).filter(|body| self.parse(key, body).is_ok());
+        Ok(Checked { problems, body, yaml })
     }
 
     async fn problems(&self, conn: &mut Conn, key: &Key, body: &Value) -> Result<Vec<Problem>> {

@@ -77,7 +77,7 @@
 - id: categorizer
   title: Categorizer
   description: Sorts each item into one of your categories.
-  needs_large_model: false
+  needs_large_model: true
   sample_input: {name: Ridgeline Rain Jacket}
   body:
     description: Sorts products into departments.

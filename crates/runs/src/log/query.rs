@@ -16,6 +16,8 @@ pub struct RunFilter {
     pub agent: Option<String>,
     /// 0 for drafts that were not saved.
     pub version: Option<i64>,
+    /// As PROVIDER/MODEL.
+    pub model: Option<String>,
     pub state: Option<State>,
     pub reason: Option<Reason>,
     /// `api`, `cli`, `preview`, `replay`, or `catalog:` and a catalog's name.
@@ -77,6 +79,7 @@ pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
         // A subject has far fewer runs than an agent, which the planner cannot know.
         (if filter.subject.is_some() { "agent || '' =" } else { "agent =" }, text(&filter.agent)),
         ("version =", filter.version.map(Param::from)),
+        ("model =", text(&filter.model)),
         ("state =", filter.state.map(|state| state.as_str().into())),
         ("reason =", filter.reason.map(|reason| reason.as_str().into())),
         ("source =", text(&filter.source)),

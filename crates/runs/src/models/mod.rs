@@ -157,7 +157,7 @@ impl Models {
             Err(LoadError::Refused(_)) => {
                 tracing::warn!(
                     "the model hub refused {DEFAULT_MODEL}, so `auto` is the smaller {SMALLER_MODEL} in this \
-                     workspace; change it with `errand settings set auto MODEL`"
+                     workspace; change it in the settings, or with `errand settings set auto MODEL`"
                 );
                 load(SMALLER_MODEL).await
             }

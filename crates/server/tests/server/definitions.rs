@@ -116,7 +116,9 @@ on_both_databases!(
         let yaml = check("body", body.clone()).await["yaml"].take();
         let back = check("yaml", yaml).await;
         assert_eq!((&back["body"], &back["problems"][0]["yaml_line"]), (&body, &json!(4)));
-        for unreadable in ["kind: agent\nname: a\ntags: [", "kind: agent\nname: b", ""] {
+        for unreadable in
+            ["kind: agent\nname: a\ntags: [", "kind: agent\nname: a\ntags: 5", "kind: agent\nname: b", ""]
+        {
             let checked = check("yaml", unreadable.into()).await;
             assert!(checked["body"].is_null() && checked["problems"][0]["message"].is_string(), "{checked}");
         }

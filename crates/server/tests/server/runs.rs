@@ -62,7 +62,7 @@ on_both_databases!(
         }
         for _ in 0..25 {
             let (like, mut query, mut wanted) = (&all[random.usize(..all.len())], String::new(), all.clone());
-            for field in ["agent", "version", "state", "reason", "source", "subject"] {
+            for field in ["agent", "version", "model", "state", "reason", "source", "subject"] {
                 if random.u8(..3) == 0 && !like[field].is_null() {
                     query += &format!("&{field}={}", like[field].to_string().trim_matches('"'));
                     wanted.retain(|run| run[field] == like[field]);

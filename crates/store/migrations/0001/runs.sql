@@ -25,8 +25,8 @@ CREATE TABLE runs (
     cost BIGINT NOT NULL DEFAULT 0, -- billionths of a dollar
     duration_ms BIGINT NOT NULL DEFAULT 0
 );
-CREATE INDEX runs_by_time ON runs (created_at, id, version, source, state, reason, warned);
-CREATE INDEX runs_by_agent ON runs (agent, created_at, id, version, source, state, reason, warned);
+CREATE INDEX runs_by_time ON runs (created_at, id, version, model, source, state, reason, warned);
+CREATE INDEX runs_by_agent ON runs (agent, created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_by_subject ON runs (subject, created_at, id) WHERE subject IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (batch) WHERE state = 'queued' OR state = 'running';
 
