@@ -1,0 +1,88 @@
+import { Button, Stack, Tooltip } from '@mantine/core';
+import { IconRepeat } from '@tabler/icons-react';
+import { useMutation } from '@tanstack/react-query';
+import { useParams } from '@tanstack/react-router';
+
+import { api, hasStatus, idempotencyKey, unwrap } from '../api/client';
+import { useCan } from '../api/session';
+import { NotFoundPage } from '../ui/ErrorPage';
+import { Page, Section } from '../ui/Page';
+import { useSearchParams } from '../ui/search';
+import { Loaded } from '../ui/states';
+import { ValueView } from '../ui/values';
+import { Attempts } from './Attempts';
+import { Comparison } from './Comparison';
+import classes from './logs.module.css';
+import { Answer, Outcome } from './Outcome';
+import { useRun } from './queries';
+import { RunFacts } from './RunFacts';
+
+function Replay({ id }: { id: string }) {
+  const [, setParams] = useSearchParams();
+  const replay = useMutation({
+    mutationFn: () =>
+      unwrap(
+        api.POST('/runs/{id}/replay', {
+          params: { path: { id }, header: { 'Idempotency-Key': idempotencyKey() } },
+        }),
+      ),
+    onSuccess: (run) => setParams({ replay: run.id }),
+  });
+  return (
+    <Tooltip label="Runs the agent’s latest saved version, published or not, on the same input. It counts as one run, and changes no catalog.">
+      <Button
+        leftSection={<IconRepeat size={16} />}
+        loading={replay.isPending}
+        onClick={() => replay.mutate()}
+      >
+        Replay on current draft
+      </Button>
+    </Tooltip>
+  );
+}
+
+export function RunPage() {
+  const { id } = useParams({ from: '/app/logs/$id' });
+  const [{ replay }] = useSearchParams();
+  const query = useRun(id);
+  const canReplay = useCan('runs:start');
+  if (hasStatus(query.error, 404) || hasStatus(query.error, 400)) return <NotFoundPage what="run" />;
+
+  return (
+    <Page
+      title={`Run ${id}`}
+      parent={{ label: 'Logs', to: '/logs' }}
+      badges={query.data && <Outcome run={query.data} />}
+      actions={query.data && canReplay && <Replay id={id} />}
+    >
+      <Loaded query={query}>
+        {(run) => (
+          <>
+            {replay && <Comparison original={run} replayId={replay} />}
+            <div className={classes.run}>
+              <Stack miw={0}>
+                {!replay && (
+                  <Section title="Output">
+                    <Answer run={run} />
+                  </Section>
+                )}
+                <Section title="Input">
+                  <ValueView label="The run’s input" value={run.input} />
+                </Section>
+                <Section
+                  title="Attempts"
+                  description="Exactly what was sent to the model, and what came back."
+                >
+                  <Attempts run={run} />
+                </Section>
+              </Stack>
+              <Stack>
+                <RunFacts run={run} />
+              </Stack>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,28 @@
+import { Stack } from '@mantine/core';
+
+import { Folded, Part } from '../agents/preview/Prompt';
+import type { Schemas } from '../api/client';
+import { JsonView } from '../ui/values';
+
+const ROLES = {
+  user: 'Message to the model',
+  assistant: 'Given as the model’s answer',
+  tool: 'A tool’s result',
+};
+
+/** Exactly what a model was sent. A repair holds the answer that it is to mend, so no message is left out. */
+export function SentView({ request }: { request: Schemas['SentRequest'] }) {
+  return (
+    <Stack gap={8}>
+      <Part label="Instructions" text={request.instructions} />
+      {request.messages.map(({ role, content }, index) => (
+        <Part key={index} label={ROLES[role]} text={content} />
+      ))}
+      {request.schema != null && (
+        <Folded summary="The shape of the answer">
+          <JsonView label="Schema, as sent" value={request.schema} maxHeight={260} />
+        </Folded>
+      )}
+    </Stack>
+  );
+}
