@@ -9,9 +9,9 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
   const pages: Record<string, string> = {
     agent: `/agents/${name}`,
     catalog: `/catalogs/${name}`,
-    brand: '/settings/brands',
-    content_block: '/settings/content-blocks',
-    provider: '/settings/providers',
+    brand: `/settings/brands/${name}`,
+    content_block: `/settings/content-blocks/${name}`,
+    provider: `/settings/providers/${name}`,
     workspace: '/settings/models',
   };
   return pages[kind];

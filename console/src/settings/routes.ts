@@ -1,1 +1,33 @@
-export const settingsRoutes = [] as const;
+import { createRoute, lazyRouteComponent, type RouteComponent } from '@tanstack/react-router';
+
+import { settingsRoute } from '../app/routes';
+import { searchParams } from '../ui/search';
+
+const getParentRoute = () => settingsRoute;
+
+const list = <const Path extends string>(path: Path, component: RouteComponent) =>
+  createRoute({ getParentRoute, path, component, validateSearch: searchParams('q', 'archived', 'add') });
+
+const form = <const Path extends string>(path: Path, component: RouteComponent) =>
+  createRoute({ getParentRoute, path, component, validateSearch: searchParams('tab') });
+
+const providers = () => import('./providers/providers');
+const brands = () => import('./brands');
+const contentBlocks = () => import('./contentBlocks');
+
+export const settingsRoutes = [
+  list('providers', lazyRouteComponent(providers, 'Providers')),
+  form('providers/$name', lazyRouteComponent(providers, 'Provider')),
+  form(
+    'models',
+    lazyRouteComponent(() => import('./workspace/ModelsPage'), 'ModelsPage'),
+  ),
+  form(
+    'budgets',
+    lazyRouteComponent(() => import('./workspace/BudgetsPage'), 'BudgetsPage'),
+  ),
+  list('brands', lazyRouteComponent(brands, 'Brands')),
+  form('brands/$name', lazyRouteComponent(brands, 'Brand')),
+  list('content-blocks', lazyRouteComponent(contentBlocks, 'ContentBlocks')),
+  form('content-blocks/$name', lazyRouteComponent(contentBlocks, 'ContentBlock')),
+] as const;

@@ -26,7 +26,7 @@ export function SmallModelNote({ body }: { body: AgentBody }) {
           <b>The built-in model is small, and weak at writing.</b> It suits sorting and labelling. {advice}
         </Text>
         {canConnect && !connected && (
-          <ButtonLink to="/settings/providers" size="xs" variant="default">
+          <ButtonLink to="/settings/providers" search={{ add: '1' }} size="xs" variant="default">
             Connect a provider
           </ButtonLink>
         )}
