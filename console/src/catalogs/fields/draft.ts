@@ -1,0 +1,56 @@
+// A field as its form holds it.
+import type { Problem } from '../../api/client';
+import { type Catalog, type Field, type FieldSpec, own } from '../catalog';
+import type { Offer } from './fields';
+
+/** The parts that the form shows one by one are always there. */
+export interface Draft extends FieldSpec {
+  inputs: Record<string, string>;
+  required: string[];
+  outputs: Record<string, string>;
+}
+
+/** What each section of the form gets. */
+export interface DraftForm {
+  catalog: Catalog;
+  offer: Offer;
+  draft: Draft;
+  saved: Field | undefined;
+  problems: Problem[];
+  onChange: (changes: Partial<Draft>) => void;
+}
+
+/** The columns that a field can read: all but those that it fills. */
+export function readableColumns({ columns }: Catalog, saved: Field | undefined) {
+  return columns.filter(({ name }) => !saved?.columns.includes(name));
+}
+
+/** The saved field, as far as it suits this agent, and the server's guesses for the rest. */
+export function firstDraft(agent: string, offer: Offer, saved: FieldSpec | undefined): Draft {
+  const named = offer.inputs.flatMap(({ name, column }) => {
+    const source = saved?.agent === agent && saved.inputs ? own(saved.inputs, name) : column;
+    return source ? [[name, source] as const] : [];
+  });
+  const inputs = { ...(offer.takes_any_input && saved?.inputs), ...Object.fromEntries(named) };
+  const outputs = offer.outputs.map(
+    ({ name, column }) => [name, own(saved?.outputs, name) ?? column] as const,
+  );
+  return {
+    ...saved,
+    agent,
+    inputs,
+    required: saved?.required?.filter((name) => own(inputs, name)) ?? [],
+    outputs: Object.fromEntries(outputs),
+  };
+}
+
+/** What the person has yet to choose before the draft can be priced. */
+export function whatIsLacking(draft: Draft, offer: Offer): string | undefined {
+  const input = offer.inputs.find(({ name, required }) => required && !own(draft.inputs, name));
+  if (input) return `Choose a column for the input ${input.name}.`;
+  if (offer.takes_any_input && Object.keys(draft.inputs).length === 0) {
+    return 'Choose the columns that the agent reads.';
+  }
+  const output = offer.outputs.find(({ name }) => !own(draft.outputs, name)?.trim());
+  return output && `Name a column for the answer ${output.name}.`;
+}
