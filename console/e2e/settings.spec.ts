@@ -85,6 +85,11 @@ test('prices and budgets are set by form, beside a colleague’s change', async 
     budget: { monthly: 500 },
     models: { 'mock/small': { price: { input: 0.5, output: 2 } } },
   });
+
+  await textbox(page, 'Most runs a day for one agent').fill('800000');
+  await errand.api('PUT', WORKSPACE, { body: { ...body, max_daily_runs: 700_000 }, publish: true });
+  await expect(page.getByRole('alert')).toContainText('changed the same part while you were editing');
+  await expect(textbox(page, 'Most runs a day for one agent')).toHaveValue('800,000');
 });
 
 test('a brand and a content block reach the model, and can be restored and archived', async ({

@@ -19,6 +19,7 @@ test('usage adds up the runs by agent and by model, and leads to them', async ({
   await expect(figure('Succeeded')).toContainText('87.5%');
   await expect(chart('Runs')).toHaveAccessibleName(/triage: 6, tagline: 2/);
   await expect(chart('Outcomes')).toHaveAccessibleName(/Succeeded: 7, Failed: 1/);
+  await expect(chart('Time to answer')).toHaveAccessibleName(/median\): \d/);
   await expect(chart('Tokens')).toHaveAccessibleName(/In: 840, Out: 210/);
   await expect(chart('Credits')).toHaveAccessibleName(/triage: 5, tagline: 6/);
   await expect(chart('Cost')).toHaveAccessibleName(/triage: \$0.009, tagline: \$0.006/);
@@ -34,4 +35,6 @@ test('usage adds up the runs by agent and by model, and leads to them', async ({
   await expect(page.getByRole('table', { name: 'Runs' }).locator('tbody tr')).toHaveText([
     /Model unavailable.*Unanswerable/,
   ]);
+  await page.getByRole('link', { name: /^triage, run/ }).click();
+  await expect(section(page, 'Output').getByRole('alert')).toContainText(/See providers.*HTTP 500/);
 });

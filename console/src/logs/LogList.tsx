@@ -126,6 +126,7 @@ export function LogList() {
   return (
     <Page
       title="Logs"
+      width="full"
       badges={!cursor && <StateBadge state={paused ? 'paused' : 'live'} />}
       actions={actions}
     >

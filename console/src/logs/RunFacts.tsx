@@ -4,7 +4,7 @@ import { formatDateTime, formatDuration, formatMoney, formatNumber } from '../ui
 import { TextLink } from '../ui/links';
 import { Section } from '../ui/Page';
 import { Facts } from '../ui/values';
-import { catalogOf, type Run, sourceLabel, versionLabel } from './outcomes';
+import { catalogOf, modelTime, type Run, sourceLabel, versionLabel } from './outcomes';
 
 function Source({ source }: { source: string }) {
   const catalog = catalogOf(source);
@@ -56,7 +56,7 @@ export function RunFacts({ run }: { run: Run }) {
       <Section title="Usage">
         <Facts
           items={[
-            ['Model time', formatDuration(run.duration_ms || null)],
+            ['Model time', formatDuration(modelTime(run))],
             ['Tokens in', <Tokens count={usage.input_tokens} part={usage.cached_tokens} of="cached" />],
             [
               'Tokens out',

@@ -7,7 +7,7 @@ import { RowLink } from '../ui/links';
 import { isRecord } from '../ui/values';
 import classes from './logs.module.css';
 import { Outcome } from './Outcome';
-import { type Run, sourceLabel } from './outcomes';
+import { modelTime, type Run, sourceLabel } from './outcomes';
 
 const started = new Intl.DateTimeFormat('en-US', {
   month: 'short',
@@ -69,7 +69,7 @@ const COLUMNS: Column<Run>[] = [
       </Group>
     ),
   },
-  { header: 'Outcome', width: 170, cell: (run) => <Ending run={run} /> },
+  { header: 'Outcome', width: 164, cell: (run) => <Ending run={run} /> },
   { header: 'Input', from: 'md', cell: ({ input }) => line(gist(input), true) },
   {
     header: 'Output',
@@ -83,7 +83,7 @@ const COLUMNS: Column<Run>[] = [
     width: 76,
     align: 'right',
     from: 'sm',
-    cell: (run) => formatDuration(run.duration_ms || null),
+    cell: (run) => formatDuration(modelTime(run)),
   },
   {
     header: 'Tokens',

@@ -64,6 +64,10 @@ export const isReason = (word: string): word is Reason => Object.hasOwn(REASONS,
 
 export const hasEnded = ({ state }: Run) => state !== 'queued' && state !== 'running';
 
+/** Null where no model was called. */
+export const modelTime = ({ duration_ms, usage }: Run) =>
+  duration_ms || usage.input_tokens ? duration_ms : null;
+
 export const SOURCES = new Map([
   ['api', 'API'],
   ['cli', 'Command line'],

@@ -41,6 +41,12 @@ const wordsOf = ({ method, path, summary, tags, security, parameters = [] }: Rou
   ...parameters.map(({ name }) => name),
 ];
 
+/** Someone who follows a link to a route sees where it is in the list. */
+function showCurrent(list: HTMLElement | null) {
+  const current = list?.querySelector<HTMLElement>('[aria-current]');
+  if (list && current) list.scrollTop = current.offsetTop - list.clientHeight / 2;
+}
+
 export function Contents({ reference }: { reference: Reference }) {
   const [{ q }] = useSearchParams();
   const sections = reference.sections.map(({ name, routes }) => ({
@@ -51,7 +57,7 @@ export function Contents({ reference }: { reference: Reference }) {
   return (
     <nav aria-label="Routes" className={classes.contents}>
       <SearchBox label="Search routes" w={300} />
-      <div className={classes.entries}>
+      <div ref={showCurrent} className={classes.entries}>
         {!q && <Entry>Overview</Entry>}
         {sections.map(({ name, routes }) => (
           <Chapter key={name} title={name}>

@@ -44,9 +44,11 @@ interface FieldProps {
   book: SchemaBook;
   required?: boolean;
   description?: string;
+  /** In an answer nearly every field is always there, so the others are marked instead. */
+  answer?: boolean;
 }
 
-export function Field({ name, schema, book, required, description }: FieldProps) {
+export function Field({ name, schema, book, required, description, answer }: FieldProps) {
   const [opened, { toggle }] = useDisclosure();
   const shape = resolve(schema, book);
   const inner = innermost(schema, book);
@@ -59,9 +61,9 @@ export function Field({ name, schema, book, required, description }: FieldProps)
         <Text span size="xs" c="dimmed">
           {[typeName(schema, book), rulesOf(shape)].filter(Boolean).join(' · ')}
         </Text>
-        {required && (
+        {(answer ? required === false : required) && (
           <Text span size="xs" c="var(--mantine-color-yellow-text)">
-            required
+            {answer ? 'may be absent' : 'required'}
           </Text>
         )}
       </Group>
@@ -84,12 +86,12 @@ export function Field({ name, schema, book, required, description }: FieldProps)
           {nested}
         </UnstyledButton>
       )}
-      {opened && <Fields schema={inner} book={book} />}
+      {opened && <Fields schema={inner} book={book} answer={answer} />}
     </li>
   );
 }
 
-export function Fields({ schema, book }: { schema?: Schema; book: SchemaBook }) {
+export function Fields({ schema, book, answer }: { schema?: Schema; book: SchemaBook; answer?: boolean }) {
   const shape = innermost(schema, book);
   const fields = Object.entries(shape.properties ?? {});
   const variants = variantsOf(shape, book);
@@ -97,13 +99,21 @@ export function Fields({ schema, book }: { schema?: Schema; book: SchemaBook }) 
   return (
     <ul className={classes.fields}>
       {fields.map(([name, inner]) => (
-        <Field key={name} name={name} schema={inner} book={book} required={shape.required?.includes(name)} />
+        <Field
+          key={name}
+          name={name}
+          schema={inner}
+          book={book}
+          answer={answer}
+          required={shape.required?.includes(name) ?? false}
+        />
       ))}
       {variants.map((variant, index) => (
         <Field
           key={index}
           name={variantName(resolve(variant, book)) ?? `form ${index + 1}`}
           schema={variant}
+          answer={answer}
           book={book}
         />
       ))}

@@ -31,7 +31,7 @@ export function Overview({ reference: { schemas, version } }: { reference: Refer
       </Topic>
       <Topic title="Errors">
         <Prose text="Whatever its status, an error is an object whose one field, `error`, holds these." />
-        <Fields schema={schemas.ErrorDetail} book={schemas} />
+        <Fields schema={schemas.ErrorDetail} book={schemas} answer />
       </Topic>
     </>
   );

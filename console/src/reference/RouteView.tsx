@@ -44,14 +44,21 @@ export function Topic({ title, note, children }: { title: string; note?: string;
   );
 }
 
-function Payload({ title, content = {}, book }: { title: string; content?: Content; book: SchemaBook }) {
+interface PayloadProps {
+  title: string;
+  content?: Content;
+  book: SchemaBook;
+  answer?: boolean;
+}
+
+function Payload({ title, content = {}, book, answer }: PayloadProps) {
   const json = content['application/json'];
   return (
     <Topic
       title={title}
       note={json ? typeName(json.schema, book) : Object.keys(content).join(', ') || 'No body'}
     >
-      <Fields schema={(json ?? Object.values(content)[0])?.schema} book={book} />
+      <Fields schema={(json ?? Object.values(content)[0])?.schema} book={book} answer={answer} />
     </Topic>
   );
 }
@@ -103,7 +110,7 @@ export function RouteView({ route, reference }: { route: Route; reference: Refer
       {route.requestBody && <Payload title="Body" content={route.requestBody.content} book={book} />}
       {answers.map(
         ([status, { $ref, content }]) =>
-          !$ref && <Payload key={status} title={`Answer ${status}`} content={content} book={book} />,
+          !$ref && <Payload key={status} title={`Answer ${status}`} content={content} answer book={book} />,
       )}
       <Topic title="Errors">
         {answers.map(

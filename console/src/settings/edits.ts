@@ -42,9 +42,10 @@ export function useEdits<K extends Kind>(
   const saving = useSaveDefinition(kind);
   const readOnly = !useCan(scopeToWrite(kind)) || saved?.state === 'archived';
 
+  const keysOf = (parts: Partial<Body<K>>) => Object.keys(parts) as (keyof Body<K>)[];
   const differ = (a: Partial<Body<K>>, b: Partial<Body<K>>) => (key: keyof Body<K>) => !same(a[key], b[key]);
   const body = { ...current, ...edits?.parts };
-  const changed = (Object.keys(edits?.parts ?? {}) as (keyof Body<K>)[]).filter(differ(body, current));
+  const changed = keysOf(edits?.parts ?? {}).filter(differ(body, current));
 
   const discard = () => {
     setEdits(undefined);
@@ -74,9 +75,16 @@ export function useEdits<K extends Kind>(
     readOnly,
     change(parts) {
       if (saving.isError) saving.reset();
-      setEdits((now) =>
-        now && changed.length > 0 ? { ...now, parts: { ...now.parts, ...parts } } : { base: current, parts },
-      );
+      setEdits((now) => {
+        // A part that is put back as it was is no edit, and must not undo a colleague's later change to it.
+        const all = { ...now?.parts, ...parts };
+        const kept = keysOf(all)
+          .filter(differ(all, current))
+          .map((key) => [key, all[key]]);
+        return kept.length > 0
+          ? { base: now?.base ?? current, parts: Object.fromEntries(kept) as typeof all }
+          : undefined;
+      });
     },
     problems: saving.error instanceof ApiError ? saving.error.problems : [],
     dirty: changed.length > 0,

@@ -3,6 +3,7 @@ import { Box, Center, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 
 import { Section } from '../ui/Page';
+import classes from './Chart.module.css';
 import { type Period, type Report, stepLabel } from './periods';
 import type { Series } from './series';
 
@@ -38,10 +39,12 @@ export function Chart({
   fractions = false,
   empty,
 }: ChartProps) {
-  const drawn = series.filter(({ read }) => read(report.summary));
+  // A line at zero is a measurement, where a bar of zero is nothing.
+  const drawn = series.filter(({ read }) => (lines ? read(report.summary) !== null : read(report.summary)));
   // Series go by their place, since the library reads a dot in a name as a path.
   const shared = {
     h: HEIGHT,
+    className: classes.chart,
     dataKey: 'start',
     data: report.points.map((point) => ({
       start: stepLabel(period, point.start),
@@ -49,8 +52,8 @@ export function Chart({
     })),
     series: drawn.map(({ label, color }, place) => ({ name: `s${place}`, label, color })),
     valueFormatter: format,
-    xAxisProps: { minTickGap: 36 },
-    yAxisProps: { width: 56, tickCount: 4, tickFormatter: tick, allowDecimals: fractions },
+    xAxisProps: { minTickGap: 28, interval: 'equidistantPreserveEnd' },
+    yAxisProps: { width: 56, tickCount: 4, interval: 0, tickFormatter: tick, allowDecimals: fractions },
     tickLine: 'none',
     strokeDasharray: 0,
     gridColor: 'var(--app-border)',
@@ -75,7 +78,7 @@ export function Chart({
                 {...shared}
                 curveType="linear"
                 connectNulls={false}
-                dotProps={{ r: 2, strokeWidth: 0 }}
+                dotProps={{ r: 3, strokeWidth: 0 }}
               />
             ) : (
               <BarChart

@@ -8,6 +8,14 @@ import { Chart } from './Chart';
 import type { Period, Report, Tally } from './periods';
 import { byGroup, groupsOf, LATENCY, OUTCOMES, TOKENS } from './series';
 
+/** An axis needs $0.015 as it is, where a total is rounded to the cent. */
+const moneyTick = new Intl.NumberFormat('en-US', {
+  style: 'currency',
+  currency: 'USD',
+  notation: 'compact',
+  maximumSignificantDigits: 3,
+});
+
 export function Figures({ total }: { total: Tally }) {
   const { runs, failed, latency_ms: latency, input_tokens, output_tokens, credits, cost } = total;
   const reused = total.outcomes.reused;
@@ -68,6 +76,7 @@ export function Charts(props: { report: Report; period: Period }) {
         title="Cost"
         series={byGroup(groups, 'cost')}
         format={formatMoney}
+        tick={moneyTick.format}
         fractions
         empty={noCost}
       />

@@ -106,7 +106,7 @@ export function Rates({ body, change, problems, readOnly }: Form<'workspace'>) {
       )}
       {!readOnly && (
         <ModelPicker
-          label="Another model"
+          label="Add a model"
           withAuto={false}
           value={picked}
           onChange={setPicked}
