@@ -1,10 +1,10 @@
 import { SegmentedControl } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 
 import { FilterInput } from '../../filters/FilterInput';
 import { plural } from '../../ui/format';
 import { Section } from '../../ui/Page';
-import { type DraftForm, readableColumns } from './draft';
+import { BLANK_FILTER, type DraftForm, readableColumns } from './draft';
 
 export function WhichRows({
   catalog,
@@ -13,12 +13,7 @@ export function WhichRows({
   onChange,
   children,
 }: DraftForm & { children: ReactNode }) {
-  const [some, setSome] = useState(draft.where != null);
-  const columns = readableColumns(catalog, saved);
-  const choose = (which: string) => {
-    setSome(which === 'some');
-    onChange({ where: undefined });
-  };
+  const some = draft.where != null;
   return (
     <Section title="Which rows, and when">
       <SegmentedControl
@@ -30,15 +25,15 @@ export function WhichRows({
           { value: 'some', label: 'Only some' },
         ]}
         value={some ? 'some' : 'all'}
-        onChange={choose}
+        onChange={(which) => onChange({ where: which === 'some' ? BLANK_FILTER : undefined })}
       />
       {some && (
         <FilterInput
           label="Rows to fill"
-          fields={columns}
+          fields={readableColumns(catalog, saved)}
           noun="Column"
           value={draft.where ?? undefined}
-          onChange={(where) => onChange({ where })}
+          onChange={(where) => onChange({ where: where ?? BLANK_FILTER })}
         />
       )}
       {children}

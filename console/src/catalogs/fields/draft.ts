@@ -10,6 +10,9 @@ export interface Draft extends FieldSpec {
   outputs: Record<string, string>;
 }
 
+/** Only some rows are wanted, but which is not yet said. It must not pass for every row. */
+export const BLANK_FILTER = '';
+
 /** What each section of the form gets. */
 export interface DraftForm {
   catalog: Catalog;
@@ -51,6 +54,7 @@ export function whatIsLacking(draft: Draft, offer: Offer): string | undefined {
   if (offer.takes_any_input && Object.keys(draft.inputs).length === 0) {
     return 'Choose the columns that the agent reads.';
   }
+  if (draft.where === BLANK_FILTER) return 'Say which rows to fill.';
   const output = offer.outputs.find(({ name }) => !own(draft.outputs, name)?.trim());
   return output && `Name a column for the answer ${output.name}.`;
 }

@@ -35,7 +35,7 @@ export function Changes({ report: { changed, changes } }: { report: Report }) {
             cell: ({ to, edited }) => (
               <>
                 <Value value={to} />
-                {edited && <Badge color="blue">Your hand edit stays</Badge>}
+                {edited && <Badge color="blue">The hand edit stays</Badge>}
               </>
             ),
           },
