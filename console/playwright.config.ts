@@ -1,16 +1,7 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-
 import { defineConfig } from '@playwright/test';
 
-function findChromium(): string {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const found = process.env.CHROMIUM ?? onPath;
-  if (!found) throw new Error('Chromium is not on PATH. Install it, or set CHROMIUM to its file.');
-  return found;
-}
+// scripts/test-console finds or installs one.
+const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
 
 export default defineConfig({
   testDir: 'e2e',
@@ -28,6 +19,6 @@ export default defineConfig({
     reducedMotion: 'reduce',
     actionTimeout: 15_000,
     screenshot: 'only-on-failure',
-    launchOptions: { executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] },
+    launchOptions: { executablePath, args: ['--disable-gpu', '--disable-quic'] },
   },
 });

@@ -1,0 +1,128 @@
+"""A scratch `errand serve`, its mock model, and enough data in it for names and ids to resolve."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+ERRAND = str(Path(os.environ["ERRAND_BIN"]).resolve())
+ADMIN = {"email": "admin@example.com", "password": "a sample password"}
+CONSOLE = {"X-Requested-With": "errand"}
+
+# Each kind has a `sample`, which stays as it is, and a `spare`, which generated requests change.
+DEFINITIONS = """
+kind: provider
+name: NAME
+type: openai-compatible
+base_url: MOCK
+---
+kind: brand
+name: NAME
+voice: Plain.
+---
+kind: content_block
+name: NAME
+content: Returns are free.
+---
+kind: agent
+name: NAME
+model: sample/small
+instructions: Describe {{ input.text }}.
+---
+kind: workspace
+name: default
+auto: sample/small
+budget: {daily: 1000}
+models: {sample/small: {price: {input: 1, output: 4}}}
+"""
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.answer({"object": "list", "data": [{"id": "small"}]})
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        message = {"role": "assistant", "content": "A sample answer."}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        self.answer({"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 3}})
+
+    def answer(self, body: object) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@dataclass
+class Server:
+    url: str
+    first_link: str
+    key: str
+    # Of whoever last signed in.
+    cookie: str = ""
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json", **CONSOLE}
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(f"{self.url}/api/v1{path}", data, headers, method=method)
+        with build_opener(ProxyHandler({})).open(request) as response:
+            if cookies := response.headers.get_all("Set-Cookie"):
+                self.cookie = "; ".join(cookie.partition(";")[0] for cookie in cookies)
+            return json.load(response)
+
+
+@dataclass
+class Seeds:
+    run: str
+    invitations: list[str]
+    definitions: str
+
+
+def seed(server: Server, mock: str) -> Seeds:
+    for name in ("sample", "spare"):
+        definitions = DEFINITIONS.replace("NAME", name).replace("MOCK", mock)
+        server.call("POST", "/definitions/apply", {"yaml": definitions})
+    run = server.call("POST", "/agents/sample/invoke", {"input": {"text": "a mug"}})
+    if run["state"] != "succeeded":
+        raise SystemExit(f"the sample run did not succeed: {run}")
+
+    def invite(email: str) -> str:
+        link = server.call("POST", "/invitations", {"email": email, "role": "viewer"})
+        return str(link["url"]).partition("#")[2]
+
+    viewer = {"token": invite("viewer@example.com"), "name": "Sample Viewer", "password": ADMIN["password"]}
+    server.call("POST", "/links/use", viewer)
+    server.call("POST", "/links/use", {"token": server.first_link, "name": "Sample Admin", **ADMIN})
+    return Seeds(run["id"], [invite("guest@example.com"), invite("visitor@example.com")], definitions)
+
+
+@contextmanager
+def started(folder: Path, scopes: list[str]) -> Iterator[tuple[Server, Seeds]]:
+    model = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=model.serve_forever, daemon=True).start()
+    # Nothing of the developer's own: no workspace, no proxy, no provider's key and no cached model.
+    env = {"HOME": str(folder), "ERRAND_DB": str(folder / "errand.db"), "HF_HUB_OFFLINE": "1"}
+    command = [ERRAND, "serve", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            links = (re.search(r"(http://\S+)/join#(\w+)", line) for line in process.stdout or [])
+            link = next(filter(None, links), None)
+            if link is None:
+                raise SystemExit("errand serve did not start")
+            create = [ERRAND, "keys", "create", "fuzzer", *(f"--scope={scope}" for scope in scopes)]
+            server = Server(link[1], link[2], subprocess.check_output(create, env=env, text=True).strip())
+            yield server, seed(server, f"http://127.0.0.1:{model.server_port}/v1")
+        finally:
+            process.kill()

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# What the scripts need before they can work. The `need_` functions run in the checkout's root.
+
+say() { echo "${0##*/}: $*" >&2; }
+fail() { say "$@" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+apt_install() {
+  have apt-get || return
+  local run=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
+  ((EUID == 0)) || run=(sudo "${run[@]}")
+  "${run[@]}" update && "${run[@]}" install --yes --no-install-recommends "$@"
+}
+
+# Makes target/NAME a Python environment with what a requirements file names.
+need_venv() {
+  local venv=target/$1 requirements=$2
+  cmp -s "$requirements" "$venv/requirements.txt" && return
+  say "installing $requirements"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$requirements"
+  cp "$requirements" "$venv/requirements.txt"
+}
+
+need_node_modules() {
+  local installed=console/node_modules/.installed-lock.json
+  cmp -s console/package-lock.json $installed && return
+  have npm || fail "the console needs Node.js 20.19 or later, with npm."
+  npm --prefix console ci --no-audit --no-fund --loglevel error
+  cp console/package-lock.json $installed
+}
+
+# Where cargo leaves the debug binary.
+debug_binary() {
+  cargo metadata --format-version 1 --no-deps | sed -E 's|.*"target_directory":"([^"]*)".*|\1/debug/errand|'
+}
+
+# Builds the debug binary and names it in ERRAND_BIN, unless that names one already.
+need_errand() {
+  [[ -z ${ERRAND_BIN-} ]] || return 0
+  cargo build --workspace --locked
+  ERRAND_BIN=$(debug_binary)
+  export ERRAND_BIN
+}
