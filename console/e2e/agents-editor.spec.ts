@@ -26,6 +26,10 @@ test('Liquid is completed, and a mistake is shown at its line and column', async
   await expect(editor).toHaveText(
     'About {{ input.product }} {{ content_blocks.${returns} }} {{ input.text | upcase }} {% unless',
   );
+  const colourOf = (text: string) =>
+    editor.getByText(text, { exact: true }).evaluate((token) => getComputedStyle(token).color);
+  const plain = await editor.evaluate((element) => getComputedStyle(element).color);
+  expect(new Set([plain, await colourOf('input.product'), await colourOf('upcase')]).size).toBe(3);
 
   await editor.fill('Judge this review.\n😀 {{ input.product | upcas }}');
   await expect(section(page, 'Instructions')).toContainText(/Line 2, column 22: unknown filter/);
@@ -180,7 +184,7 @@ test('an agent that writes on the built-in model says that it is weak at that', 
   const note = page.getByRole('note').filter({ hasText: 'weak at writing' });
   await expect(note.getByRole('link', { name: 'Connect a provider' })).toHaveAttribute(
     'href',
-    '/settings/providers',
+    '/settings/providers?add=1',
   );
   await expect(page.getByRole('group', { name: 'Input, as sent' })).toBeVisible();
   await checkScreen('agent-small-model');

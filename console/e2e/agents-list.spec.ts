@@ -27,12 +27,30 @@ test('a first agent goes from a template to published', async ({ page, errand, m
   expect(run).toMatchObject({ version: 1, output: { category: 'clothing' } });
 });
 
+test('every template opens with a sample, and nothing to fix', async ({ page }) => {
+  for (const title of [
+    'Copywriter',
+    'Feedback analyst',
+    'Journey router',
+    'Description writer',
+    'Translator',
+  ]) {
+    await page.goto('/agents/new');
+    await page.getByRole('button', { name: new RegExp(`^${title}`) }).click();
+    await button(page, 'Create draft').click();
+    await expect(page.getByRole('group', { name: 'Input, as sent' })).toContainText(/\w+: \S/);
+    await expect(button(page, 'Run')).toBeEnabled();
+    await expect(page.getByRole('status', { name: 'Warnings' })).toBeHidden();
+  }
+});
+
 test('a blank agent needs a free name, and instructions before it is published', async ({
   page,
   errand,
   checkScreen,
 }) => {
   await errand.apply(TRIAGE);
+  await errand.signInAs(page, 'editor');
   await page.goto('/agents/new');
   await page.getByRole('button', { name: /^Blank agent/ }).click();
   await textbox(page, 'Name').fill('triage');
@@ -46,6 +64,15 @@ test('a blank agent needs a free name, and instructions before it is published',
   await button(page, 'Publish…').click();
   await expect(page.getByRole('dialog')).toContainText('say what the agent should do');
   await expect(button(page, 'Publish')).toBeDisabled();
+
+  await button(page, 'Keep as a draft').click();
+  await textbox(page, 'Instructions').fill('Is this a greeting?');
+  await pick(page, 'Type of the answer', 'Yes or no');
+  await button(page, 'Publish…').click();
+  await button(page, 'Publish').click();
+  await expect(page.getByText('Live', { exact: true })).toBeVisible();
+  const { published_body } = await errand.api('GET', '/definitions/agent/greeter');
+  expect(published_body).toMatchObject({ instructions: 'Is this a greeting?', output: 'boolean' });
 });
 
 test("the list shows today's figures as they change, and keeps its filters in the address", async ({

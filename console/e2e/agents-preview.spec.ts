@@ -18,6 +18,8 @@ test('the preview shows what an unsaved draft sends, and runs just that', async 
   const instructions = preview.getByRole('group', { name: 'Instructions, as sent' });
   const input = preview.getByRole('group', { name: 'Input, as sent' });
 
+  await expect(preview).toContainText('Type a sample above');
+
   await textbox(page, 'Instructions').fill('Be fair to {{ input.product }} from {{ input.maker }}.');
   await textbox(page, 'text').fill('<img src=x onerror=alert(1)> Love it');
   const warnings = preview.getByRole('status', { name: 'Warnings' });

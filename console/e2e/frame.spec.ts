@@ -38,7 +38,7 @@ test('the colour scheme is remembered, and a narrow screen has the menu in a dra
   await page.getByRole('button', { name: 'Menu', exact: true }).click();
   await page.getByRole('button', { name: /^Account menu/ }).click();
   await page.getByRole('menuitem', { name: 'Dark' }).click();
-  await page.getByRole('link', { name: 'Logs' }).click();
+  await page.getByRole('link', { name: 'Logs', exact: true }).click();
   await expect(page).toHaveURL('/logs');
   await expect(page.getByRole('dialog')).toBeHidden();
   await page.reload();

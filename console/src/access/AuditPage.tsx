@@ -29,8 +29,8 @@ const COLUMNS: Column<Entry>[] = [
       </Text>
     ),
   },
-  { header: 'Who', cell: (entry) => <Actor entry={entry} /> },
-  { header: 'Action', cell: ({ action }) => action },
+  { header: 'Who', width: '19%', cell: (entry) => <Actor entry={entry} /> },
+  { header: 'Action', width: '24%', cell: ({ action }) => action },
   {
     header: 'On',
     cell: ({ target, detail }) => (

@@ -21,7 +21,7 @@ export function JoinPage() {
       title="This link no longer works"
       description="It has been used, has expired or was withdrawn. If you have an account, carry on. Otherwise, ask an admin for a new link."
     >
-      <ButtonLink to="/agents" variant="default">
+      <ButtonLink to="/" variant="default">
         Continue to Errand
       </ButtonLink>
     </Doorway>

@@ -19,7 +19,7 @@ export function SignInPage() {
     <>
       Forgot your password? Ask an admin for a reset link.
       <br />
-      First time here? Open the link that <Code>errand</Code> printed when it started.
+      First time here? Open the link that <Code>errand serve</Code> printed.
     </>
   );
   return (

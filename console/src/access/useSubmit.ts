@@ -1,13 +1,14 @@
 import type { UseFormReturnType } from '@mantine/form';
 import { useMutation } from '@tanstack/react-query';
+import type { SubmitEventHandler } from 'react';
 
 import { ApiError } from '../api/client';
 import { capitalize } from '../ui/format';
 
 /** Sends a form. A fault that the server finds in one field shows at that field; any other is `error`. */
-export function useSubmit<Values extends object, Answer>(
+export function useSubmit<Values extends object>(
   form: UseFormReturnType<Values>,
-  send: (values: Values) => Promise<Answer>,
+  send: (values: Values) => Promise<unknown>,
 ) {
   const fieldFault = (error: unknown) =>
     error instanceof ApiError ? error.problems.find(({ path }) => (path[0] ?? '') in form.values) : undefined;
@@ -21,9 +22,8 @@ export function useSubmit<Values extends object, Answer>(
     },
   });
   return {
-    onSubmit: form.onSubmit((values) => mutation.mutate(values)),
+    onSubmit: form.onSubmit((values) => mutation.mutate(values)) as SubmitEventHandler,
     pending: mutation.isPending,
-    answer: mutation.data,
     error: fieldFault(mutation.error) ? null : mutation.error,
   };
 }

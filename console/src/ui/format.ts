@@ -83,8 +83,10 @@ export function capitalize(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** A message that opens with a name, such as an email address or `agent/triage`, keeps its spelling. */
 export function errorMessage(error: unknown): string {
-  return capitalize(error instanceof Error ? error.message : String(error));
+  const message = error instanceof Error ? error.message : String(error);
+  return /^\S*[@/_.]\w/.test(message) ? message : capitalize(message);
 }
 
 /** A user's value on one line: text as it is, anything else as JSON. */

@@ -33,7 +33,7 @@ export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
 
   return (
     <div className={classes.workbench}>
-      <Stack gap="md" className={classes.draft}>
+      <Stack gap="md" className={classes.draft} tabIndex={readOnly ? 0 : undefined}>
         <SmallModelNote body={body} />
         {asYaml ? (
           <YamlView name={agent.name} draft={draft} readOnly={readOnly} />

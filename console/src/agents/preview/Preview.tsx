@@ -43,6 +43,12 @@ export function Preview({ name, draft, sample, wanted, rehearsed }: PreviewProps
     ...(rehearsal?.warnings ?? []),
   ];
 
+  // That nothing has been typed yet is no cause for alarm.
+  const awaitsInput =
+    sample.source === 'typed' &&
+    rehearsal?.failure?.reason === 'missing_input' &&
+    Object.keys(sample.typed).length === 0;
+
   const ready = sound && input !== undefined && draft.yaml === undefined;
   const run = () => ready && !trial.running && trial.start({ body, input });
   useHotkeys([['mod+Enter', run]], [], true);
@@ -71,7 +77,11 @@ export function Preview({ name, draft, sample, wanted, rehearsed }: PreviewProps
           open={!body.inputs}
         />
       )}
-      <Warnings warnings={warnings} />
+      {awaitsInput ? (
+        <Text c="dimmed">Type a sample above, or pick a catalog row.</Text>
+      ) : (
+        <Warnings warnings={warnings} />
+      )}
       {problems.length > 0 && (
         <Alert
           color="red"
