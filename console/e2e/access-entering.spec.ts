@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 
+import { textbox, TRIAGE } from './agents';
 import { ADMIN, expect, PASSWORD, test } from './harness';
 
 const accountMenu = (page: Page, name = ADMIN.name) =>
@@ -50,6 +51,17 @@ test('signing in leads back to the page that was asked for', async ({ page, chec
   await signIn(page, PASSWORD);
   await expect(page).toHaveURL('/settings/people?q=sample');
   await expect(page.getByRole('table', { name: 'People' })).toContainText(ADMIN.email);
+});
+
+test('a session that ends under an open page costs no edits', async ({ page, errand, allowStatus }) => {
+  allowStatus(401);
+  await errand.apply(TRIAGE);
+  await page.goto('/agents/triage');
+  await textbox(page, 'Instructions').fill('Half a thought');
+  await page.request.delete('/api/v1/session', { headers: { 'X-Requested-With': 'errand' } });
+  await page.keyboard.press('ControlOrMeta+s');
+  await signIn(page, PASSWORD);
+  await expect(textbox(page, 'Instructions')).toHaveText('Half a thought');
 });
 
 test('guessing passwords is stopped, and says for how long', async ({ page, allowStatus }) => {

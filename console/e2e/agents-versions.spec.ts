@@ -28,6 +28,8 @@ test('a draft changes nothing until it is published, and an old version is one c
 
   await page.getByRole('tab', { name: 'Versions' }).click();
   await page.getByRole('button', { name: /^Version 2/ }).click();
+  await expect(page).toHaveURL(/version=2/);
+  await page.reload();
   await expect(page.getByRole('insertion')).toHaveText([/complaint/]);
   await checkScreen('agent-versions');
   await page.getByRole('button', { name: /^Version 1/ }).click();

@@ -41,6 +41,7 @@ test('the colour scheme is remembered, and a narrow screen has the menu in a dra
   await page.getByRole('link', { name: 'Logs', exact: true }).click();
   await expect(page).toHaveURL('/logs');
   await expect(page.getByRole('dialog')).toBeHidden();
-  await page.reload();
+  await page.goto('/settings/audit');
+  await expect(page.getByRole('link', { name: 'Audit log' })).toBeInViewport();
   await expect(page.locator('html')).toHaveAttribute('data-mantine-color-scheme', 'dark');
 });

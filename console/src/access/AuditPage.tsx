@@ -34,7 +34,7 @@ const COLUMNS: Column<Entry>[] = [
   {
     header: 'On',
     cell: ({ target, detail }) => (
-      <Text style={{ overflowWrap: 'anywhere' }}>
+      <Text miw={220} style={{ overflowWrap: 'anywhere' }}>
         {target}{' '}
         <Text span c="dimmed">
           {target && detail && '· '}

@@ -1,6 +1,6 @@
 import type { UseFormReturnType } from '@mantine/form';
 import { useMutation } from '@tanstack/react-query';
-import type { SubmitEventHandler } from 'react';
+import type { SyntheticEvent } from 'react';
 
 import { ApiError } from '../api/client';
 import { capitalize } from '../ui/format';
@@ -22,7 +22,10 @@ export function useSubmit<Values extends object>(
     },
   });
   return {
-    onSubmit: form.onSubmit((values) => mutation.mutate(values)) as SubmitEventHandler,
+    onSubmit(event: SyntheticEvent) {
+      event.preventDefault();
+      form.onSubmit((values) => mutation.mutate(values))();
+    },
     pending: mutation.isPending,
     error: fieldFault(mutation.error) ? null : mutation.error,
   };

@@ -19,7 +19,7 @@ const gallery = createRoute({
 const agent = createRoute({
   getParentRoute: () => appRoute,
   path: 'agents/$name',
-  validateSearch: searchParams('tab', 'view'),
+  validateSearch: searchParams('tab', 'view', 'version'),
   remountDeps: ({ params }) => params.name,
   component: lazyRouteComponent(() => import('./editor/AgentPage'), 'AgentPage'),
 });

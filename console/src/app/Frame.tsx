@@ -1,9 +1,12 @@
 // The frame around every page: the sidebar, which is a drawer on a narrow screen, and the banners.
 import { Burger, Drawer } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { Link, Outlet } from '@tanstack/react-router';
+import { useQuery } from '@tanstack/react-query';
+import { Link, Outlet, useRouter } from '@tanstack/react-router';
+import { useEffect } from 'react';
 
 import { useLiveUpdates } from '../api/live';
+import { sessionQuery } from '../api/session';
 import { Logo } from '../ui/Logo';
 import { Banners } from './Banners';
 import classes from './Frame.module.css';
@@ -22,9 +25,20 @@ function Navigation({ onNavigate }: { onNavigate?: () => void }) {
   );
 }
 
+/** When a session ends under an open page, the route's own check runs again, and leads to signing in. */
+function useSignedOut(): boolean {
+  const router = useRouter();
+  const signedOut = useQuery(sessionQuery).data === null;
+  useEffect(() => {
+    if (signedOut) void router.invalidate();
+  }, [router, signedOut]);
+  return signedOut;
+}
+
 export function Frame() {
   const [opened, drawer] = useDisclosure();
   useLiveUpdates();
+  if (useSignedOut()) return null;
 
   return (
     <div className={classes.frame}>

@@ -7,6 +7,7 @@ import { useCan } from '../api/session';
 import { formatDateTime } from '../ui/format';
 import { notify } from '../ui/notify';
 import { RelativeTime } from '../ui/RelativeTime';
+import { useSearchParams } from '../ui/search';
 import { StateBadge } from '../ui/StateBadge';
 import { Loaded } from '../ui/states';
 import { Diff } from './Diff';
@@ -19,7 +20,7 @@ export function History({ kind, name }: { kind: Kind; name: string }) {
   const versions = useVersions(kind, name);
   const restore = useRestore(kind, name);
   const canWrite = useCan(scopeToWrite(kind)) && definition?.state !== 'archived';
-  const [picked, setPicked] = useState<number>();
+  const [params, setParams] = useSearchParams();
   const [against, setAgainst] = useState('previous');
   const published = definition?.published;
 
@@ -27,14 +28,14 @@ export function History({ kind, name }: { kind: Kind; name: string }) {
     restore.mutate(version, {
       onSuccess(restored) {
         notify(`Version ${version} is restored, and published as version ${restored.published}.`);
-        setPicked(undefined);
+        setParams({ version: null });
       },
     });
 
   return (
     <Loaded query={versions}>
       {(all) => {
-        const shown = all.find(({ version }) => version === picked) ?? all[0];
+        const shown = all.find(({ version }) => version === Number(params.version)) ?? all[0];
         if (!shown) return null;
         const comparable = published != null && published !== shown.version;
         const from = comparable && against === 'published' ? published : shown.version - 1;
@@ -46,7 +47,7 @@ export function History({ kind, name }: { kind: Kind; name: string }) {
                   key={version}
                   className={classes.version}
                   aria-current={version === shown.version}
-                  onClick={() => setPicked(version)}
+                  onClick={() => setParams({ version: String(version) })}
                 >
                   <Group component="span" justify="space-between" gap={8}>
                     <Text span fw={500}>

@@ -105,7 +105,7 @@ function Editor({ agent }: { agent: Agent }) {
       <ErrorAlert error={draft.error} title="The draft was not saved" />
       <Tabs
         value={tab}
-        onChange={(next) => setParams({ tab: next === 'edit' ? null : next })}
+        onChange={(next) => setParams({ tab: next === 'edit' ? null : next, version: null })}
         keepMounted={false}
         display="contents"
       >
