@@ -1,4 +1,5 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 
 import type { Page } from '@playwright/test';
 
@@ -112,4 +113,26 @@ test('a run shows each attempt, its warnings and its cost, and replays on the dr
   await page.goto(`/logs/${run.id}`);
   await expect(section(page, 'Output')).toContainText('positive');
   await expect(button(page, 'Replay on current draft')).toBeHidden();
+});
+
+test('a catalog cell’s run is found by its source, and leads back to the catalog', async ({
+  page,
+  errand,
+  model,
+}) => {
+  model.answer(GLAD);
+  await errand.apply(TRIAGE);
+  await judge(errand, 'From the API');
+  await writeFile(join(errand.dir, 'reviews.csv'), 'id,text\n1,From a cell\n');
+  await errand.cli('import', 'catalog', 'reviews', 'reviews.csv');
+  await errand.api('PUT', '/catalogs/reviews/fields/mood', { agent: 'triage', inputs: { text: 'text' } });
+
+  await page.goto('/logs');
+  await pick(page, 'Source', 'Catalog reviews');
+  await expect(rows(page)).toHaveText([/Succeeded.*From a cell/]);
+  await rows(page).getByRole('link').click();
+  await expect(page.getByRole('link', { name: 'Catalog reviews' })).toHaveAttribute(
+    'href',
+    '/catalogs/reviews',
+  );
 });
