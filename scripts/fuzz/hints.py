@@ -1,14 +1,16 @@
-"""Steers generated requests past "not found" and "not a definition", by adding known values to a copy of the
-OpenAPI document. What it says of answers stays as it is."""
+"""Steers generated requests past "not found" and "not a definition", with known values. Some go into a copy
+of the OpenAPI document; what it says of answers stays as it is."""
 
 from collections.abc import Iterator
+from random import Random
 from typing import Any
 
-from scratch import ADMIN, Seeds
+from scratch import ADMIN, ROWS, Seeds
 
 Json = dict[str, Any]
 
 KINDS = ["agent", "provider", "brand", "content_block", "catalog"]
+COLUMNS = ["id", "text", "price", "added", "sample"]
 
 
 def operations(document: Json) -> Iterator[tuple[str, str, Json]]:
@@ -27,8 +29,20 @@ def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[o
             return [*KINDS]
         case "definitions", "name" if method != "get":
             return ["spare"]
-        case _, "name":
+        case "catalogs", "field" if method in ("put", "delete") or path.endswith("/try"):
+            return ["spare"]
+        case _, "name" | "agent" | "field":
             return ["sample"]
+        case "catalogs", "id" if "/imports/" in path:
+            return [seeds.imports[0 if method == "delete" else 1 if method == "post" else 2]]
+        case "catalogs", "id":
+            return ["8"] if method == "delete" else ["1", "2"]
+        case "catalogs", "file":
+            return ["rows.csv", "rows.tsv", "rows.xlsx", "rows.jsonl"]
+        case "catalogs", "sort":
+            return [*COLUMNS]
+        case "catalogs", "filter":
+            return ["price > 2", "text contains mug"]
         case "runs", "id":
             return [seeds.run]
         case "users" | "keys" | "invitations", "id":
@@ -36,10 +50,21 @@ def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[o
     return []
 
 
+def aim(case: Any, seeds: Seeds, random: Random) -> None:
+    """Points most requests at something that exists. A path's parts must all be right at once."""
+    if random.random() < 0.8:
+        for parameter in case.path_parameters or {}:
+            if values := known_values(case.method.lower(), case.path, parameter, seeds):
+                case.path_parameters[parameter] = random.choice(values)
+    if isinstance(case.body, bytes) and random.random() < 0.5:
+        case.body = ROWS.encode() + case.body
+
+
 def add(document: Json, seeds: Seeds) -> None:
     for method, path, operation in operations(document):
         for parameter in operation.get("parameters", []):
-            if parameter["in"] == "path" and (values := known_values(method, path, parameter["name"], seeds)):
+            values = known_values(method, path, parameter["name"], seeds)
+            if values and parameter["in"] == "query":
                 parameter["schema"] = offer(parameter["schema"], *values)
 
     schemas = document["components"]["schemas"]
@@ -51,6 +76,7 @@ def add(document: Json, seeds: Seeds) -> None:
     fields_with_values: dict[tuple[str, str], list[object]] = {
         ("CheckDefinition", "kind"): [*KINDS, "workspace", "credential"],
         ("ApplyDefinitions", "yaml"): [seeds.definitions],
+        ("FieldSpec", "agent"): ["sample"],
         ("WhichVersion", "version"): [1, 2],
         ("Invite", "email"): ["someone@example.com"],
         ("Join", "token"): [seeds.invitations[0]],
@@ -60,8 +86,15 @@ def add(document: Json, seeds: Seeds) -> None:
         fields = schemas[name]["properties"]
         fields[field] = offer(fields[field], *values)
 
+    for name, field in (("NewItem", "values"), ("ItemEdit", "values"), ("ImportSettings", "types")):
+        by_column = schemas[name]["properties"][field]
+        by_column["properties"] = dict.fromkeys(COLUMNS, by_column["additionalProperties"])
+
     # Chance would not put these together before something had ended the session or the links.
     examples = {
+        "NewItem": {"values": {"id": "9", "text": "Mug 9"}},
+        "FieldSpec": {"agent": "spare"},
+        "Rerun": {"cells": "all"},
         "SignIn": ADMIN,
         "NameChange": {"name": "Sample Owner"},
         "LinkToken": {"token": seeds.invitations[0]},

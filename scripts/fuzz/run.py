@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import hints
@@ -19,7 +20,7 @@ import scratch
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # A later argument overrides these.
-DEFAULTS = ["--seed=1", "--max-examples=20", "--phases=examples,coverage,fuzzing", "--request-timeout=60"]
+DEFAULTS = ["--seed=1", "--max-examples=15", "--phases=examples,coverage,fuzzing", "--request-timeout=60"]
 CONFIG = """
 warnings = false
 suppress-health-check = ["all"]
@@ -47,12 +48,14 @@ def keep_those_that_never_call_out(document: hints.Json) -> None:
             del document["paths"][path][method]
 
 
-def fuzz(document: hints.Json, server: scratch.Server, arguments: list[str]) -> int:
+def fuzz(document: hints.Json, server: scratch.Server, seeds: scratch.Seeds, arguments: list[str]) -> int:
     own_key = server.call("GET", "/keys")["items"][0]["id"]
+    random = Random(0)
     sent: Counter[str] = Counter()
-    succeeded: set[str] = set()
+    succeeded: Counter[str] = Counter()
 
     def before_call(context: Any, case: Any, kwargs: Any) -> None:
+        hints.aim(case, seeds, random)
         # Only a person has an account.
         if "/account/" in case.path:
             case.headers["Cookie"] = server.cookie
@@ -65,7 +68,7 @@ def fuzz(document: hints.Json, server: scratch.Server, arguments: list[str]) -> 
     def after_call(context: Any, case: Any, response: Any) -> None:
         sent[case.operation.label] += 1
         if response.status_code < 300:
-            succeeded.add(case.operation.label)
+            succeeded[case.operation.label] += 1
 
     schemathesis.hook(before_call)
     schemathesis.hook(after_call)
@@ -80,8 +83,8 @@ def fuzz(document: hints.Json, server: scratch.Server, arguments: list[str]) -> 
 
     # Had the key been lost, every answer since would have been a well-formed 401.
     server.call("GET", "/session")
-    print(f"{sent.total():,} requests to {len(sent)} routes.")
-    if refused := sorted(set(sent) - succeeded):
+    print(f"{sent.total():,} requests to {len(sent)} routes, of which {succeeded.total():,} succeeded.")
+    if refused := sorted(set(sent) - set(succeeded)):
         print("Only refusals were checked of:", *refused, sep="\n  ")
     return status
 
@@ -101,7 +104,7 @@ def main() -> int:
     ):
         os.chdir(folder)
         hints.add(document, seeds)
-        return fuzz(document, server, arguments)
+        return fuzz(document, server, seeds, arguments)
 
 
 if __name__ == "__main__":

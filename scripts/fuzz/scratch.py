@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.request import ProxyHandler, Request, build_opener
 
 ERRAND = str(Path(os.environ["ERRAND_BIN"]).resolve())
 ADMIN = {"email": "admin@example.com", "password": "a sample password"}
@@ -44,6 +45,8 @@ budget: {daily: 1000}
 models: {sample/small: {price: {input: 1, output: 4}}}
 """
 
+ROWS = "id,text,price,added\n" + "".join(f"{n},Mug {n},{n}.50,2024-01-0{n}\n" for n in range(1, 9))
+
 
 class Model(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
@@ -74,10 +77,14 @@ class Server:
     cookie: str = ""
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json", **CONSOLE}
-        data = None if body is None else json.dumps(body).encode()
-        request = Request(f"{self.url}/api/v1{path}", data, headers, method=method)
-        with build_opener(ProxyHandler({})).open(request) as response:
+        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": kind, **CONSOLE}
+        with closing(HTTPConnection(self.url.removeprefix("http://"))) as connection:
+            connection.request(method, f"/api/v1{path}", data, headers)
+            response = connection.getresponse()
+            if response.status >= 300:
+                raise SystemExit(f"{method} {path} answered {response.status}: {response.read().decode()}")
             if cookies := response.headers.get_all("Set-Cookie"):
                 self.cookie = "; ".join(cookie.partition(";")[0] for cookie in cookies)
             return json.load(response)
@@ -88,12 +95,32 @@ class Seeds:
     run: str
     invitations: list[str]
     definitions: str
+    # Of `sample`, waiting to be committed.
+    imports: list[str]
+
+
+def settled(server: Server, catalog: str, started: Any) -> str:
+    """An import's id, once its step is over."""
+    for _ in range(600):
+        now = server.call("GET", f"/catalogs/{catalog}/imports/{started['id']}")
+        if now["state"] in ("ready", "done"):
+            return str(now["id"])
+        time.sleep(0.1)
+    raise SystemExit(f"the sample import did not finish: {now}")
+
+
+def upload(server: Server, catalog: str) -> str:
+    path = f"/catalogs/{catalog}/imports?file=rows.csv"
+    return settled(server, catalog, server.call("POST", path, ROWS.encode()))
 
 
 def seed(server: Server, mock: str) -> Seeds:
     for name in ("sample", "spare"):
         definitions = DEFINITIONS.replace("NAME", name).replace("MOCK", mock)
         server.call("POST", "/definitions/apply", {"yaml": definitions})
+        settled(server, name, server.call("POST", f"/catalogs/{name}/imports/{upload(server, name)}/commit"))
+    for field in ("sample", "spare"):
+        server.call("PUT", f"/catalogs/sample/fields/{field}", {"agent": field})
     run = server.call("POST", "/agents/sample/invoke", {"input": {"text": "a mug"}})
     if run["state"] != "succeeded":
         raise SystemExit(f"the sample run did not succeed: {run}")
@@ -105,7 +132,8 @@ def seed(server: Server, mock: str) -> Seeds:
     viewer = {"token": invite("viewer@example.com"), "name": "Sample Viewer", "password": ADMIN["password"]}
     server.call("POST", "/links/use", viewer)
     server.call("POST", "/links/use", {"token": server.first_link, "name": "Sample Admin", **ADMIN})
-    return Seeds(run["id"], [invite("guest@example.com"), invite("visitor@example.com")], definitions)
+    invitations = [invite("guest@example.com"), invite("visitor@example.com")]
+    return Seeds(run["id"], invitations, definitions, [upload(server, "sample") for _ in range(3)])
 
 
 @contextmanager
