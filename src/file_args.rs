@@ -12,7 +12,7 @@ pub struct FileArgs {
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// One character, or `tab`
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    #[arg(long, value_name = "CHAR", value_parser = ReadOptions::delimiter)]
     delimiter: Option<u8>,
     /// A workbook's sheet, by name or number
     #[arg(long)]
@@ -28,13 +28,5 @@ pub struct FileArgs {
 impl From<FileArgs> for ReadOptions {
     fn from(FileArgs { input_format, encoding, delimiter, sheet, header_row, decimal }: FileArgs) -> Self {
         Self { format: input_format, encoding, delimiter, sheet, header_row, decimal }
-    }
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected one character such as ';', or `tab`".into()),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use errand_catalogs::{Identity, Import, import_file};
+use errand_catalogs::import::{FileImport, Report, Settings};
 use indicatif::HumanCount;
 
 use crate::{
@@ -19,15 +19,21 @@ pub enum Command {
     Catalog {
         name: String,
         file: PathBuf,
-        /// The column of unique ids [default: `id`, if there is one]
+        /// The column of unique ids; repeat it for an id of several [default: `id`, if there is one]
         #[arg(long, value_name = "COLUMN")]
-        id: Option<String>,
+        id: Vec<String>,
         /// Identify items by their content, even if there is an `id` column
         #[arg(long, conflicts_with = "id")]
         no_id: bool,
         /// Make the file the whole catalog, removing the items that it lacks
         #[arg(long)]
         replace: bool,
+        /// Leave out rows whose id is blank or repeated, instead of stopping
+        #[arg(long)]
+        skip_bad_rows: bool,
+        /// Say what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
         #[arg(long)]
         json: bool,
         #[command(flatten)]
@@ -36,40 +42,60 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
-    let Command::Catalog { name, file, id, no_id, replace, json, reading } = command;
-    let identity = id.map_or(if no_id { Identity::Content } else { Identity::Usual }, Identity::Column);
-    let import = Import {
+    let Command::Catalog { name, file, id, no_id, replace, skip_bad_rows, dry_run, json, reading } = command;
+    let import = FileImport {
         catalog: &name,
         file: &file,
         options: &reading.into(),
-        identity,
-        replace,
+        settings: &Settings { key: (no_id || !id.is_empty()).then_some(id), replace, ..Settings::default() },
+        skip_bad_rows,
+        dry_run,
         author: &author(),
     };
-    let (db, process) = (&workspace.engine().await?.db, workspace.worker().await?.process());
+    let (catalogs, process) = (&workspace.engine().await?.catalogs, workspace.worker().await?.process());
     let meter = Meter::new("Reading", None);
-    let imported = import_file(db, process, import, &|rows| meter.show_rows(rows)).await?;
+    let report = catalogs.import_file(process, import, &|rows| meter.show_rows(rows)).await?;
     drop(meter);
 
-    imported.notes.iter().for_each(|note| terminal::say(format_args!("note: {note}")));
-    if json {
-        return terminal::print_json(&imported);
+    report.notes.iter().for_each(|note| terminal::say(format_args!("note: {note}")));
+    report
+        .rejections
+        .iter()
+        .for_each(|row| terminal::warn(format_args!("line {}: {}", row.line, row.reason)));
+    for fill in &report.fills {
+        let runs = terminal::count(fill.runs, "run");
+        terminal::say(format_args!(
+            "note: the field {:?} takes up to {runs} for this, while `errand serve` runs",
+            fill.field
+        ));
     }
+    if json {
+        return terminal::print_json(&report);
+    }
+    terminal::print(format_args!(
+        "catalog/{name}: {}{}",
+        summary(&report),
+        if dry_run { " (dry run)" } else { "" }
+    ))
+}
+
+fn summary(report: &Report) -> String {
     let parts = [
-        (imported.changed, "changed"),
-        (imported.unchanged, "unchanged"),
-        (imported.kept, "kept that the file lacks"),
+        (report.changed, "changed"),
+        (report.unchanged, "unchanged"),
+        (report.kept, "kept that the file lacks"),
+        (report.removed, "removed"),
+        (report.rejected, "rejected"),
     ];
     let others: String = parts
         .iter()
         .filter(|part| part.0 > 0)
         .map(|(n, what)| format!(", {} {what}", HumanCount(*n)))
         .collect();
-    let ids = imported
-        .id_column
-        .map_or("made from their content".into(), |column| format!("from the column {column:?}"));
-    terminal::print(format_args!(
-        "catalog/{name}: {} added{others}; ids {ids}",
-        terminal::count(imported.added, "item")
-    ))
+    let ids = match &report.key[..] {
+        [] => "made from their content".into(),
+        [column] => format!("from the column {column:?}"),
+        columns => format!("from the columns {columns:?}"),
+    };
+    format!("{} added{others}; ids {ids}", terminal::count(report.added, "item"))
 }

@@ -39,15 +39,14 @@ impl Enrichment {
             format!("another command is enriching {} with {agent:?}", file.display())
         })
         .await?;
-        delete(db, &name).await?;
+        import::sweep(db, &name).await?;
 
         let stamp = stamp(file);
-        let staged = import::stage(db, &name, file, options, None, progress).await;
+        let staged = import::stage_whole(db, &name, file, options, progress).await;
         if staged.is_err() {
-            delete(db, &name).await?;
+            import::sweep(db, &name).await?;
         }
         let catalog = staged?;
-        import::show(db.begin().await?, &catalog).await?;
         Ok(Self { catalog, file: file.to_owned(), stamp })
     }
 
@@ -78,7 +77,7 @@ impl Enrichment {
 
     /// Deletes the copy of the file. The answers stay, for the next time.
     pub async fn finish(self, db: &Db, process: &Process) -> Result<()> {
-        delete(db, &self.catalog.name).await?;
+        import::sweep(db, &self.catalog.name).await?;
         Ok(Catalog::unlock(process, &self.catalog.name).await?)
     }
 
@@ -94,11 +93,6 @@ impl Enrichment {
         };
         out.open(layout, options)
     }
-}
-
-async fn delete(db: &Db, catalog: &str) -> Result<()> {
-    sqlx::query("DELETE FROM catalogs WHERE name = $1").bind(catalog).execute(db.writer()).await?;
-    Ok(Catalog::sweep(db, catalog).await?)
 }
 
 fn stamp(file: &Path) -> Option<(u64, SystemTime)> {

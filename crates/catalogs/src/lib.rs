@@ -1,22 +1,47 @@
 //! Catalogs: keyed, typed records that come from files, and the agents that fill their fields.
 
+pub mod browse;
 mod catalog;
 mod destination;
+mod edit;
 mod enrich;
 mod export;
+pub mod fields;
 pub mod fill;
-mod import;
+pub mod import;
 mod lookup;
+mod places;
+mod rows;
 mod sieve;
 mod spec;
 
-pub use catalog::Catalog;
-pub use destination::Destination;
-pub use enrich::Enrichment;
-pub use export::{Exported, export_catalog};
-pub use import::{Identity, Import, Imported, import_file};
-pub use lookup::Lookup;
-pub use spec::{CatalogSpec, Selection};
+use std::sync::Arc;
+
+use errand_runs::Runner;
+use errand_store::Db;
+
+pub use self::{
+    catalog::Catalog,
+    destination::Destination,
+    edit::{Edit, NewItem},
+    enrich::Enrichment,
+    export::{Exported, export_catalog},
+    lookup::Lookup,
+    spec::{CatalogSpec, FieldSpec, Selection},
+};
+
+/// A workspace's catalogs, as people and programs work with them.
+pub struct Catalogs {
+    db: Db,
+    runner: Arc<Runner>,
+    orders: browse::Orders,
+}
+
+impl Catalogs {
+    pub fn new(runner: Arc<Runner>) -> Self {
+        Self { db: runner.db.clone(), orders: browse::Orders::new(runner.db.clone()), runner }
+    }
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,7 +71,18 @@ impl From<serde_json::Error> for Error {
     }
 }
 
-/// A number that differs after any change to a catalog.
-pub async fn pulse(db: &errand_store::Db) -> errand_store::Result<i64> {
-    Ok(sqlx::query_scalar("SELECT COALESCE(MAX(import), 0) FROM catalogs").fetch_one(db.reader()).await?)
+/// A number that differs after any change to a catalog or an upload.
+pub async fn pulse(db: &Db) -> errand_store::Result<i64> {
+    let query = sqlx::query_scalar(
+        "SELECT (SELECT COALESCE(CAST(SUM(revision) AS BIGINT), 0) FROM catalogs)
+              + (SELECT COALESCE(CAST(SUM(progress + LENGTH(standing)) AS BIGINT), 0) FROM uploads)
+              + (SELECT COUNT(halt) FROM fills)",
+    );
+    Ok(query.fetch_one(db.reader()).await?)
+}
+
+/// Deletes old uploads, replaced imports and discarded fields.
+pub async fn tidy(db: &Db) -> errand_store::Result<()> {
+    import::delete_expired(db).await?;
+    fields::delete_discarded(db).await
 }

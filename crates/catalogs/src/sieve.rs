@@ -5,7 +5,7 @@ use errand_store::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{Catalog, catalog::Item};
+use crate::{Catalog, rows::Item};
 
 pub(crate) struct Sieve<'a> {
     catalog: &'a Catalog,
@@ -41,6 +41,11 @@ impl<'a> Sieve<'a> {
         Ok(Self { catalog, filter, fields, now })
     }
 
+    /// Those that the filter reads.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.fields.iter().map(|field| field.column)
+    }
+
     pub fn passes(&mut self, item: &Item) -> bool {
         let Some(filter) = self.filter else { return true };
         let values: Vec<_> =
@@ -65,7 +70,7 @@ impl Field<'_> {
         let Some(cell) = item.cell(self.column).filter(|_| self.is_measured && value.is_string()) else {
             return value;
         };
-        if let Some(amount) = catalog.contents.layout.amount(cell) {
+        if let Some(amount) = catalog.layout().amount(cell) {
             return amount.into();
         }
         // The filter itself compares whole numbers of any length.

@@ -75,6 +75,8 @@ impl Definitions {
         let mut specs = self.parse_all(documents, stage)?;
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
+        let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
+        let users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
         for (document, spec) in documents.iter().zip(&mut specs) {
             let new_secret = self.seal(&mut applied, document, spec.as_mut(), stage).await?;
             let mut change = self.save(&mut applied.tx, document, spec.as_ref(), stage, author).await?;
@@ -86,7 +88,7 @@ impl Definitions {
 
         let mut faults = Vec::new();
         for (document, spec) in documents.iter().zip(&specs) {
-            let mut problems = spec.check_in(&mut applied.tx).await?;
+            let mut problems = spec.check_in(&mut applied.tx, &document.key.name).await?;
             if stage == Stage::Draft {
                 let tolerated = spec.check(&document.key.name).into_iter().chain(problems.drain(..));
                 applied.warnings.extend(tolerated.map(|problem| document.locate(problem).to_string()));
@@ -95,7 +97,21 @@ impl Definitions {
             problems.extend(unresolved(&mut applied.tx, spec.as_ref(), drafted).await?);
             faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
-        if faults.is_empty() { Ok(applied) } else { Err(Error::Faults(faults)) }
+        for user in &users {
+            faults.extend(user.new_faults(&mut applied.tx).await?);
+        }
+        if !faults.is_empty() {
+            return Err(Error::Faults(faults));
+        }
+
+        let is_new = |change: &Change| matches!(change.effect, Effect::Created | Effect::Updated);
+        if applied.changes.iter().any(is_new) {
+            let own = documents.iter().map(|document| &document.key).zip(&specs);
+            for (key, spec) in own.chain(users.iter().map(|user| (&user.key, &user.spec))) {
+                spec.take_effect(&mut applied.tx, &key.name, self.db.clock.millis()).await?;
+            }
+        }
+        Ok(applied)
     }
 
     fn parse_all(&self, documents: &[Document], stage: Stage) -> Result<Vec<Box<dyn AnySpec>>> {

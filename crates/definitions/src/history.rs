@@ -113,6 +113,9 @@ impl Definitions {
         }
         let mut tx = definitions::begin(&self.db).await?;
         definitions::set_state(&mut tx, key, state).await?;
+        for user in self.users_of(&mut tx, &[key]).await? {
+            user.spec.take_effect(&mut tx, &user.key.name, self.db.clock.millis()).await?;
+        }
         Ok(tx.commit().await?)
     }
 

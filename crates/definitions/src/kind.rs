@@ -70,7 +70,8 @@ fn parse<T: Spec>(body: &Value) -> Result<Box<dyn AnySpec>, Problem> {
 #[async_trait::async_trait]
 pub(crate) trait AnySpec: Send + Sync {
     fn check(&self, name: &str) -> Vec<Problem>;
-    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>>;
+    async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>>;
+    async fn take_effect(&self, tx: &mut Conn, name: &str, now: i64) -> Result<()>;
     fn references(&self) -> Vec<Reference>;
     fn audience(&self) -> String;
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)>;
@@ -84,8 +85,12 @@ impl<T: Spec> AnySpec for T {
         Spec::check(self, name)
     }
 
-    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
-        Spec::check_in(self, conn).await
+    async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>> {
+        Spec::check_in(self, conn, name).await
+    }
+
+    async fn take_effect(&self, tx: &mut Conn, name: &str, now: i64) -> Result<()> {
+        Spec::take_effect(self, tx, name, now).await
     }
 
     fn references(&self) -> Vec<Reference> {

@@ -5,6 +5,7 @@ mod apply;
 mod document;
 mod history;
 mod kind;
+mod users;
 mod view;
 mod yaml;
 

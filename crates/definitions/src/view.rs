@@ -126,7 +126,7 @@ impl Definitions {
             Err(problems) => return Ok(problems),
         };
         let mut problems = spec.check(&key.name);
-        problems.extend(spec.check_in(conn).await?);
+        problems.extend(spec.check_in(conn, &key.name).await?);
         problems.extend(unresolved(conn, spec.as_ref(), &[]).await?);
         Ok(problems)
     }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use errand_catalogs::{
-    CatalogSpec, Lookup,
+    CatalogSpec, Catalogs, Lookup,
+    fields::{KEEPER_JOB, Keepers},
     fill::{CELL_JOB, CURSOR_JOB, Cells, Cursors},
+    import::{UPLOAD_JOB, Uploads},
 };
 use errand_definitions::{Definitions, Kind};
 use errand_model::ModelLoader;
@@ -36,6 +38,7 @@ pub struct Engine {
     pub db: Db,
     pub definitions: Definitions,
     pub runner: Arc<Runner>,
+    pub catalogs: Catalogs,
 }
 
 /// What is used comes before what uses it.
@@ -44,17 +47,20 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<ProviderSpec>(),
         Kind::of::<WorkspaceSpec>(),
         Kind::of::<CredentialSpec>(),
-        Kind::of::<CatalogSpec>(),
         Kind::of::<BrandSpec>(),
         Kind::of::<ContentBlockSpec>(),
         Kind::of::<AgentSpec>(),
+        Kind::of::<CatalogSpec>(),
     ]
 }
 
 fn chores() -> Vec<Chore> {
-    vec![|db| Box::pin(Once::forget_expired(db)), |db| Box::pin(errand_runs::tidy(db)), |db| {
-        Box::pin(errand_access::tidy(db))
-    }]
+    vec![
+        |db| Box::pin(Once::forget_expired(db)),
+        |db| Box::pin(errand_runs::tidy(db)),
+        |db| Box::pin(errand_access::tidy(db)),
+        |db| Box::pin(errand_catalogs::tidy(db)),
+    ]
 }
 
 impl Engine {
@@ -68,7 +74,9 @@ impl Engine {
             connected: ConnectedContent::new(db.clone(), secrets.clone(), options.allow_hosts),
         };
         let runner = Arc::new(Runner::new(db.clone(), models, lookups));
-        Ok(Self { definitions: Definitions::new(db.clone(), secrets, kinds()), db, runner })
+        let (definitions, catalogs) =
+            (Definitions::new(db.clone(), secrets, kinds()), Catalogs::new(runner.clone()));
+        Ok(Self { db, definitions, runner, catalogs })
     }
 
     pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {
@@ -76,6 +84,8 @@ impl Engine {
             (direct::JOB, Arc::new(DirectRuns(self.runner.clone()))),
             (CURSOR_JOB, Arc::new(Cursors(self.runner.clone()))),
             (CELL_JOB, Arc::new(Cells::new(self.runner.clone()))),
+            (KEEPER_JOB, Arc::new(Keepers(self.runner.clone()))),
+            (UPLOAD_JOB, Arc::new(Uploads(self.runner.clone()))),
             (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
         if scope == Scope::Shared {

@@ -39,6 +39,8 @@ pub struct Assignment {
     pub(crate) awaits_auto: bool,
     /// Whether its instructions make requests of their own.
     connects: bool,
+    /// The workspace's ceiling on any agent's daily limit.
+    max_daily_runs: u64,
     pub(crate) allowance: Arc<Allowance>,
     pub(crate) head: Head,
 }
@@ -121,6 +123,7 @@ impl Assignment {
             is_trial,
             awaits_auto,
             connects,
+            max_daily_runs: workspace.max_daily_runs(),
             allowance,
             head,
         })
@@ -162,9 +165,10 @@ impl Assignment {
         self.daily_runs().saturating_sub(self.runs_today)
     }
 
-    /// The most credits that a day's runs can take.
+    /// The most credits that a day's runs can take, once this version is published.
     pub fn daily_credit_ceiling(&self) -> Amount {
-        self.models().map(|model| model.rate.credits()).max().unwrap_or_default().times(self.daily_runs())
+        let credits = self.models().map(|model| model.rate.credits()).max().unwrap_or_default();
+        credits.times(self.agent.spec.limits.daily_runs().min(self.max_daily_runs))
     }
 
     /// A warning for each budget that is 80% spent.

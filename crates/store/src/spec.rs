@@ -25,8 +25,13 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stati
     }
 
     /// The faults that show only beside the workspace's other definitions.
-    fn check_in(&self, _conn: &mut Conn) -> impl Future<Output = Result<Vec<Problem>>> + Send {
+    fn check_in(&self, _conn: &mut Conn, _name: &str) -> impl Future<Output = Result<Vec<Problem>>> + Send {
         async { Ok(Vec::new()) }
+    }
+
+    /// Runs in the transaction that publishes it, or that publishes, pauses or resumes what it uses.
+    fn take_effect(&self, _tx: &mut Conn, _name: &str, _now: i64) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
     }
 
     fn references(&self) -> Vec<Reference> {

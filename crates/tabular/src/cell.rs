@@ -7,6 +7,7 @@ use serde::{
     de::{self, MapAccess, Visitor},
     ser::SerializeMap,
 };
+use serde_json::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -99,6 +100,17 @@ impl From<&str> for Cell {
 impl From<String> for Cell {
     fn from(text: String) -> Self {
         Self::Text(text)
+    }
+}
+
+impl From<&Value> for Cell {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Blank,
+            Value::String(text) => Self::Text(text.clone()),
+            Value::Bool(boolean) => Self::Boolean(*boolean),
+            other => Self::Json(other.to_string()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Cell, DateOrder, Dialect, Format, Row, Sheet, number, time};
+use crate::{Cell, DateOrder, Dialect, Format, Row, Sheet, error::excerpt, number, time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,6 +49,7 @@ pub struct Column {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "ColumnKind")]
 pub enum Kind {
     #[default]
     String,
@@ -129,6 +130,38 @@ impl Column {
     /// The cell as a value of this column's kind. Blank is null; a cell of another kind is its text.
     pub fn value(&self, cell: &Cell) -> Value {
         self.read(self.kind, cell)
+    }
+
+    /// Why the cell is no value of this column's kind, if it is none.
+    pub fn misfit(&self, cell: &Cell) -> Option<String> {
+        let (cell, value) = (cell.content(), self.value(cell));
+        let text = cell.text();
+        let wanted = match self.kind {
+            _ if value.is_null() => return None,
+            Kind::Number if self.decimal.is_none() && text.contains(',') => "a number without a comma",
+            Kind::Number if !value.is_number() => "a number",
+            Kind::Boolean if !value.is_boolean() => "true or false",
+            Kind::Time if !value.as_str().is_some_and(time::is_iso) => "a date such as 2024-01-31",
+            _ => return None,
+        };
+        Some(format!("{} is not {wanted}", excerpt(&text)))
+    }
+
+    /// The cell for a value that a person or a program gives, which reads the same whatever file the
+    /// column came from.
+    pub fn accept(&self, value: &Value) -> Result<Cell, String> {
+        let cell = Cell::from(value);
+        match (self.kind, value) {
+            (Kind::String, _) => return Ok(cell),
+            (Kind::Json, Value::String(text)) => {
+                return Ok(serde_json::from_str::<Value>(text).map_or(cell, |value| Cell::from(&value)));
+            }
+            _ => {}
+        }
+        // Forms show numbers with a point, so that mark comes first.
+        let decimal = self.decimal.filter(|&mark| mark == ',' && cell.text().contains(mark));
+        let column = Self { decimal, padded: false, ..self.clone() };
+        column.misfit(&cell).map_or_else(|| Ok(Cell::from(&column.value(&cell))), Err)
     }
 
     fn read(&self, kind: Kind, cell: &Cell) -> Value {

@@ -36,6 +36,17 @@ pub struct ReadOptions {
     pub decimal: Option<char>,
 }
 
+impl ReadOptions {
+    /// A separator as a person names it.
+    pub fn delimiter(text: &str) -> Result<u8, String> {
+        match text.as_bytes() {
+            b"tab" | b"\\t" => Ok(b'\t'),
+            &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+            _ => Err("expected one character such as ';', or `tab`".into()),
+        }
+    }
+}
+
 pub struct Reader {
     path: PathBuf,
     source: Source,

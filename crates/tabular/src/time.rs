@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::number::is_digits;
 
 /// How a column spells 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DateOrder {
     DayFirst,

@@ -7,5 +7,5 @@ mod loopback;
 mod model_server;
 mod page_server;
 
-pub use model_server::{Call, ModelServer, Play};
+pub use model_server::{Call, Latch, ModelServer, Play};
 pub use page_server::{PageRequest, PageServer};

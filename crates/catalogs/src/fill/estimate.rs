@@ -1,15 +1,20 @@
 //! What a fill will do and cost, and what a person should hear before it starts.
 
-use errand_runs::{Assignment, agent::Binding, quantity::Amount};
+use errand_runs::{
+    Assignment,
+    agent::{Binding, Input},
+    quantity::Amount,
+};
 
-use super::{Place, Plan};
+use super::{Column, Plan};
 use crate::Catalog;
 
 /// An input is often blank from this share of the rows on.
 const OFTEN_PERCENT: u64 = 20;
 
 /// Each row is counted once, in `rows` and in one of the counts after it.
-#[derive(Debug, Clone, Default, serde::Serialize)]
+#[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
+#[schemars(rename = "FillEstimate")]
 pub struct Estimate {
     pub rows: u64,
     /// Each takes a run.
@@ -23,6 +28,8 @@ pub struct Estimate {
     /// Every column to fill already has a value.
     pub already_filled: u64,
     pub past_limit: u64,
+    /// Whether the counts are scaled up from a sample of the rows.
+    pub sampled: bool,
 
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -34,8 +41,8 @@ pub struct Estimate {
     pub warnings: Vec<String>,
 }
 
-/// What the planner saw of each of the binding's inputs.
-pub(super) struct Blanks {
+/// What was seen of each of the binding's inputs.
+pub(crate) struct Blanks {
     /// Rows that are asked about.
     pub rows: u64,
     /// In how many of them each input is blank.
@@ -44,8 +51,34 @@ pub(super) struct Blanks {
     pub skipped_by_slot: Vec<u64>,
 }
 
+impl Blanks {
+    pub fn new(binding: &Binding) -> Self {
+        let zeros = vec![0; binding.slots.len()];
+        Self { rows: 0, by_slot: zeros.clone(), skipped_by_slot: zeros }
+    }
+
+    pub fn note_asked(&mut self, binding: &Binding, input: &Input) {
+        self.rows += 1;
+        for (slot, blank) in binding.slots.iter().zip(&mut self.by_slot) {
+            *blank += u64::from(!input.values.contains_key(&slot.name));
+        }
+    }
+}
+
 impl Estimate {
-    pub(super) fn price(&mut self, assignment: &Assignment) {
+    /// From the rows that were looked at, to all that they stand for.
+    pub(crate) fn scale_to(&mut self, rows: u64, blanks: &mut Blanks) {
+        let seen = std::mem::replace(&mut self.rows, rows).max(1);
+        let Self { to_ask, answered, filtered_out, missing_input, already_filled, input_tokens, .. } = self;
+        let counts =
+            [to_ask, answered, filtered_out, missing_input, already_filled, input_tokens, &mut blanks.rows];
+        for count in counts.into_iter().chain(&mut blanks.by_slot).chain(&mut blanks.skipped_by_slot) {
+            *count = (*count * rows + seen / 2) / seen;
+        }
+        self.sampled = true;
+    }
+
+    pub(crate) fn price(&mut self, assignment: &Assignment) {
         let rate = assignment.model.rate;
         self.output_tokens = self.to_ask * assignment.typical_output_tokens;
         self.credits = rate.credits().times(self.to_ask);
@@ -57,7 +90,7 @@ impl Estimate {
         self.cost = rate.price.map(|_| rate.cost(tokens));
     }
 
-    pub(super) fn describe_inputs(
+    pub(crate) fn describe_inputs(
         &mut self,
         catalog: &Catalog,
         binding: &Binding,
@@ -75,7 +108,7 @@ impl Estimate {
             if blank < rows && !self.columns_sent.iter().any(|sent| sent == column) {
                 self.columns_sent.push(column.to_owned());
             }
-            if skipped > 0 && skipped * 100 >= (self.rows - self.filtered_out) * OFTEN_PERCENT {
+            if skipped > 0 && skipped * 100 >= self.rows.saturating_sub(self.filtered_out) * OFTEN_PERCENT {
                 self.warnings.push(format!(
                     "the required input {column:?} is blank in {skipped} of {} rows, which are skipped",
                     self.rows
@@ -83,7 +116,7 @@ impl Estimate {
             } else if blank > 0 && (slot.read || selected) && blank * 100 >= rows * OFTEN_PERCENT {
                 self.warnings.push(format!(
                     "the agent reads {column:?}, which is blank in {blank} of {rows} rows; to skip those, make it a \
-                     required input, or use --where or --once-per"
+                     required input, or filter the rows"
                 ));
             }
         }
@@ -92,7 +125,7 @@ impl Estimate {
     pub(super) fn describe_outputs(&mut self, plan: &Plan) {
         for target in &plan.targets {
             let wanted = target.field.as_ref().unwrap_or(&plan.agent);
-            if let Place::New(name) = &target.place
+            if let Column::New(name) = &target.column
                 && name != wanted
             {
                 self.warnings.push(format!(
@@ -103,12 +136,12 @@ impl Estimate {
         }
     }
 
-    pub(super) fn describe_limits(&mut self, assignment: &Assignment) {
+    pub(crate) fn describe_limits(&mut self, assignment: &Assignment) {
         let runs_left = assignment.runs_left();
         if self.to_ask > runs_left {
             self.warnings.push(format!(
                 "this takes {} runs, but the daily limit of {} (limits.daily_runs) leaves {runs_left} for today; it will \
-                 stop there, and the same command goes on after midnight UTC or with a higher limit",
+                 stop there, and can go on after midnight UTC or with a higher limit",
                 self.to_ask,
                 assignment.daily_runs(),
             ));

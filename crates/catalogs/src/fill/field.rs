@@ -31,12 +31,12 @@ pub struct AgentField {
 pub(crate) struct Target {
     /// `None` for the whole output.
     pub field: Option<String>,
-    pub place: Place,
+    pub column: Column,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Place {
+pub(crate) enum Column {
     Existing(usize),
     New(String),
 }
@@ -80,12 +80,12 @@ impl AgentField {
 
         let mut added: Vec<String> = Vec::new();
         let target = |(name, existing): (&&str, Option<usize>)| {
-            let place = existing.map(Place::Existing).unwrap_or_else(|| {
+            let column = existing.map(Column::Existing).unwrap_or_else(|| {
                 let name = catalog.free_name(name, &added.iter().map(String::as_str).collect::<Vec<_>>());
                 added.push(name.clone());
-                Place::New(name)
+                Column::New(name)
             });
-            Target { field: has_fields.then(|| (*name).to_owned()), place }
+            Target { field: has_fields.then(|| (*name).to_owned()), column }
         };
         Ok(names.iter().zip(chosen).map(target).collect())
     }

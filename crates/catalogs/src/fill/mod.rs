@@ -1,8 +1,9 @@
-//! An agent field, and the work of filling it.
+//! Asking an agent about a catalog's items, for a field or for an enriched file.
 //!
-//! Planning points each cell at an answer, known or still to be asked for. Then a cursor keeps a
-//! few thousand of the questions queued as jobs, and each job is one run.
+//! Each item that needs an answer is pointed at a question, which items with the same inputs share. A few
+//! thousand of the questions are kept queued as jobs, and each job is one run.
 
+mod answers;
 mod cell;
 mod cursor;
 mod estimate;
@@ -13,24 +14,34 @@ use std::{collections::HashMap, time::Duration};
 
 use errand_runs::{Assignment, Halt, Reason, quantity::Amount};
 use errand_store::{
-    Db, Result, Writes,
+    Conn, Db, Result, Writes,
     jobs::{Batch, Job, Owner, Worker},
 };
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub(crate) use self::field::{Place, Target};
+pub(crate) use self::{
+    answers::{Answers, Ending, Question, WITHDRAW, endings},
+    cursor::{Feed, LONGEST_REST_MILLIS, SHORTEST_REST_MILLIS},
+    estimate::Blanks,
+    field::{Column, Target},
+};
 pub use self::{
     cell::{CELL_JOB, Cells},
     cursor::{CURSOR_JOB, Cursors},
     estimate::Estimate,
     field::AgentField,
 };
-use crate::{Catalog, catalog::id_chunks};
+use crate::{
+    Catalog,
+    places::{Place, Span, Table, lines},
+};
 
 /// A fill whose every job waits longer than this has stopped, as far as a command is concerned.
 const PATIENCE_MILLIS: i64 = 10_000;
 
-/// One pass of one agent version over a catalog.
+/// One pass of one agent version over a file.
 pub struct Fill {
     id: Batch,
     pub(crate) plan: Plan,
@@ -66,6 +77,24 @@ impl Progress {
     pub fn ended(&self) -> u64 {
         self.succeeded + self.failed.iter().map(|(_, runs)| runs).sum::<u64>()
     }
+
+    pub(crate) async fn of(conn: &mut Conn, fill: Batch, now: Timestamp) -> Result<Self> {
+        let sql = "SELECT outcome, runs, warned, input_tokens, output_tokens, cost FROM fill_totals WHERE fill = $1 ORDER BY runs DESC";
+        let rows: Vec<(String, i64, i64, i64, i64, i64)> =
+            sqlx::query_as(sql).bind(fill.0).fetch_all(&mut *conn).await?;
+        let mut progress = Self { halt: halt_of(conn, fill, now).await?, ..Self::default() };
+        for (outcome, runs, warned, input_tokens, output_tokens, cost) in rows {
+            match outcome.parse() {
+                Ok(reason) => progress.failed.push((reason, runs.unsigned_abs())),
+                Err(_) => progress.succeeded += runs.unsigned_abs(),
+            }
+            progress.warned += warned.unsigned_abs();
+            progress.input_tokens += input_tokens.unsigned_abs();
+            progress.output_tokens += output_tokens.unsigned_abs();
+            progress.cost += Amount(cost);
+        }
+        Ok(progress)
+    }
 }
 
 impl Fill {
@@ -100,7 +129,8 @@ impl Fill {
 
     /// The fill that `job` belongs to, and its import; `None` if nobody wants it any more.
     async fn of(db: &Db, job: &Job) -> Result<Option<(Self, i64)>> {
-        let query = sqlx::query_as("SELECT plan, import FROM fills WHERE id = $1").bind(job.batch.0);
+        let query = sqlx::query_as("SELECT plan, import FROM fills WHERE id = $1 AND plan IS NOT NULL")
+            .bind(job.batch.0);
         let Some((plan, import)): Option<(String, i64)> = query.fetch_optional(db.reader()).await? else {
             return Ok(None);
         };
@@ -111,7 +141,7 @@ impl Fill {
 
     pub fn new_columns(&self) -> impl Iterator<Item = &str> {
         self.plan.targets.iter().filter_map(|target| {
-            if let Place::New(name) = &target.place { Some(name.as_str()) } else { None }
+            if let Column::New(name) = &target.column { Some(name.as_str()) } else { None }
         })
     }
 
@@ -135,33 +165,11 @@ impl Fill {
 
     /// Why one of its jobs had to be set aside, if any was.
     pub async fn fault(&self, db: &Db) -> Result<Option<String>> {
-        self.id.fault(db).await
+        self.id.fault(&mut *db.reader().acquire().await?).await
     }
 
     pub async fn progress(&self, db: &Db) -> Result<Progress> {
-        let sql = "SELECT outcome, runs, warned, input_tokens, output_tokens, cost FROM fill_totals WHERE fill = $1 ORDER BY runs DESC";
-        let rows: Vec<(String, i64, i64, i64, i64, i64)> =
-            sqlx::query_as(sql).bind(self.id.0).fetch_all(db.reader()).await?;
-        let mut progress = Progress { halt: self.halt(db).await?, ..Progress::default() };
-        for (outcome, runs, warned, input_tokens, output_tokens, cost) in rows {
-            match outcome.parse() {
-                Ok(reason) => progress.failed.push((reason, runs.unsigned_abs())),
-                Err(_) => progress.succeeded += runs.unsigned_abs(),
-            }
-            progress.warned += warned.unsigned_abs();
-            progress.input_tokens += input_tokens.unsigned_abs();
-            progress.output_tokens += output_tokens.unsigned_abs();
-            progress.cost += Amount(cost);
-        }
-        Ok(progress)
-    }
-
-    async fn halt(&self, db: &Db) -> Result<Option<Halt>> {
-        let query =
-            sqlx::query_scalar("SELECT halt FROM fills WHERE id = $1 AND halt IS NOT NULL").bind(self.id.0);
-        let halt: Option<String> = query.fetch_optional(db.reader()).await?;
-        let halt: Option<Halt> = halt.as_deref().map(serde_json::from_str).transpose()?;
-        Ok(halt.filter(|halt| halt.until > db.clock.now()))
+        Progress::of(&mut *db.reader().acquire().await?, self.id, db.clock.now()).await
     }
 
     /// The batch that its runs and jobs belong to.
@@ -169,40 +177,51 @@ impl Fill {
         self.id
     }
 
-    /// The output, if there is one yet, for each item in `after < id <= last` that has a cell.
+    /// The output, if there is one yet, for each item between two places that should get one.
     pub(crate) async fn answers_between(
         &self,
         db: &Db,
-        after: i64,
-        last: i64,
-    ) -> Result<HashMap<i64, Option<String>>> {
-        let sql = "SELECT item, (SELECT output FROM answers WHERE id = answer) FROM cells
-                   WHERE fill = $1 AND item > $2 AND item <= $3 AND answer IS NOT NULL";
-        Ok(sqlx::query_as(sql)
-            .bind(self.id.0)
-            .bind(after)
-            .bind(last)
-            .fetch_all(db.reader())
-            .await?
-            .into_iter()
-            .collect())
+        after: Place,
+        last: Place,
+    ) -> Result<HashMap<Place, Option<Value>>> {
+        let columns = ["answer", "(SELECT output FROM answers WHERE answers.id = answer)"];
+        let text = planned_rows(self.id)
+            .read(&mut *db.reader().acquire().await?, &columns, Span::Between(after, last))
+            .await?;
+        let parse = |output: &str| (!output.is_empty()).then(|| serde_json::from_str(output)).transpose();
+        lines(&text)
+            .filter(|(_, [answer, _])| !answer.is_empty())
+            .map(|(place, [_, output])| Ok((place, parse(output)?)))
+            .collect()
     }
 }
 
-/// Cancels and deletes every fill of an import. Their answers stay.
-pub(crate) async fn discard_all(db: &Db, import: i64) -> Result<()> {
-    let fills = sqlx::query_scalar::<_, i64>("SELECT id FROM fills WHERE import = $1").bind(import);
-    for fill in fills.fetch_all(db.reader()).await? {
-        let mut tx = db.begin().await?;
-        errand_runs::log::cancel(&mut tx, Batch(fill)).await?;
-        tx.commit().await?;
-        for (after, last) in id_chunks(db, import).await? {
-            let delete = sqlx::query("DELETE FROM cells WHERE fill = $1 AND item > $2 AND item <= $3");
-            delete.bind(fill).bind(after).bind(last).execute(db.writer()).await?;
-        }
-        for sql in ["DELETE FROM fill_totals WHERE fill = $1", "DELETE FROM fills WHERE id = $1"] {
-            sqlx::query(sql).bind(fill).execute(db.writer()).await?;
-        }
+fn planned_rows(fill: Batch) -> Table {
+    Table::new("planned_rows", fill.0)
+}
+
+pub(crate) async fn halt_of(conn: &mut Conn, fill: Batch, now: Timestamp) -> Result<Option<Halt>> {
+    let query = sqlx::query_scalar("SELECT halt FROM fills WHERE id = $1 AND halt IS NOT NULL").bind(fill.0);
+    let halt: Option<String> = query.fetch_optional(conn).await?;
+    let halt: Option<Halt> = halt.as_deref().map(serde_json::from_str).transpose()?;
+    Ok(halt.filter(|halt| halt.until > now))
+}
+
+/// One field of an output, or with `None` the whole. An answer of nothing never wipes a cell.
+pub(crate) fn part<'a>(output: &'a Value, field: Option<&str>) -> Option<&'a Value> {
+    let value = field.map_or(Some(output), |field| output.get(field));
+    value.filter(|value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()))
+}
+
+/// Cancels and deletes a fill. The answers that it got stay.
+pub(crate) async fn discard(db: &Db, fill: Batch) -> Result<()> {
+    let mut tx = db.begin().await?;
+    errand_runs::log::cancel(&mut tx, fill).await?;
+    tx.commit().await?;
+    planned_rows(fill).delete_all(db).await?;
+    answers::withdraw_all(db, fill).await?;
+    for sql in ["DELETE FROM fill_totals WHERE fill = $1", "DELETE FROM fills WHERE id = $1"] {
+        sqlx::query(sql).bind(fill.0).execute(db.writer()).await?;
     }
     Ok(())
 }

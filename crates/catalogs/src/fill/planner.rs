@@ -1,5 +1,5 @@
-//! Points each cell of a fill at its answer, a chunk at a time. What has been seen so far is looked
-//! up in the database, so memory does not grow with the catalog.
+//! Points each row of a file at its answer, a chunk at a time. What has been seen so far is looked
+//! up in the database, so memory does not grow with the file.
 
 use std::collections::HashMap;
 
@@ -9,42 +9,23 @@ use errand_runs::{
 };
 use errand_store::{Conn, Db, Result, Statement, Writes, batch, params, take_ids};
 
-use super::{AgentField, Estimate, Fill, Place, estimate::Blanks};
+use super::{
+    AgentField, Answers, Blanks, Column, Estimate, Fill, Question,
+    answers::{Answer, distinct},
+};
 use crate::{
     Catalog,
-    catalog::{Item, no_column},
+    catalog::no_column,
+    places::{self, Place},
+    rows::Item,
     sieve::Sieve,
 };
 
-static NEW_ANSWER: Statement =
-    Statement::rows("INSERT INTO answers (id, hash_high, hash_low, fill) VALUES {rows}");
-static ADOPT_ANSWER: Statement = Statement::rows(
-    "UPDATE answers SET fill = v.column2 FROM (VALUES {rows}) AS v WHERE answers.id = v.column1",
-);
-static CELL: Statement =
-    Statement::rows("INSERT INTO cells (fill, item, answer, asks, shared_by) VALUES {rows}");
-
-/// A 128-bit hash of the agent and one row's inputs.
-type Question = (i64, i64);
-
-#[derive(Clone, Copy)]
-struct Answer {
-    id: i64,
-    state: AnswerState,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum AnswerState {
-    /// An earlier fill meant to ask, and failed or never got to it.
-    Abandoned,
-    /// An earlier row of this fill asks.
-    Planned,
-    Known,
-}
+static PLAN: Statement = Statement::rows("INSERT INTO planned_rows (id, answer, shared_by) VALUES {rows}");
 
 /// A row that passes the filter and has its required inputs.
 struct Candidate {
-    item: i64,
+    place: Place,
     input: Input,
     question: Question,
     /// A hash of its once-per value.
@@ -59,7 +40,8 @@ struct Planner<'a> {
     assignment: &'a Assignment,
     binding: Binding,
     once_per: Option<usize>,
-    fresh: bool,
+    /// The first answer that will do.
+    since: i64,
     /// How many more rows may be asked about.
     allowed: u64,
     estimate: Estimate,
@@ -68,10 +50,9 @@ struct Planner<'a> {
 
 /// What is known while one chunk is planned.
 struct Chunk {
-    answers: HashMap<Question, Answer>,
+    answers: Answers,
     /// Each group's answer; `None` if its first row needed none.
     groups: HashMap<i64, Option<Answer>>,
-    next_id: i64,
     writes: Writes,
 }
 
@@ -85,24 +66,27 @@ pub(super) async fn plan(
 ) -> Result<Estimate> {
     let binding = assignment.agent.bind(&catalog.column_names());
     if let Some(slot) = binding.slots.iter().find(|slot| slot.required && slot.source.is_none()) {
-        return Err(no_column(&catalog.contents.layout, &slot.name, "a required input of the agent"));
+        return Err(no_column(catalog.layout(), &slot.name, "a required input of the agent"));
     }
     let mut sieve = Sieve::new(catalog, field.filter.as_ref(), "--where", db.clock.now())?;
-    let zeros = vec![0; binding.slots.len()];
     let mut planner = Planner {
         fill,
         catalog,
         assignment,
+        blanks: Blanks::new(&binding),
         binding,
         once_per: field.once_per.as_deref().map(|name| catalog.column(name, "--once-per")).transpose()?,
-        fresh: field.fresh,
+        since: if field.fresh {
+            take_ids(&mut *db.writer().acquire().await?, "answers", 0).await?
+        } else {
+            0
+        },
         allowed: field.limit.unwrap_or(u64::MAX),
         estimate: Estimate::default(),
-        blanks: Blanks { rows: 0, by_slot: zeros.clone(), skipped_by_slot: zeros },
     };
 
     let mut items = catalog.items_after(db, 0).await?;
-    while let Some(last) = items.last().map(|item| item.id) {
+    while let Some(last) = items.last().map(|item| item.place) {
         planner.estimate.rows += items.len() as u64;
         planner.estimate.filtered_out += items.extract_if(.., |item| !sieve.passes(item)).count() as u64;
         let candidates: Vec<_> = items.into_iter().filter_map(|item| planner.candidate(&item)).collect();
@@ -121,46 +105,46 @@ pub(super) async fn plan(
 
 impl Planner<'_> {
     fn candidate(&mut self, item: &Item) -> Option<Candidate> {
-        let input = self.binding.input(|column| self.catalog.as_written(item, column));
+        let input = self.catalog.input(&self.binding, item);
         if let Some(slot) = self.binding.missing(&input) {
             self.estimate.missing_input += 1;
             self.blanks.skipped_by_slot[slot] += 1;
             return None;
         }
-        let mut hasher = blake3::Hasher::new_keyed(self.assignment.fingerprint.as_bytes());
-        input.hash_into(&mut hasher);
         let group = self.once_per.and_then(|column| item.cell(column));
         let plan = &self.fill.plan;
         let is_open =
-            |place: &Place| !matches!(*place, Place::Existing(column) if item.cell(column).is_some());
+            |column: &Column| !matches!(*column, Column::Existing(column) if item.cell(column).is_some());
         Some(Candidate {
-            item: item.id,
+            place: item.place,
+            question: Question::new(self.assignment, &input),
             input,
-            question: halves(hasher.finalize()),
             group: group.map(|cell| self.share(cell.text().trim())),
-            has_room: plan.overwrite || plan.targets.iter().any(|target| is_open(&target.place)),
+            has_room: plan.overwrite || plan.targets.iter().any(|target| is_open(&target.column)),
         })
     }
 
     /// 64 bits keep a million groups apart but for one chance in thirty million.
     fn share(&self, value: &str) -> i64 {
-        halves(
+        Question::from(
             blake3::Hasher::new().update(&self.fill.id.0.to_le_bytes()).update(value.as_bytes()).finalize(),
         )
         .0
     }
 
     async fn place_all(&mut self, db: &Db, candidates: Vec<Candidate>) -> Result<()> {
-        let mut tx = db.begin().await?;
+        let (mut tx, questions) =
+            (db.begin().await?, candidates.iter().map(|row| row.question).collect::<Vec<_>>());
         let mut chunk = Chunk {
-            answers: self.answers_of(&mut tx, &candidates).await?,
-            groups: self.groups_of(&mut tx, &candidates).await?,
-            next_id: take_ids(&mut tx, "answers", candidates.len()).await?,
+            answers: Answers::look_up(&mut tx, self.fill.id.0, &questions).await?,
+            groups: groups_of(&mut tx, &candidates).await?,
             writes: Writes::default(),
         };
+        chunk.answers.make_room(&mut tx, candidates.len()).await?;
         for candidate in candidates {
             self.place(&mut chunk, &candidate);
         }
+        chunk.answers.save(&mut tx).await?;
         chunk.writes.apply(&mut tx).await?;
         Ok(tx.commit().await?)
     }
@@ -170,11 +154,11 @@ impl Planner<'_> {
         let (answer, asks) = match led_by {
             _ if !row.has_room => (None, false),
             Some(answer) => (answer, false),
-            None => self.own_answer(chunk, row),
+            None => self.own_answer(&mut chunk.answers, row),
         };
-        *match answer.map(|answer| answer.state) {
+        *match answer {
             _ if asks => &mut self.estimate.to_ask,
-            Some(AnswerState::Known) => &mut self.estimate.answered,
+            Some(Answer { is_known: true, .. }) => &mut self.estimate.answered,
             Some(_) => &mut self.estimate.sharing,
             None if row.has_room && self.allowed == 0 => &mut self.estimate.past_limit,
             None => &mut self.estimate.already_filled,
@@ -185,89 +169,38 @@ impl Planner<'_> {
             chunk.groups.insert(group, answer);
         }
         if answer.is_some() || leads.is_some() {
-            chunk
-                .writes
-                .add(&CELL, params![self.fill.id.0, row.item, answer.map(|answer| answer.id), asks, leads]);
+            chunk.writes.add(
+                &PLAN,
+                params![places::id(self.fill.id.0, row.place), answer.map(|answer| answer.id), leads],
+            );
         }
     }
 
     /// The answer to the row's own inputs, and whether this row is the one to ask for it.
-    fn own_answer(&mut self, chunk: &mut Chunk, row: &Candidate) -> (Option<Answer>, bool) {
-        let found = chunk.answers.get(&row.question).copied();
+    fn own_answer(&mut self, answers: &mut Answers, row: &Candidate) -> (Option<Answer>, bool) {
+        let found = answers.find(row.question, self.since);
         if self.allowed == 0 {
-            return (found.filter(|answer| answer.state == AnswerState::Known), false);
+            return (found.filter(|answer| answer.is_known), false);
         }
         self.allowed -= 1;
-        if found.is_none_or(|answer| answer.state != AnswerState::Known) {
-            self.blanks.rows += 1;
-            for (slot, blank) in self.binding.slots.iter().zip(&mut self.blanks.by_slot) {
-                *blank += u64::from(!row.input.values.contains_key(&slot.name));
-            }
+        if found.is_none_or(|answer| !answer.is_known) {
+            self.blanks.note_asked(&self.binding, &row.input);
         }
-        let id = match found {
-            Some(Answer { id, state: AnswerState::Abandoned }) => {
-                chunk.writes.add(&ADOPT_ANSWER, params![id, self.fill.id.0]);
-                id
-            }
-            Some(answer) => return (Some(answer), false),
-            None => {
-                chunk
-                    .writes
-                    .add(&NEW_ANSWER, params![chunk.next_id, row.question.0, row.question.1, self.fill.id.0]);
-                chunk.next_id += 1;
-                chunk.next_id - 1
-            }
-        };
-        let answer = Answer { id, state: AnswerState::Planned };
-        chunk.answers.insert(row.question, answer);
+        if found.is_some() {
+            return (found, false);
+        }
         self.estimate.input_tokens += self.assignment.typical_input_tokens(&row.input);
-        (Some(answer), true)
-    }
-
-    async fn answers_of(&self, conn: &mut Conn, rows: &[Candidate]) -> Result<HashMap<Question, Answer>> {
-        let sql =
-            "SELECT hash_high, hash_low, id, fill, CASE WHEN output IS NULL THEN 0 ELSE 1 END FROM answers
-                   WHERE hash_high IN ({list})";
-        let found: Vec<(i64, i64, i64, i64, i64)> =
-            batch::fetch(conn, sql, &[], 1, &distinct(rows.iter().map(|row| row.question.0))).await?;
-        let counts = found.into_iter().filter(|&(.., fill, _)| !self.fresh || fill == self.fill.id.0);
-        let mut found: Vec<_> =
-            counts.map(|(high, low, id, fill, known)| ((high, low), self.answer(id, fill, known))).collect();
-        // A question may have several rows. The one furthest along wins, and then the newest.
-        found.sort_by_key(|(_, answer)| (answer.state, answer.id));
-        Ok(found.into_iter().collect())
-    }
-
-    async fn groups_of(&self, conn: &mut Conn, rows: &[Candidate]) -> Result<HashMap<i64, Option<Answer>>> {
-        let sql = "SELECT shared_by, answer, CASE WHEN (SELECT output FROM answers WHERE id = answer) IS NULL THEN 0 ELSE 1 END
-                   FROM cells WHERE shared_by IN ({list})";
-        let (fill, groups) = (self.fill.id.0, distinct(rows.iter().filter_map(|row| row.group)));
-        let found: Vec<(i64, Option<i64>, i64)> = batch::fetch(conn, sql, &[], 1, &groups).await?;
-        Ok(found
-            .into_iter()
-            .map(|(group, id, known)| (group, id.map(|id| self.answer(id, fill, known))))
-            .collect())
-    }
-
-    fn answer(&self, id: i64, fill: i64, known: i64) -> Answer {
-        let state = match known {
-            1 => AnswerState::Known,
-            _ if fill == self.fill.id.0 => AnswerState::Planned,
-            _ => AnswerState::Abandoned,
-        };
-        Answer { id, state }
+        (Some(answers.ask(row.question, row.place)), true)
     }
 }
 
-/// Sorted, so that the look-ups walk the index once.
-fn distinct(hashes: impl Iterator<Item = i64>) -> Vec<batch::Param> {
-    let mut hashes: Vec<_> = hashes.collect();
-    hashes.sort_unstable();
-    hashes.dedup();
-    hashes.into_iter().map(Into::into).collect()
-}
-
-fn halves(hash: blake3::Hash) -> (i64, i64) {
-    let (words, _) = hash.as_bytes().as_chunks();
-    (i64::from_le_bytes(words[0]), i64::from_le_bytes(words[1]))
+async fn groups_of(conn: &mut Conn, rows: &[Candidate]) -> Result<HashMap<i64, Option<Answer>>> {
+    let sql = "SELECT shared_by, answer, CASE WHEN (SELECT output FROM answers WHERE answers.id = answer) IS NULL THEN 0 ELSE 1 END
+               FROM planned_rows WHERE shared_by IN ({list})";
+    let found: Vec<(i64, Option<i64>, i64)> =
+        batch::fetch(conn, sql, &[], 1, &distinct(rows.iter().filter_map(|row| row.group))).await?;
+    Ok(found
+        .into_iter()
+        .map(|(group, id, known)| (group, id.map(|id| Answer { id, is_known: known == 1 })))
+        .collect())
 }

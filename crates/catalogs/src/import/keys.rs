@@ -1,77 +1,135 @@
 //! Gives each row of a file its item's id.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashMap;
 
-use errand_store::{Conn, batch, params};
-use errand_tabular::{Layout, Row};
+use errand_store::{Conn, Result, batch, params};
+use errand_tabular::{Cell, Layout};
 
-use super::{Identity, stage::NewItem};
-use crate::{Error, Result, catalog::no_column};
+use super::{Rejection, StagedItem};
+use crate::{Catalog, catalog::no_column};
 
 const LONGEST_ID: usize = 250;
 
-/// The column that holds the ids, if any does.
-pub(super) fn id_column(identity: &Identity, layout: &Layout) -> Result<Option<usize>> {
-    Ok(match identity {
-        Identity::Usual => layout.find("id"),
-        Identity::Column(name) => Some(layout.find(name).ok_or_else(|| no_column(layout, name, "the id"))?),
-        Identity::Preferably(name) => layout.find(name).or(layout.find("id")),
-        Identity::Content => None,
-    })
+/// What tells one item from another.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Identity {
+    Columns(Vec<String>),
+    /// These columns if the file has them all; else the column `id` if it has that; else the content.
+    Preferably(Vec<String>),
 }
 
-pub(super) fn key_of(row: &Row, layout: &Layout, id_column: Option<usize>, file: &Path) -> Result<String> {
-    let Some(column) = id_column else { return Ok(content_hash(row, layout)) };
-    let key = row.cells.get(column).map(|cell| cell.text().trim().to_owned()).unwrap_or_default();
-    let fault = match key.chars().count() {
-        0 => "is blank".to_owned(),
-        1..=LONGEST_ID => return Ok(key),
+impl Identity {
+    /// `asked` is empty for the content. Without it, a catalog goes on as it has.
+    pub fn new(before: &Catalog, asked: Option<&[String]>, replace: bool) -> Self {
+        let known = before.key_names();
+        match asked {
+            Some(asked) => Self::Columns(asked.into()),
+            None if known.is_empty() && before.contents.layout.find("id").is_some() => Self::Columns(known),
+            // An export of a catalog that goes by content has its hashes in a column `id`.
+            None if replace || known.is_empty() => Self::Preferably(known),
+            None => Self::Columns(known),
+        }
+    }
+
+    pub fn columns(&self, layout: &Layout) -> Result<Vec<usize>> {
+        let find = |names: &[String]| -> Result<Vec<usize>> {
+            names
+                .iter()
+                .map(|name| layout.find(name).ok_or_else(|| no_column(layout, name, "the id")))
+                .collect()
+        };
+        match self {
+            Self::Columns(names) => find(names),
+            Self::Preferably(names) => Ok(find(names)
+                .ok()
+                .filter(|key| !key.is_empty())
+                .unwrap_or_else(|| Vec::from_iter(layout.find("id")))),
+        }
+    }
+}
+
+/// An id of several columns has their values with `|` between them.
+pub(crate) fn key_of(cells: &[Cell], layout: &Layout, key: &[usize]) -> Result<String, String> {
+    if key.is_empty() {
+        return Ok(content_hash(cells, layout));
+    }
+    let part = |&column: &usize| {
+        let text = cells.get(column).map(Cell::text).unwrap_or_default();
+        if key.len() == 1 {
+            text.trim().to_owned()
+        } else {
+            text.trim().replace('\\', "\\\\").replace('|', "\\|")
+        }
+    };
+    let parts: Vec<_> = key.iter().map(part).collect();
+    let id = parts.join("|");
+    let fault = match id.chars().count() {
+        _ if parts.iter().all(String::is_empty) => "is blank".to_owned(),
+        _ if id.contains(char::is_control) => {
+            "has a line break, a tab or another control character".to_owned()
+        }
+        // A browser would take it for a step in an address.
+        _ if id == "." || id == ".." => "is only dots".to_owned(),
+        ..=LONGEST_ID => return Ok(id),
         _ => format!("is longer than {LONGEST_ID} characters"),
     };
-    Err(bad_id(file, row.line, &format!("the id in the column {:?} {fault}", layout.columns[column].name)))
+    let names: Vec<_> = key.iter().map(|&column| layout.columns[column].name.clone()).collect();
+    Err(format!("the id in {} {fault}", describe(&names)))
+}
+
+pub(super) fn describe(key: &[String]) -> String {
+    let quoted: Vec<_> = key.iter().map(|name| format!("{name:?}")).collect();
+    match &quoted[..] {
+        [] => "their content".into(),
+        [name] => format!("the column {name}"),
+        names => format!("the columns {}", names.join(", ")),
+    }
 }
 
 /// The same for the same values, whatever the order or letter case of the headers.
-fn content_hash(row: &Row, layout: &Layout) -> String {
-    let filled = layout.columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.is_blank());
+fn content_hash(cells: &[Cell], layout: &Layout) -> String {
+    let filled = layout.columns.iter().zip(cells).filter(|(_, cell)| !cell.is_blank());
     let mut values: Vec<_> = filled.map(|(column, cell)| (column.name.to_lowercase(), cell.text())).collect();
     values.sort_unstable();
     blake3::hash(serde_json::json!(values).to_string().as_bytes()).to_hex()[..16].to_owned()
 }
 
-fn bad_id(file: &Path, line: u64, fault: &str) -> Error {
-    let fix = "nothing was imported. Name a column of unique ids with --id, or give --no-id";
-    Error::invalid(format!("{}, line {line}: {fault}; {fix}", file.display()))
-}
-
 /// Keeps the ids of one import unique.
-pub(super) struct Uniqueness<'a> {
-    pub file: &'a Path,
-    pub import: i64,
+#[derive(Default)]
+pub(super) struct Uniqueness {
     /// How often each row that is repeated whole has come so far.
-    pub repeats: HashMap<String, u64>,
+    repeats: HashMap<String, u64>,
 }
 
-impl Uniqueness<'_> {
-    /// An id that comes twice is an error, unless it is a hash: equal rows are numbered.
-    pub async fn enforce(&mut self, conn: &mut Conn, items: &mut [NewItem], are_hashes: bool) -> Result<()> {
+impl Uniqueness {
+    /// A row whose id came before is taken out, unless ids are hashes: then equal rows are numbered.
+    pub async fn enforce(
+        &mut self,
+        conn: &mut Conn,
+        staged: &Catalog,
+        items: &mut Vec<StagedItem>,
+    ) -> Result<Vec<Rejection>> {
         let keys: Vec<_> = items.iter().map(|item| item.key.as_deref().into()).collect();
         let sql = "SELECT key, line FROM items WHERE import = ? AND key IN ({list})";
         let mut lines: HashMap<String, i64> =
-            batch::fetch(conn, sql, &params![self.import], 1, &keys).await?.into_iter().collect();
-        for NewItem { key, line, .. } in items {
-            let Some(key) = key else { continue };
-            match lines.insert(key.clone(), *line as i64) {
-                None => {}
-                Some(_) if are_hashes => {
+            batch::fetch(conn, sql, &params![staged.import], 1, &keys).await?.into_iter().collect();
+        let mut rejections = Vec::new();
+        for mut item in std::mem::take(items) {
+            let (key, line) = (item.key.get_or_insert_default(), item.line);
+            match lines.get(key) {
+                None => drop(lines.insert(key.clone(), line as i64)),
+                Some(_) if staged.contents.key.is_empty() => {
                     let count = self.repeats.entry(key.clone()).and_modify(|count| *count += 1).or_insert(2);
                     *key = format!("{key}-{count}");
                 }
                 Some(first) => {
-                    return Err(bad_id(self.file, *line, &format!("the id {key:?} is also on line {first}")));
+                    let reason = format!("the id {key:?} is also on line {first}");
+                    rejections.push(Rejection { line, reason, cells: serde_json::from_str(&item.cells)? });
+                    continue;
                 }
             }
+            items.push(item);
         }
-        Ok(())
+        Ok(rejections)
     }
 }

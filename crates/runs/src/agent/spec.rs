@@ -129,7 +129,7 @@ impl Spec for AgentSpec {
         Agent::compile(name, self.clone()).err().unwrap_or_default()
     }
 
-    async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
+    async fn check_in(&self, conn: &mut Conn, _name: &str) -> Result<Vec<Problem>> {
         let most = WorkspaceSpec::load(conn).await?.max_daily_runs();
         let message = format!(
             "the workspace allows at most {most}; an admin can raise that in the settings, or with `errand settings set max_daily_runs N`"

@@ -105,7 +105,7 @@ impl Started {
         worker.wait_on(self.batch, ended).await?;
         let runs = log::consecutive(db, self.first, self.count).await?;
         if runs.iter().any(|run| !run.state.has_ended())
-            && let Some(fault) = self.batch.fault(db).await?
+            && let Some(fault) = self.batch.fault(&mut *db.reader().acquire().await?).await?
         {
             return Err(Error::Stopped(fault));
         }

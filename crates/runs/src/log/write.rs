@@ -138,6 +138,16 @@ pub(crate) async fn store_head(db: &Db, head: &Head) -> Result<()> {
     Ok(())
 }
 
+/// Cancels a run that is no longer wanted, if it has begun.
+pub fn call_off(run: RunId) -> Writes {
+    static CALL_OFF: Statement = Statement::rows(
+        "UPDATE runs SET state = 'cancelled' WHERE id IN ({list}) AND (state = 'queued' OR state = 'running')",
+    );
+    let mut writes = Writes::default();
+    writes.add(&CALL_OFF, params![run.0]);
+    writes
+}
+
 /// Cancels a batch's jobs, and the runs that they had begun.
 pub async fn cancel(conn: &mut Conn, batch: Batch) -> Result<()> {
     batch.cancel(conn).await?;

@@ -90,11 +90,15 @@ impl IntoResponse for Events {
 
 impl Output for Events {
     fn describe(operation: &mut Operation) {
-        let about =
-            "`ready`, and then `runs`, `definitions`, `catalogs` or `status` when something in it changes.";
-        operation.answer(
-            StatusCode::OK,
-            Some(("text/event-stream", json!({"type": "string", "description": about}))),
-        );
+        let event = json!({
+            "type": "object",
+            "description": "`ready`, and then a topic whenever something in it changes.",
+            "required": ["event", "data"],
+            "properties": {
+                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "status"]},
+                "data": {"type": "string"},
+            },
+        });
+        operation.answer(StatusCode::OK, Some(("text/event-stream", event)));
     }
 }

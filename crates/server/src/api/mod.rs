@@ -2,7 +2,9 @@
 
 mod access;
 mod agents;
+mod catalogs;
 mod definitions;
+mod filters;
 mod live;
 mod models;
 mod runs;
@@ -15,12 +17,14 @@ use crate::http::Routes;
 pub(crate) fn routes() -> Routes {
     let mut routes = Routes::default();
     routes.under("/api/v1");
-    access::routes(&mut routes);
     agents::routes(&mut routes);
     runs::routes(&mut routes);
+    catalogs::routes(&mut routes);
     definitions::routes(&mut routes);
+    filters::routes(&mut routes);
     models::routes(&mut routes);
     usage::routes(&mut routes);
+    access::routes(&mut routes);
     service::routes(&mut routes);
     routes
 }

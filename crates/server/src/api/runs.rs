@@ -9,14 +9,16 @@ use errand_runs::{
     log::{self, Run, RunEvent, RunFilter, RunId, RunQuery},
     quantity::Span,
 };
-use errand_tabular::Format;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
     App,
     guard::{Who, require},
-    http::{Accepted, ApiError, Download, Idempotency, Json, Page, Paging, Path, Query, Result, Routes},
+    http::{
+        Accepted, ApiError, Download, ExportFormat, Idempotency, Json, Page, Paging, Path, Query, Result,
+        Routes,
+    },
 };
 
 const LONGEST_WAIT: Span = Span(Duration::from_secs(120));
@@ -45,12 +47,6 @@ async fn list_runs(
         limit: paging.limit()? + 1,
     };
     Ok(Json(paging.page(log::list(app.db(), &query).await?, Run::place)?))
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct ExportFormat {
-    #[serde(default)]
-    format: Format,
 }
 
 async fn export_runs(

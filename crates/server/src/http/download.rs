@@ -22,6 +22,12 @@ const FORMATS: [(Format, &str, &str); 4] = [
     (Format::Xlsx, "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
 ];
 
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub(crate) struct ExportFormat {
+    #[serde(default)]
+    pub format: Format,
+}
+
 pub(crate) struct Download(Response);
 
 impl Download {

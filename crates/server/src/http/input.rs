@@ -1,10 +1,12 @@
 //! What handlers take: axum's extractors, refusing in our error shape and described in OpenAPI.
 
 use axum::{
+    body::{BodyDataStream, Bytes, HttpBody},
     extract::{self, FromRequest, FromRequestParts, Request, State},
     http::{HeaderMap, StatusCode, request::Parts},
 };
 use errand_store::Once;
+use futures_util::StreamExt;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -14,6 +16,7 @@ use crate::guard::Who;
 
 /// The most bytes in a JSON body.
 pub(super) const LARGEST_BODY: usize = 10_000_000;
+const LARGEST_FILE: u64 = 2_000_000_000;
 const LONGEST_KEY: usize = 255;
 
 impl<S> Input for State<S> {}
@@ -103,4 +106,42 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
         let Who(caller) = Who::from_request_parts(parts, state).await?;
         Ok(Self(Once::new(&caller.id(), key.as_bytes(), &format!("{} {}", parts.method, parts.uri))))
     }
+}
+
+/// A file's bytes, as they come.
+pub(crate) struct FileBody {
+    chunks: BodyDataStream,
+    bytes: u64,
+}
+
+impl Input for FileBody {
+    fn describe(operation: &mut Operation) {
+        operation.body("application/octet-stream", json!({"type": "string", "format": "binary"}));
+    }
+}
+
+impl<S: Sync> FromRequest<S> for FileBody {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        check_file_size(request.body().size_hint().lower())?;
+        Ok(Self { chunks: request.into_body().into_data_stream(), bytes: 0 })
+    }
+}
+
+impl FileBody {
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
+        let chunk = self.chunks.next().await.transpose();
+        let chunk = chunk.map_err(|_| ApiError::bad_request("the file did not arrive whole"))?;
+        self.bytes += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+        check_file_size(self.bytes).map(|()| chunk)
+    }
+}
+
+fn check_file_size(bytes: u64) -> Result<()> {
+    if bytes > LARGEST_FILE {
+        let message = format!("a file holds at most {} GB", LARGEST_FILE / 1_000_000_000);
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+    }
+    Ok(())
 }

@@ -10,9 +10,9 @@ mod page;
 mod routes;
 
 pub(crate) use self::{
-    download::Download,
+    download::{Download, ExportFormat},
     error::{ApiError, Result},
-    input::{Idempotency, Path, Query},
+    input::{FileBody, Idempotency, Path, Query},
     openapi::{Input, Operation, Output},
     output::{Accepted, Created, Json, NoContent},
     page::{Page, Paging},

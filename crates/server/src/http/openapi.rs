@@ -2,7 +2,9 @@
 //! definitions already have for editors, so no type is described twice.
 
 use axum::http::StatusCode;
-use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform,
+};
 use serde_json::{Map, Value, json};
 
 use super::{Access, Route, error::ErrorBody};
@@ -57,8 +59,9 @@ pub(crate) struct Operation<'a> {
 
 impl Default for Document {
     fn default() -> Self {
-        let settings =
-            SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
+        let settings = SchemaSettings::draft2020_12()
+            .with(|it| it.definitions_path = "/components/schemas".into())
+            .with_transform(RecursiveTransform(join_reference));
         let (inputs, outputs) =
             (settings.clone().into_generator(), settings.for_serialize().into_generator());
         Self { inputs, outputs, paths: json!({}), tags: Vec::new() }
@@ -126,6 +129,15 @@ impl Document {
                 "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
             },
         })
+    }
+}
+
+/// Client generators drop the properties that stand beside a `$ref`.
+fn join_reference(schema: &mut Schema) {
+    if schema.get("properties").is_some()
+        && let Some(reference) = schema.remove("$ref")
+    {
+        *schema = schemars::json_schema!({"allOf": [{"$ref": reference}, schema]});
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod access;
 mod agents;
+mod catalogs;
 mod definitions;
 mod harness;
 mod runs;

@@ -1,14 +1,25 @@
--- A catalog's content is one of its imports; pointing here makes an import visible.
-CREATE TABLE catalogs (name TEXT PRIMARY KEY, import BIGINT NOT NULL);
+-- An item has a place, from 1, which it keeps through imports and which is never given to another.
+-- A table of things at places has the id: its owner times 2^32, plus the place.
+
+CREATE TABLE catalogs (
+    id BIGINT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    import BIGINT NOT NULL, -- its content, or 0; pointing here makes an import visible
+    revision BIGINT NOT NULL,
+    keeper BIGINT NOT NULL -- counts the jobs started for its fields, of which only the last works
+);
 
 CREATE TABLE imports (
     id BIGINT PRIMARY KEY,
     catalog TEXT NOT NULL,
+    upload BIGINT, -- null if a command made it
+    expires_at BIGINT NOT NULL, -- unless it is a catalog's content
     contents TEXT -- layout, key and size; null until every row is in
 );
 
+-- Owned by an import.
 CREATE TABLE items (
-    id BIGINT PRIMARY KEY, -- the import times 2^32, plus the item's place in it
+    id BIGINT PRIMARY KEY,
     import BIGINT NOT NULL,
     key TEXT, -- null in the catalog behind an enriched file, whose rows need no identity
     line BIGINT NOT NULL,
@@ -16,10 +27,29 @@ CREATE TABLE items (
 );
 CREATE INDEX items_by_key ON items (import, key) WHERE key IS NOT NULL;
 
+-- Owned by an import: the rows of its file that it left out.
+CREATE TABLE rejections (id BIGINT PRIMARY KEY, rejection TEXT NOT NULL);
+
+CREATE TABLE uploads (
+    id BIGINT PRIMARY KEY,
+    catalog TEXT NOT NULL,
+    turn BIGINT NOT NULL, -- counts the jobs started for it, of which only the last works
+    progress BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    standing TEXT -- state, settings and report; null until the whole file is in
+);
+
+-- Owned by an upload.
+CREATE TABLE upload_parts (id BIGINT PRIMARY KEY, bytes BYTEA NOT NULL);
+
+-- Owned by a catalog: an item's hand edits, by column name.
+CREATE TABLE edits (id BIGINT PRIMARY KEY, cells TEXT NOT NULL);
+
+-- The id of a fill is the batch of its jobs and runs.
 CREATE TABLE fills (
     id BIGINT PRIMARY KEY,
-    import BIGINT NOT NULL,
-    plan TEXT NOT NULL,
+    import BIGINT, -- of an enriched file; null for a catalog's field
+    plan TEXT,
     halt TEXT -- why it waits, and until when
 );
 
@@ -35,23 +65,55 @@ CREATE TABLE fill_totals (
 );
 
 -- One question about catalog items: a 128-bit hash of the agent and the inputs. Any number of
--- cells share it, and it outlives fills and imports.
+-- cells share it. Once it has been asked, it outlives fills and imports.
 CREATE TABLE answers (
     id BIGINT PRIMARY KEY,
     hash_high BIGINT NOT NULL,
     hash_low BIGINT NOT NULL,
-    fill BIGINT NOT NULL, -- the last fill that planned to ask it
+    fill BIGINT NOT NULL, -- which asks it,
+    place BIGINT NOT NULL, -- about this item
+    failed_before BIGINT NOT NULL,
     run BIGINT,
-    output TEXT
+    output TEXT,
+    reason TEXT
 );
 CREATE INDEX answers_by_hash ON answers (hash_high);
+CREATE INDEX answers_to_ask ON answers (fill, id) WHERE run IS NULL;
 
-CREATE TABLE cells (
-    fill BIGINT NOT NULL,
-    item BIGINT NOT NULL,
+-- Owned by the fill of an enriched file.
+CREATE TABLE planned_rows (
+    id BIGINT PRIMARY KEY,
     answer BIGINT,
-    asks BIGINT NOT NULL, -- whether this is the item on which the question is asked
-    shared_by BIGINT, -- a hash of the fill and the once-per value, on the first item that has it
-    PRIMARY KEY (fill, item)
+    shared_by BIGINT -- a hash of the fill and the once-per value, on the first item that has it
 );
-CREATE INDEX cells_by_share ON cells (shared_by) WHERE shared_by IS NOT NULL;
+CREATE INDEX planned_rows_by_share ON planned_rows (shared_by) WHERE shared_by IS NOT NULL;
+
+-- An agent field, attached or not. It has the id of its fill.
+CREATE TABLE fields (
+    id BIGINT PRIMARY KEY,
+    catalog BIGINT, -- null once it is discarded
+    field TEXT NOT NULL
+);
+
+-- Owned by a field.
+CREATE TABLE cells (
+    id BIGINT PRIMARY KEY,
+    awaits BIGINT, -- an answer
+    output TEXT,
+    memo TEXT NOT NULL
+);
+CREATE INDEX cells_awaiting ON cells (awaits) WHERE awaits IS NOT NULL;
+
+CREATE TABLE cell_counts (
+    field BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    edition BIGINT NOT NULL, -- what wrote the filled ones; 0 for other states
+    cells BIGINT NOT NULL,
+    PRIMARY KEY (field, state, edition)
+);
+
+-- Questions that have ended, and whose cells have yet to hear of it.
+CREATE TABLE arrivals (field BIGINT NOT NULL, answer BIGINT NOT NULL, PRIMARY KEY (field, answer));
+
+-- Walks over a catalog that bring its cells up to date, one after another.
+CREATE TABLE passes (id BIGINT PRIMARY KEY, catalog BIGINT NOT NULL, reached BIGINT NOT NULL, purpose TEXT NOT NULL);

@@ -18,6 +18,9 @@ use crate::{Conn, Db, Error, Result, Statement, Writes, params, take_ids};
 /// The queue of work that calls nothing outside.
 pub const INTERNAL: &str = "internal";
 
+/// The due time of a job that waits to be [hastened](Batch::hasten). One that was set aside is due later still.
+pub const PARKED: i64 = i64::MAX - 1;
+
 /// Within a queue, an earlier lane always goes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
@@ -165,14 +168,31 @@ pub trait Queues: Send + Sync {
 }
 
 impl Batch {
+    /// For jobs that nobody counts, awaits or cancels together.
+    pub const NONE: Self = Self(i64::MIN);
+
     pub async fn new(conn: &mut Conn) -> Result<Self> {
         take_ids(conn, "batches", 1).await.map(Self)
     }
 
     /// How many of its jobs are running or waiting.
-    pub async fn size(self, db: &Db) -> Result<i64> {
+    pub async fn size(self, conn: &mut Conn) -> Result<i64> {
         let query = sqlx::query_scalar("SELECT COUNT(*) FROM jobs WHERE batch = $1 AND due < $2");
-        Ok(query.bind(self.0).bind(i64::MAX).fetch_one(db.reader()).await?)
+        Ok(query.bind(self.0).bind(i64::MAX).fetch_one(conn).await?)
+    }
+
+    /// When its first job is due, or was if that is running.
+    pub async fn first_due(self, conn: &mut Conn) -> Result<Option<i64>> {
+        let query =
+            sqlx::query_scalar("SELECT due FROM jobs WHERE batch = $1 AND due < $2 ORDER BY due LIMIT 1");
+        Ok(query.bind(self.0).bind(PARKED).fetch_optional(conn).await?)
+    }
+
+    /// Makes its waiting jobs due now, also those that were parked or set aside.
+    pub async fn hasten(self, conn: &mut Conn, now: i64) -> Result<()> {
+        let sql = "UPDATE jobs SET due = $2, error = NULL WHERE batch = $1 AND due > $2 AND holder IS NULL";
+        sqlx::query(sql).bind(self.0).bind(now).execute(conn).await?;
+        Ok(())
     }
 
     /// Whether any of its jobs is running, or due before `time`.
@@ -182,9 +202,9 @@ impl Batch {
     }
 
     /// Why one of its jobs was set aside, if any was.
-    pub async fn fault(self, db: &Db) -> Result<Option<String>> {
+    pub async fn fault(self, conn: &mut Conn) -> Result<Option<String>> {
         let query = sqlx::query_scalar("SELECT error FROM jobs WHERE batch = $1 AND due = $2 LIMIT 1");
-        Ok(query.bind(self.0).bind(i64::MAX).fetch_optional(db.reader()).await?)
+        Ok(query.bind(self.0).bind(i64::MAX).fetch_optional(conn).await?)
     }
 
     /// Deletes its jobs. Whatever they were about to commit is fenced off.

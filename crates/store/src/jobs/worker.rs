@@ -92,8 +92,13 @@ impl Worker {
     /// Commits a transaction that added jobs, and starts on them.
     pub async fn commit(&self, tx: Tx) -> Result<()> {
         tx.commit().await?;
-        self.signals.claimable.send_replace(());
+        self.wake();
         Ok(())
+    }
+
+    /// Looks for new jobs now, rather than at the next poll.
+    pub fn wake(&self) {
+        self.signals.claimable.send_replace(());
     }
 
     /// Asks `check` after this process's commits, at most once per `pace`, and twice a second

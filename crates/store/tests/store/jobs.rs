@@ -82,8 +82,9 @@ async fn enqueue(db: &Db, owner: Owner, jobs: impl IntoIterator<Item = (impl ToS
 }
 
 async fn until_left(db: &Db, worker: &Worker, jobs: i64) {
-    let reached =
-        worker.wait_for(Duration::ZERO, || async { Ok((BATCH.size(db).await? == jobs).then_some(())) });
+    let reached = worker.wait_for(Duration::ZERO, || async {
+        Ok((BATCH.size(&mut *db.reader().acquire().await?).await? == jobs).then_some(()))
+    });
     tokio::time::timeout(Duration::from_secs(60), reached).await.unwrap().unwrap();
 }
 
@@ -150,7 +151,7 @@ on_both_databases!(
             sqlx::query_scalar::<_, String>("SELECT payload FROM jobs WHERE error IS NOT NULL ORDER BY id");
         assert_eq!(aside.fetch_all(db.reader()).await.unwrap(), ["13", "77"]);
         assert_eq!(marks(&db).await.len(), 198);
-        assert!(BATCH.fault(&db).await.unwrap().is_some());
+        assert!(BATCH.fault(&mut db.reader().acquire().await.unwrap()).await.unwrap().is_some());
     }
 
     async fn a_snoozed_job_holds_nothing_and_wakes_with_its_new_payload(scratch: &Scratch) {

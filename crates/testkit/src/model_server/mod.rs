@@ -23,7 +23,7 @@ use crate::loopback::{Loopback, header_list};
 pub use call::Call;
 use call::Format;
 use play::Act;
-pub use play::Play;
+pub use play::{Latch, Play};
 
 /// Serves on loopback until it is dropped. It needs no runtime of the caller's.
 pub struct ModelServer {
@@ -117,6 +117,9 @@ async fn handle(
 }
 
 async fn perform(play: Play, format: Format, call: &Call) -> Response {
+    if let Some(latch) = &play.latch {
+        latch.pass().await;
+    }
     if !play.delay.is_zero() {
         tokio::time::sleep(play.delay).await;
     }

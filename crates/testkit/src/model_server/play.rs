@@ -9,8 +9,27 @@ use serde_json::Value;
 pub struct Play {
     pub(super) act: Act,
     pub(super) delay: Duration,
+    pub(super) latch: Option<Latch>,
     pub(super) tokens: Tokens,
     pub(super) headers: Vec<(String, String)>,
+}
+
+/// Holds answers back while it is shut. It starts open.
+#[derive(Debug, Clone, Default)]
+pub struct Latch(tokio::sync::watch::Sender<bool>);
+
+impl Latch {
+    pub fn shut(&self) {
+        self.0.send_replace(true);
+    }
+
+    pub fn open(&self) {
+        self.0.send_replace(false);
+    }
+
+    pub(super) async fn pass(&self) {
+        let _ = self.0.subscribe().wait_for(|is_shut| !is_shut).await;
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -52,7 +71,7 @@ pub(super) struct Tokens {
 impl Play {
     fn new(act: Act) -> Self {
         let tokens = Tokens { input: 100, output: 20, cached: 0, reasoning: 0 };
-        Self { act, delay: Duration::ZERO, tokens, headers: Vec::new() }
+        Self { act, delay: Duration::ZERO, latch: None, tokens, headers: Vec::new() }
     }
 
     pub fn json(answer: Value) -> Self {
@@ -120,6 +139,10 @@ impl Play {
     /// No answer, ever.
     pub fn hang() -> Self {
         Self::new(Act::Hang)
+    }
+
+    pub fn behind(self, latch: &Latch) -> Self {
+        Self { latch: Some(latch.clone()), ..self }
     }
 
     pub fn after(self, delay: Duration) -> Self {

@@ -1,0 +1,49 @@
+//! The published definitions that use one which is about to change.
+
+use std::collections::BTreeSet;
+
+use errand_store::{
+    Conn, Fault, Problem, Result,
+    definitions::{self, Key},
+};
+
+use crate::{Definitions, kind::AnySpec};
+
+pub(crate) struct User {
+    pub key: Key,
+    pub spec: Box<dyn AnySpec>,
+    /// The faults that it had before, which are no reason to refuse the change.
+    known: Vec<Problem>,
+}
+
+impl Definitions {
+    /// Those that are not among `keys` themselves.
+    pub(crate) async fn users_of(&self, conn: &mut Conn, keys: &[&Key]) -> Result<Vec<User>> {
+        let mut names = BTreeSet::new();
+        for key in keys {
+            names.extend(definitions::used_by(conn, key).await?);
+        }
+        let mut users = Vec::new();
+        for key in names {
+            if !keys.contains(&&key)
+                && let Some(version) = definitions::published(conn, &key).await?
+                && let Ok(spec) = self.parse(&key, &version.body)
+            {
+                users.push(User { known: spec.check_in(conn, &key.name).await?, key, spec });
+            }
+        }
+        Ok(users)
+    }
+}
+
+impl User {
+    /// They have no path, since they are not in the document that is being saved.
+    pub async fn new_faults(&self, conn: &mut Conn) -> Result<Vec<Fault>> {
+        let problems = self.spec.check_in(conn, &self.key.name).await?;
+        let fault = |problem| Fault {
+            place: "not published".into(),
+            problem: Problem::at(&[], format!("this would break {}, which uses it: {problem}", self.key)),
+        };
+        Ok(problems.into_iter().filter(|problem| !self.known.contains(problem)).map(fault).collect())
+    }
+}
