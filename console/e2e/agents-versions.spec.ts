@@ -1,4 +1,7 @@
-import { button, saveDraft, textbox, TRIAGE } from './agents';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+import { act, button, GLAD, saveDraft, textbox, TRIAGE } from './agents';
 import { expect, test } from './harness';
 
 test.beforeEach(({ errand }) => errand.apply(TRIAGE));
@@ -37,6 +40,38 @@ test('a draft changes nothing until it is published, and an old version is one c
   await expect(page.getByRole('button', { name: /^Version 4/ })).toContainText('Published');
   await page.getByRole('tab', { name: 'Edit' }).click();
   await expect(textbox(page, 'Instructions')).toHaveText('Judge this review of {{ input.product }}.');
+});
+
+test('an agent says what uses it, and is not archived from under that', async ({
+  page,
+  errand,
+  model,
+  allowStatus,
+  checkScreen,
+}) => {
+  allowStatus(409, 422);
+  model.answer(GLAD);
+  await page.goto('/agents/triage?tab=used-by');
+  await expect(page.getByRole('heading', { name: 'Nothing uses this agent yet' })).toBeVisible();
+
+  await writeFile(join(errand.dir, 'reviews.csv'), 'id,text,product\n1,Keeps tea hot all day.,mug\n');
+  await errand.cli('import', 'catalog', 'reviews', 'reviews.csv');
+  await errand.api('PUT', '/catalogs/reviews/fields/verdict', { agent: 'triage' });
+  const use = page.getByRole('table', { name: 'Used by' }).getByRole('link', { name: 'reviews' });
+  await expect(use).toHaveAttribute('href', '/catalogs/reviews');
+  await checkScreen('agent-used-by');
+
+  await act(page, 'triage', 'Archive');
+  await button(page, 'Archive').click();
+  await expect(page.getByRole('alert')).toContainText('reviews');
+  expect((await errand.api('GET', SAVED)).state).toBe('active');
+
+  await page.getByRole('tab', { name: 'Edit' }).click();
+  await expect(page.getByRole('group', { name: 'Input, as sent' })).toContainText('Keeps tea hot');
+  await textbox(page, 'Instructions').fill('Weigh this review.');
+  await button(page, 'Publish…').click();
+  await expect(page.getByRole('dialog').getByRole('link', { name: 'reviews' })).toBeVisible();
+  await expect(page.getByRole('dialog')).toContainText('none is filled again until someone asks');
 });
 
 test('unsaved edits survive a wrong click and a reload, until they are discarded', async ({ page }) => {
