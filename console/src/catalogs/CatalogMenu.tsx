@@ -58,11 +58,10 @@ export function CatalogMenu({ name }: { name: string }) {
   const archive = async () => {
     const body = 'It leaves the list. Its rows stay, and you can bring it back.';
     if (!(await confirm({ title: `Archive ${name}?`, body, action: 'Archive', danger: true }))) return;
-    const leave = () => {
-      notify(`${name} is archived.`);
-      return navigate({ to: '/catalogs' });
-    };
-    await setState.mutateAsync({ name, state: 'archived' }).then(leave, () => undefined);
+    // This page cannot be read once the catalog is archived, so it is left first.
+    await navigate({ to: '/catalogs' });
+    const done = () => notify(`${name} is archived.`);
+    await setState.mutateAsync({ name, state: 'archived' }).then(done, () => undefined);
   };
 
   return (

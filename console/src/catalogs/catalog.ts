@@ -45,3 +45,13 @@ export const attachedFields = ({ fields }: Catalog) => fields.filter(({ state })
 export function wholeText({ values }: Item, { name }: Column): string {
   return formatValue(own(values, name));
 }
+
+/** The key, and the columns that a field reads and fills, with the filled ones last. */
+export function columnsAround({ columns }: Catalog, field: Field): Column[] {
+  const read = Object.values(field.spec.inputs ?? {});
+  const filled = columns.filter(({ name }) => field.columns.includes(name));
+  const others = columns.filter(
+    (column) => (column.key || read.includes(column.name)) && !filled.includes(column),
+  );
+  return [...others, ...filled];
+}

@@ -17,13 +17,16 @@ import { ErrorAlert } from '../../ui/states';
 import { useUnsavedGuard } from '../../ui/unsaved';
 import type { Catalog, Field } from '../catalog';
 import classes from '../catalogs.module.css';
-import { type Draft, firstDraft, whatIsLacking } from './draft';
+import { type Draft, firstDraft, whatIsLacking, withinField } from './draft';
 import { EstimateView, rowsToFill } from './EstimateView';
 import { type Estimate, type Offer, useEstimate, useSaveField } from './fields';
 import { Inputs } from './Inputs';
 import { Outputs } from './Outputs';
 import { Trial } from './Trial';
 import { WhichRows } from './WhichRows';
+
+/** With more, the new column would be far from those that it is filled from, so the others are hidden. */
+const WIDE_CATALOG_COLUMNS = 8;
 
 function AgentSection({ agent, picker }: { agent: string; picker: ReactNode }) {
   const body = useDefinition('agent', agent).data?.published_body;
@@ -76,11 +79,14 @@ export function FieldEditor({ catalog, name, agent, saved, offer, picker }: Fiel
   const save = useSaveField(path);
   const open = async ({ columns }: Field) => {
     await refresh('catalogs');
-    const search = { column: columns.at(-1) };
+    const search = {
+      column: columns.at(-1),
+      only: before.columns.length > WIDE_CATALOG_COLUMNS ? name : undefined,
+    };
     await navigate({ to: '/catalogs/$name', params: { name: catalog.name }, search, ignoreBlocker: true });
   };
 
-  const error = lacking ? null : (save.error ?? estimate.error);
+  const error = lacking ? null : withinField(save.error ?? estimate.error, name);
   const form = {
     catalog: before,
     offer,

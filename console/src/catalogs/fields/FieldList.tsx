@@ -135,14 +135,15 @@ function NextSteps({ catalog, field }: FieldProps) {
 
 function FieldLine({ catalog, field }: FieldProps) {
   const canWrite = useCan('catalogs:write');
-  const [, setParams] = useSearchParams();
+  const [{ only }, setParams] = useSearchParams();
   const { name, columns, message, resumes_at, state } = field;
   return (
     <div role="group" aria-label={`Field ${name}`} className={classes.line}>
       <UnstyledButton
         className={classes.name}
-        title={`Show ${columns.join(', ')}`}
-        onClick={() => setParams({ column: columns.at(-1) })}
+        title="Show only the columns that it reads and fills"
+        aria-pressed={only === name}
+        onClick={() => setParams({ only: only === name ? null : name, column: columns.at(-1) })}
       >
         <IconSparkles size={14} aria-hidden />
         <Text span fw={500} truncate>

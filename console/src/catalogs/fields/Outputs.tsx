@@ -5,7 +5,7 @@ import { IconArrowRight } from '@tabler/icons-react';
 import { errorAt } from '../../definitions/problems';
 import { Section } from '../../ui/Page';
 import { own } from '../catalog';
-import { type DraftForm, readableColumns } from './draft';
+import { type DraftForm, readableColumns, wanted } from './draft';
 import classes from './fields.module.css';
 
 export function Outputs({ catalog, offer, draft, saved, problems, onChange }: DraftForm) {
@@ -13,6 +13,10 @@ export function Outputs({ catalog, offer, draft, saved, problems, onChange }: Dr
   const columnOf = (output: string) => own(draft.outputs, output) ?? '';
   const isAmong = (columns: { name: string }[], output: string) =>
     columns.some(({ name }) => name.toLowerCase() === columnOf(output).trim().toLowerCase());
+  const withColumn = (output: string, column: string) =>
+    wanted(
+      Object.fromEntries(offer.outputs.map(({ name }) => [name, name === output ? column : columnOf(name)])),
+    );
   const fillsExisting = offer.outputs.some(({ name }) => isAmong(plain, name));
 
   return (
@@ -26,12 +30,18 @@ export function Outputs({ catalog, offer, draft, saved, problems, onChange }: Dr
           <IconArrowRight size={14} aria-hidden />
           <Autocomplete
             aria-label={`Column for the answer ${name}`}
+            placeholder="Left out"
             data={plain.map((column) => column.name)}
             error={errorAt(problems, 'outputs', name)}
             value={columnOf(name)}
-            onChange={(column) => onChange({ outputs: { ...draft.outputs, [name]: column } })}
+            onChange={(column) => onChange({ outputs: withColumn(name, column) })}
           />
-          {isAmong(catalog.columns, name) ? <Badge>Existing</Badge> : <Badge color="green">New column</Badge>}
+          {columnOf(name) &&
+            (isAmong(catalog.columns, name) ? (
+              <Badge>Existing</Badge>
+            ) : (
+              <Badge color="green">New column</Badge>
+            ))}
         </div>
       ))}
       {(fillsExisting || saved?.spec.overwrite || draft.overwrite) && (

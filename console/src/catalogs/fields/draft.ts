@@ -1,5 +1,5 @@
 // A field as its form holds it.
-import type { Problem } from '../../api/client';
+import { ApiError, type Problem } from '../../api/client';
 import { type Catalog, type Field, type FieldSpec, own } from '../catalog';
 import type { Offer } from './fields';
 
@@ -28,6 +28,11 @@ export function readableColumns({ columns }: Catalog, saved: Field | undefined) 
   return columns.filter(({ name }) => !saved?.columns.includes(name));
 }
 
+/** An output without a column is left out. */
+export function wanted(outputs: Draft['outputs']): Draft['outputs'] {
+  return Object.fromEntries(Object.entries(outputs).filter(([, column]) => column.trim() !== ''));
+}
+
 /** The saved field, as far as it suits this agent, and the server's guesses for the rest. */
 export function firstDraft(agent: string, offer: Offer, saved: FieldSpec | undefined): Draft {
   const named = offer.inputs.flatMap(({ name, column }) => {
@@ -36,14 +41,15 @@ export function firstDraft(agent: string, offer: Offer, saved: FieldSpec | undef
   });
   const inputs = { ...(offer.takes_any_input && saved?.inputs), ...Object.fromEntries(named) };
   const outputs = offer.outputs.map(
-    ({ name, column }) => [name, own(saved?.outputs, name) ?? column] as const,
+    ({ name, column }) =>
+      [name, own(saved?.outputs, name) ?? (saved?.agent === agent ? '' : column)] as const,
   );
   return {
     ...saved,
     agent,
     inputs,
     required: saved?.required?.filter((name) => own(inputs, name)) ?? [],
-    outputs: Object.fromEntries(outputs),
+    outputs: wanted(Object.fromEntries(outputs)),
   };
 }
 
@@ -51,10 +57,20 @@ export function firstDraft(agent: string, offer: Offer, saved: FieldSpec | undef
 export function whatIsLacking(draft: Draft, offer: Offer): string | undefined {
   const input = offer.inputs.find(({ name, required }) => required && !own(draft.inputs, name));
   if (input) return `Choose a column for the input ${input.name}.`;
-  if (offer.takes_any_input && Object.keys(draft.inputs).length === 0) {
+  // Given no inputs or no outputs, the server would choose them itself.
+  if ((offer.takes_any_input || offer.inputs.length > 0) && Object.keys(draft.inputs).length === 0) {
     return 'Choose the columns that the agent reads.';
   }
   if (draft.where === BLANK_FILTER) return 'Say which rows to fill.';
-  const output = offer.outputs.find(({ name }) => !own(draft.outputs, name)?.trim());
-  return output && `Name a column for the answer ${output.name}.`;
+  return Object.keys(draft.outputs).length === 0 ? 'Name a column for the answer.' : undefined;
+}
+
+/** The server places a fault in the catalog's definition. This field's own are placed in its form. */
+export function withinField(error: Error | null, field: string): Error | null {
+  if (!(error instanceof ApiError)) return error;
+  const problems = error.problems.map(({ path, ...problem }) => ({
+    ...problem,
+    path: path[0] === 'fields' ? path.slice(path[1] === field ? 2 : 1) : path,
+  }));
+  return new ApiError(error.message, error.status, error.code, problems);
 }

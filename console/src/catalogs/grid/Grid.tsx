@@ -47,7 +47,7 @@ export function Grid({ catalog, head, behind, onFilter }: GridProps) {
   const [chosen, setChosen] = useState<Place>();
 
   const last = { row: head.total - 1, column: catalog.columns.length - 1 };
-  const place = chosen && clampPlace(chosen, last);
+  const place = editing?.place ?? (chosen && clampPlace(chosen, last));
   const item = place && rowAt(place.row);
   const column = place && catalog.columns[place.column];
 
@@ -71,7 +71,7 @@ export function Grid({ catalog, head, behind, onFilter }: GridProps) {
   const viewKey = JSON.stringify(view);
   const restart = useEffectEvent(() => {
     rows.reveal(0);
-    setChosen(undefined);
+    setChosen((now) => now && { ...now, row: Math.min(now.row, 0) });
   });
   useEffect(() => restart(), [viewKey]);
   const wantedIndex = catalog.columns.findIndex(({ name }) => name === wanted);

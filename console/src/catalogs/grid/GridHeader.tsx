@@ -8,7 +8,7 @@ import {
   IconSortAscending,
   IconSortDescending,
 } from '@tabler/icons-react';
-import { type PointerEvent, useRef } from 'react';
+import { memo, type PointerEvent, useRef } from 'react';
 
 import { useSearchParams } from '../../ui/search';
 import type { Catalog, Column } from '../catalog';
@@ -80,7 +80,12 @@ interface GridHeaderProps extends Omit<ColumnMenuProps, 'column'> {
   onResize: (column: Column, width: number) => void;
 }
 
-export function GridHeader({ columns, selected, onResize, ...menu }: GridHeaderProps) {
+export const GridHeader = memo(function GridHeader({
+  columns,
+  selected,
+  onResize,
+  ...menu
+}: GridHeaderProps) {
   const { sort, descending } = useView();
   const [order, Arrow] = descending
     ? (['descending', IconArrowDown] as const)
@@ -100,7 +105,7 @@ export function GridHeader({ columns, selected, onResize, ...menu }: GridHeaderP
             aria-sort={sorted ? order : undefined}
             {...cellProps(placed, HEADER_ROW, selected === index)}
           >
-            <Menu position="bottom-start" width={250}>
+            <Menu position="bottom-start" width={250} returnFocus>
               <Menu.Target>
                 <button type="button" tabIndex={-1} title={column.name} className={classes.name}>
                   <ColumnIcon column={column} />
@@ -119,4 +124,4 @@ export function GridHeader({ columns, selected, onResize, ...menu }: GridHeaderP
       })}
     </div>
   );
-}
+});

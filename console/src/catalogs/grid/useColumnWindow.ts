@@ -1,7 +1,7 @@
 // How wide each column is, and which are in sight. The first stays put while the others scroll.
 import { useLocalStorage, useMediaQuery } from '@mantine/hooks';
 import { defaultRangeExtractor, useVirtualizer } from '@tanstack/react-virtual';
-import { type RefObject, useLayoutEffect, useMemo, useState } from 'react';
+import { type RefObject, useCallback, useLayoutEffect, useMemo, useState } from 'react';
 
 import { type Catalog, type Column, type Item, own } from '../catalog';
 import { cellText } from './cellText';
@@ -22,8 +22,8 @@ const LETTER = 7;
 function fittingWidth(column: Column, sample: Item[]): number {
   const lengths = sample.map((item) => cellText(item, column).length).sort((a, b) => a - b);
   const usual = lengths[Math.floor(lengths.length * 0.9)] ?? 0;
-  const least = column.field ? (column.kind === 'string' ? 220 : 150) : 96;
-  return Math.min(Math.max(column.name.length * LETTER + 64, usual * LETTER + 32, least), 320);
+  const least = column.field ? (column.kind === 'string' ? 260 : 150) : 96;
+  return Math.min(Math.max(column.name.length * LETTER + 64, usual * LETTER + 40, least), 320);
 }
 
 export function useColumnWindow(
@@ -83,8 +83,13 @@ export function useColumnWindow(
       Math.max(element.scrollLeft, left + width - element.clientWidth),
     );
   };
-  const resize = (column: Column, width: number) =>
-    setChosen((now) => ({ ...now, [column.name]: Math.round(Math.max(NARROWEST, Math.min(width, WIDEST))) }));
+  const resize = useCallback(
+    (column: Column, wanted: number) => {
+      const width = Math.round(Math.max(NARROWEST, Math.min(wanted, WIDEST)));
+      setChosen((now) => ({ ...now, [column.name]: width }));
+    },
+    [setChosen],
+  );
 
   return { placed, gutter, width: virtualizer.getTotalSize(), boxOf, reveal, resize };
 }

@@ -40,7 +40,7 @@ export function Columns({ report, settings, disabled, onChange }: SettingsForm &
     );
   const examples = ({ examples }: Row) => (
     <Text c="dimmed" lineClamp={1} style={{ overflowWrap: 'anywhere' }}>
-      {examples.map((value) => formatValue(value).slice(0, 120)).join(' · ') || 'Always blank'}
+      {[...new Set(examples.map((value) => formatValue(value).slice(0, 120)))].join(' · ') || 'Always blank'}
     </Text>
   );
 

@@ -1,9 +1,12 @@
 // How the file's rows find the catalog's, and what becomes of those that it lacks.
-import { MultiSelect, Radio, Stack } from '@mantine/core';
+import { Button, MultiSelect, Radio, Stack } from '@mantine/core';
+import { IconKey } from '@tabler/icons-react';
 
 import { Section } from '../../ui/Page';
 import type { Catalog } from '../catalog';
 import type { Report, SettingsForm } from './imports';
+
+const LIKE_A_KEY = /(^|[^a-z])(sku|id|ean|gtin|isbn)$/i;
 
 interface MatchingProps extends SettingsForm {
   report: Report;
@@ -14,6 +17,8 @@ export function Matching({ report, catalog, settings, disabled, onChange }: Matc
   const key = settings.key ?? report.key;
   const keyIsFixed = catalog !== undefined && !settings.replace;
   const names = report.columns.filter(({ ignored }) => !ignored).map(({ name }) => name);
+  const mayPick = key.length === 0 && !keyIsFixed && !disabled;
+  const likely = mayPick ? names.find((name) => LIKE_A_KEY.test(name)) : undefined;
   const meaning =
     key.length > 0
       ? `Rows with the same ${key.join(' and ')} are the same row, wherever they stand in a file.`
@@ -33,6 +38,16 @@ export function Matching({ report, catalog, settings, disabled, onChange }: Matc
         value={key}
         onChange={(picked) => onChange({ key: picked })}
       />
+      {likely && (
+        <Button
+          size="xs"
+          variant="light"
+          leftSection={<IconKey size={14} />}
+          onClick={() => onChange({ key: [likely] })}
+        >
+          Use {likely} as the key
+        </Button>
+      )}
       {catalog && (
         <Radio.Group
           aria-label="What the file is"
@@ -45,13 +60,13 @@ export function Matching({ report, catalog, settings, disabled, onChange }: Matc
             <Radio
               value="update"
               label="Add and update"
-              description="Rows that the file lacks stay."
+              description="Rows and columns that the file lacks stay."
               disabled={disabled}
             />
             <Radio
               value="replace"
               label="Replace"
-              description="Rows that the file lacks are removed."
+              description="Rows and columns that the file lacks are removed."
               disabled={disabled}
             />
           </Stack>

@@ -9,7 +9,7 @@ const HEADER_ROWS = Array.from({ length: 30 }, (_, index) => String(index + 1));
 
 const CHOICES = {
   header_row: [['0', 'No header'], ...HEADER_ROWS.map((row) => [row, `Row ${row}`])],
-  delimiter: Object.entries({ ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar |', '^': 'Caret ^' }),
+  delimiter: Object.entries({ ',': 'Comma', ';': 'Semicolon', tab: 'Tab', '|': 'Bar |', '^': 'Caret ^' }),
   decimal: Object.entries({ '.': 'Point: 1,234.5', ',': 'Comma: 1.234,5' }),
   date_order: Object.entries({ day_first: '31/01/2024', month_first: '01/31/2024' }),
   encoding: Object.entries({

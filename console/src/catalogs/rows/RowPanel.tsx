@@ -4,7 +4,6 @@ import { IconTrash } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 
 import { useCan } from '../../api/session';
-import { notify } from '../../ui/notify';
 import { Loaded } from '../../ui/states';
 import { useUnsavedGuard } from '../../ui/unsaved';
 import { type Catalog, type Column, type Item, own, rowTitle, wholeText } from '../catalog';
@@ -31,6 +30,7 @@ function Panel({ title, dirty, buttons, children, onSubmit, onClose }: PanelProp
       size={520}
       closeOnClickOutside={!dirty}
       closeOnEscape={!dirty}
+      closeButtonProps={{ 'aria-label': 'Close', disabled: dirty }}
       overlayProps={{ backgroundOpacity: 0.15 }}
       classNames={{ content: classes.dialog, body: classes.dialogBody }}
       onClose={onClose}
@@ -127,7 +127,6 @@ export function NewRowPanel({ catalog, onAdded, onClose }: NewRowPanelProps) {
   const dirty = Object.keys(values).length > 0;
 
   const onSuccess = (item: Item) => {
-    notify(`${rowTitle(catalog, item)} is added.`);
     onAdded(item);
     onClose();
   };

@@ -1,8 +1,8 @@
 // A catalog's rows: the toolbar that narrows them, the grid, and the panel of one.
 import { Button, Loader } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { IconArrowsSort, IconPlus, IconSparkles, IconTable, IconX } from '@tabler/icons-react';
-import { type ReactNode, useState } from 'react';
+import { IconArrowsSort, IconColumns3, IconPlus, IconSparkles, IconTable, IconX } from '@tabler/icons-react';
+import { type ReactNode, useMemo, useState } from 'react';
 
 import { useCan } from '../../api/session';
 import { FilterButton } from '../../filters/FilterButton';
@@ -10,7 +10,7 @@ import { Toolbar } from '../../ui/Page';
 import { useSearchParams } from '../../ui/search';
 import { SearchBox } from '../../ui/SearchBox';
 import { EmptyState, Loaded, NoMatch } from '../../ui/states';
-import type { Catalog } from '../catalog';
+import { type Catalog, columnsAround } from '../catalog';
 import { Grid } from '../grid/Grid';
 import { CELL_STATES } from './cellStates';
 import { NewRowPanel, RowPanel } from './RowPanel';
@@ -36,12 +36,18 @@ function Clearable({ text, icon, onClear }: { text: string; icon: ReactNode; onC
 
 export function Rows({ catalog }: { catalog: Catalog }) {
   const canWrite = useCan('catalogs:write');
-  const [{ row }, setParams] = useSearchParams();
+  const [{ row, only }, setParams] = useSearchParams();
   const view = useView();
   const head = useFirstPage(catalog.name, view);
   const [filtering, setFiltering] = useState<{ startOn?: string }>();
   const [adding, newRow] = useDisclosure();
   const { field, state, sort, descending } = view;
+
+  const focused = catalog.fields.find(({ name }) => name === only);
+  const inGrid = useMemo(
+    () => (focused ? { ...catalog, columns: columnsAround(catalog, focused) } : catalog),
+    [catalog, focused],
+  );
 
   const add = canWrite && (
     <Button variant="default" leftSection={<IconPlus size={16} />} onClick={newRow.open}>
@@ -69,6 +75,13 @@ export function Rows({ catalog }: { catalog: Catalog }) {
             onClear={() => setParams({ field: null, state: null })}
           />
         )}
+        {focused && (
+          <Clearable
+            text={`Only the columns of ${focused.name}`}
+            icon={<IconColumns3 size={16} />}
+            onClear={() => setParams({ only: null })}
+          />
+        )}
         {sort && (
           <Clearable
             text={`Sorted by ${sort}${descending ? ', descending' : ''}`}
@@ -82,7 +95,7 @@ export function Rows({ catalog }: { catalog: Catalog }) {
         {(page) =>
           page.total > 0 ? (
             <Grid
-              catalog={catalog}
+              catalog={inGrid}
               head={page}
               behind={head.isPlaceholderData}
               onFilter={(startOn) => setFiltering({ startOn })}
