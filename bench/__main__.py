@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import built_in, commands, enrich, restate
+from bench import built_in, commands, enrich, restate, server
 from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -27,6 +27,11 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "runs-list": commands.runs_list,
     "render": commands.render,
     "start-up": commands.start_up,
+    "invoke": server.invoke,
+    "invoke-postgres": server.on_postgres(server.invoke),
+    "pages": server.pages,
+    "pages-postgres": server.on_postgres(server.pages),
+    "demo": server.demo,
     "sentiment": built_in.sentiment,
     "wordings": built_in.wordings,
     "magento": built_in.magento,

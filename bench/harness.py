@@ -95,15 +95,18 @@ class Workspace:
         """What the last command printed."""
         return self.folder / "stdout"
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, "ERRAND_DB": self.db, "ERRAND_SECRET_KEY": "0123456789abcdef" * 4}
+
     def errand(self, *words: str, may_exit: int = 0) -> Cost:
         """Runs `errand` here, timed from its start to its exit."""
         cost, stderr = self.folder / "cost", self.folder / "stderr"
         command: list[str | Path] = [self.bench.tools / "measure", cost, self.bench.errand, *words]
-        env = {**os.environ, "ERRAND_DB": self.db, "ERRAND_SECRET_KEY": "0123456789abcdef" * 4}
         with (
             self.stdout.open("w") as out,
             stderr.open("w") as err,
-            started(command, cwd=self.folder, env=env, stdout=out, stderr=err) as process,
+            started(command, cwd=self.folder, env=self.environment, stdout=out, stderr=err) as process,
         ):
             code = process.wait()
         if code not in (0, may_exit):

@@ -1,6 +1,6 @@
 //! The options of commands that read a table from a file.
 
-use errand_tabular::{Format, ReadOptions};
+use errand_tabular::{DateOrder, Format, ReadOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the file (only where the file does not show it)")]
@@ -23,10 +23,23 @@ pub struct FileArgs {
     /// The decimal mark: `.` or `,`
     #[arg(long, value_name = "CHAR")]
     decimal: Option<char>,
+    /// For dates such as 01/02/2024: day-first or month-first
+    #[arg(long, value_name = "ORDER", value_parser = date_order)]
+    date_order: Option<DateOrder>,
 }
 
 impl From<FileArgs> for ReadOptions {
-    fn from(FileArgs { input_format, encoding, delimiter, sheet, header_row, decimal }: FileArgs) -> Self {
-        Self { format: input_format, encoding, delimiter, sheet, header_row, decimal }
+    fn from(
+        FileArgs { input_format, encoding, delimiter, sheet, header_row, decimal, date_order }: FileArgs,
+    ) -> Self {
+        Self { format: input_format, encoding, delimiter, sheet, header_row, decimal, date_order }
+    }
+}
+
+fn date_order(text: &str) -> Result<DateOrder, &'static str> {
+    match text {
+        "day-first" => Ok(DateOrder::DayFirst),
+        "month-first" => Ok(DateOrder::MonthFirst),
+        _ => Err("expected day-first or month-first"),
     }
 }

@@ -27,6 +27,7 @@ struct Cli {
 }
 
 const AFTER_HELP: &str = "Try it, with no key:
+  errand demo
   errand enrich examples/reviews.csv --agent examples/review-sentiment.yaml
 
 Exit codes: 0 done, 1 error, 2 usage, 3 some runs failed or are left to do.";

@@ -51,7 +51,11 @@ impl Workspace {
     }
 
     pub fn db(&self) -> &str {
-        self.db.as_deref().unwrap_or("errand.db")
+        self.given_db().unwrap_or("errand.db")
+    }
+
+    pub fn given_db(&self) -> Option<&str> {
+        self.db.as_deref()
     }
 
     /// Opened at first use, so that a command that needs no database makes none.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod apply;
+mod demo;
 mod enrich;
 mod export;
 mod import;
@@ -24,6 +25,8 @@ use crate::{Exit, terminal, workspace::Workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Open a sample shop in the console, on the built-in model
+    Demo(demo::Args),
     /// Serve the console and the API, and work jobs
     Serve(serve::Args),
     /// Copy a file, adding a column for each of an agent's output fields
@@ -79,6 +82,7 @@ impl Command {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
             Self::Run(args) => return run::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
+            Self::Demo(args) => demo::run(args, workspace).await?,
             Self::Serve(args) => serve::run(args, workspace).await?,
             Self::Apply(args) => apply::run(args, workspace).await?,
             Self::Render(args) => render::run(args, workspace).await?,

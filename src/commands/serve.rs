@@ -1,9 +1,13 @@
 //! `errand serve`.
 
-use std::{net::SocketAddr, num::NonZeroU32};
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    num::NonZeroU32,
+};
 
 use anyhow::{Result, anyhow};
 use errand_access::links;
+use errand_engine::Engine;
 use errand_local_model::{Loader, Progress};
 use errand_server::{GuardOptions, ModelLoading, Network, Options, Server};
 use tokio::{net::TcpListener, sync::watch};
@@ -11,11 +15,13 @@ use url::Url;
 
 use crate::{console, progress, terminal, workspace::Workspace};
 
+const USUAL_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Port 0 takes any free port
-    #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    pub listen: SocketAddr,
+    /// Port 0 takes any free port [default: 127.0.0.1:8080]
+    #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR")]
+    listen: Option<SocketAddr>,
     /// Where people reach the server, if that is through a proxy or by a name
     #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<Url>,
@@ -33,7 +39,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let server = start(args, workspace, workspace.db(), false).await?;
+    let server = Opened::new(workspace, workspace.db()).await?.listen(args, false).await?;
+    let stop = interrupted()?;
     let (url, link) = (server.app.url(), errand_access::first_admin_link(server.app.db()).await?);
     terminal::print(format_args!("Errand is listening on {url}"))?;
     if let Some(token) = link {
@@ -42,19 +49,38 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
             links::url(&url, &token)
         ))?;
     }
-    Ok(server.run(interrupted()?).await?)
+    Ok(server.run(stop).await?)
 }
 
-pub async fn start(args: Args, workspace: &Workspace, database: &str, demo: bool) -> Result<Server> {
-    let Args { listen, public_url, trusted_proxies, rate_limit } = args;
-    let listener = TcpListener::bind(listen).await;
-    let listener = listener
-        .map_err(|error| anyhow!("cannot listen on {listen}: {error}; choose another with --listen"))?;
-    let model_loading = watch::Sender::default();
-    let engine = workspace.open_for_server(database, loader(model_loading.clone())).await?;
-    let guard = GuardOptions { trusted_proxies, rate_limit };
-    let options = Options { guard, public_url, demo, console: console::assets(), model_loading };
-    Ok(Server::start(engine, listener, options).await?)
+/// A workspace that is about to be served. It works no job yet.
+pub struct Opened {
+    pub engine: Engine,
+    model_loading: watch::Sender<ModelLoading>,
+}
+
+impl Opened {
+    pub async fn new(workspace: &Workspace, database: &str) -> Result<Self> {
+        let model_loading = watch::Sender::default();
+        Ok(Self {
+            engine: workspace.open_for_server(database, loader(model_loading.clone())).await?,
+            model_loading,
+        })
+    }
+
+    pub async fn listen(self, args: Args, demo: bool) -> Result<Server> {
+        let Args { listen, public_url, trusted_proxies, rate_limit } = args;
+        let address = listen.unwrap_or(USUAL_ADDRESS);
+        let listener = match TcpListener::bind(address).await {
+            // Its link says where it is.
+            Err(_) if demo && listen.is_none() => TcpListener::bind((address.ip(), 0)).await,
+            bound => bound,
+        };
+        let listener = listener
+            .map_err(|error| anyhow!("cannot listen on {address}: {error}; choose another with --listen"))?;
+        let (Self { engine, model_loading }, guard) = (self, GuardOptions { trusted_proxies, rate_limit });
+        let options = Options { guard, public_url, demo, console: console::assets(), model_loading };
+        Ok(Server::start(engine, listener, options).await?)
+    }
 }
 
 /// Shows the built-in model's download in the terminal and the console.

@@ -6,6 +6,7 @@ mod built_in;
 mod catalogs;
 mod crashes;
 mod definitions;
+mod demo;
 mod enrich;
 mod files;
 mod harness;

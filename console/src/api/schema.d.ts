@@ -1789,7 +1789,7 @@ export interface components {
              */
             decimal?: string | null;
             /**
-             * @description For columns that `types` makes dates.
+             * @description For dates such as 01/02/2024.
              * @default null
              */
             date_order?: components["schemas"]["DateOrder"] | null;

@@ -20,7 +20,7 @@ use errand_store::{Db, Tx};
 
 pub use caller::{Caller, Who};
 pub use error::{Error, Result};
-pub use links::{demo_link, first_admin_link};
+pub use links::{demo_link, first_admin_link, has_admin};
 pub use scope::{Role, Scope};
 
 const MINUTE: i64 = 60_000;

@@ -124,7 +124,7 @@ impl Tally {
         if column.empty {
             return None;
         } else if self.times == self.filled {
-            return self.settle_time(column);
+            return self.settle_time(column, context);
         } else if self.numbers == self.filled {
             return if kept_as_text { None } else { self.settle_number(column, context) };
         } else if self.booleans == self.filled {
@@ -170,15 +170,20 @@ impl Tally {
         })
     }
 
-    fn settle_time(&self, column: &mut Column) -> Option<String> {
+    fn settle_time(&self, column: &mut Column, context: &Context) -> Option<String> {
         if let Some(Example(example)) = &self.first_ordered {
-            if self.order_fails[0] == self.order_fails[1] {
+            column.date_order = match self.order_fails {
+                [false, false] => context.date_order,
+                [true, true] => None,
+                [day_first_fails, _] => Some(ORDERS[usize::from(day_first_fails)]),
+            };
+            if column.date_order.is_none() {
+                let fix = if self.order_fails[0] { "write them as 2024-01-31" } else { "give --date-order" };
                 return Some(format!(
                     "is read as text, because it does not show whether the day or the month comes first \
-                     ({example}); for dates, write them as 2024-01-31"
+                     ({example}); for dates, {fix}"
                 ));
             }
-            column.date_order = Some(ORDERS[usize::from(self.order_fails[0])]);
         }
         column.kind = Kind::Time;
         None
@@ -198,12 +203,19 @@ struct Context {
     given: Option<char>,
     /// The mark on which all columns that show one agree.
     shown: Option<char>,
+    date_order: Option<DateOrder>,
 }
 
 /// Sets the kind of each of the layout's columns.
-pub(crate) fn settle(layout: &mut Layout, tallies: &[Tally], decimal: Option<char>) {
+pub(crate) fn settle(
+    layout: &mut Layout,
+    tallies: &[Tally],
+    decimal: Option<char>,
+    date_order: Option<DateOrder>,
+) {
     let comma_separated = layout.format == Format::Csv && layout.dialect.delimiter == ',';
-    let mut context = Context { format: layout.format, comma_separated, given: decimal, shown: None };
+    let mut context =
+        Context { format: layout.format, comma_separated, given: decimal, shown: None, date_order };
     let marks: Vec<char> = tallies.iter().filter_map(|tally| tally.shown_mark(&context)).collect();
     context.shown = marks.first().copied().filter(|first| marks.iter().all(|mark| mark == first));
     layout.decimal = decimal.or(context.shown);

@@ -138,7 +138,9 @@ impl Column {
         let text = cell.text();
         let wanted = match self.kind {
             _ if value.is_null() => return None,
-            Kind::Number if self.decimal.is_none() && text.contains(',') => "a number without a comma",
+            Kind::Number if self.decimal.is_none() && text.contains(',') => {
+                "a number, unless the decimal mark is a comma"
+            }
             Kind::Number if !value.is_number() => "a number",
             Kind::Boolean if !value.is_boolean() => "true or false",
             Kind::Time if !value.as_str().is_some_and(time::is_iso) => "a date such as 2024-01-31",

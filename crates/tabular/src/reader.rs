@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cell, Error, Format, Layout, Row, delimited,
+    Cell, DateOrder, Error, Format, Layout, Row, delimited,
     error::{Fault, Result, excerpt},
     header::{self, Names},
     infer::{self, Tally},
@@ -34,6 +34,8 @@ pub struct ReadOptions {
     /// The header's line, from 1; or 0 for none.
     pub header_row: Option<u64>,
     pub decimal: Option<char>,
+    /// For dates that could be read either way.
+    pub date_order: Option<DateOrder>,
 }
 
 impl ReadOptions {
@@ -56,6 +58,7 @@ pub struct Reader {
     ahead: VecDeque<Row>,
     tallies: Vec<Tally>,
     decimal: Option<char>,
+    date_order: Option<DateOrder>,
     /// The latest row's line, if it looks like a row of totals.
     totals: Option<u64>,
 }
@@ -96,7 +99,7 @@ impl Reader {
             )
         }));
         self.tallies.resize_with(self.layout.columns.len(), Tally::default);
-        infer::settle(&mut self.layout, &self.tallies, self.decimal);
+        infer::settle(&mut self.layout, &self.tallies, self.decimal, self.date_order);
         self.layout
     }
 
@@ -114,6 +117,7 @@ impl Reader {
             ahead: VecDeque::new(),
             tallies: Vec::new(),
             decimal: options.decimal,
+            date_order: options.date_order,
             totals: None,
         };
         reader.read_ahead(options.header_row.unwrap_or(0))?;

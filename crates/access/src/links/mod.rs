@@ -73,10 +73,14 @@ pub struct Invitation {
 
 /// A fresh token that makes the first admin, or `None` if there is an admin.
 pub async fn first_admin_link(db: &Db) -> Result<Option<String>> {
-    if users::admins(&mut *db.reader().acquire().await?).await? > 0 {
+    if has_admin(db).await? {
         return Ok(None);
     }
     without_a_maker(db, Purpose::FirstAdmin, "").await.map(Some)
+}
+
+pub async fn has_admin(db: &Db) -> Result<bool> {
+    Ok(users::admins(&mut *db.reader().acquire().await?).await? > 0)
 }
 
 /// A fresh token that signs in as the demo's admin, with no form.

@@ -3,7 +3,7 @@
 mod orders;
 mod scan;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, num::ParseIntError, str::FromStr, sync::Arc};
 
 use errand_filter::Filter;
 use errand_runs::log::RunId;
@@ -92,6 +92,29 @@ pub struct ItemPage {
     pub next_cursor: Option<String>,
 }
 
+/// The last item given, and how many came before it.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    last: Place,
+    before: u32,
+}
+
+impl FromStr for Cursor {
+    type Err = ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIntError> {
+        let (last, before) = text.split_once('-').unwrap_or_default();
+        Ok(Self { last: last.parse()?, before: before.parse()? })
+    }
+}
+
+impl Cursor {
+    /// Items may have come or gone since. If the last one has gone, the next has moved up to where it was.
+    fn next_in(self, places: &[Place]) -> usize {
+        places.iter().position(|&place| place == self.last).map_or(self.before as usize, |last| last + 1)
+    }
+}
+
 impl Catalogs {
     /// In the order of their names.
     pub async fn names(&self) -> Result<Vec<String>> {
@@ -102,6 +125,10 @@ impl Catalogs {
                 && head.state != definitions::State::Archived
         };
         Ok(heads.into_iter().filter(is_live).map(|head| head.key.name).collect())
+    }
+
+    pub async fn has_import(&self, name: &str) -> Result<bool> {
+        Ok(Catalog::open(&mut *self.db.reader().acquire().await?, name).await?.import != 0)
     }
 
     pub async fn overview(&self, name: &str) -> Result<Overview> {
@@ -129,19 +156,18 @@ impl Catalogs {
         Ok(sheet.show(sheet.catalog.row(conn, id).await?))
     }
 
-    /// In the catalog's own order, a cursor is the place of the last item given; in any other, how many were given.
     pub async fn items(
         &self,
         name: &str,
         query: ItemQuery,
-        cursor: Option<u32>,
+        cursor: Option<Cursor>,
         limit: usize,
     ) -> Result<ItemPage> {
         let sheet = self.sheet(&mut *self.db.reader().acquire().await?, name).await?;
         let (catalog, offset) = (&sheet.catalog, query.offset as usize);
         let Some(view) = view(&sheet, query)? else {
             let conn = &mut *self.db.reader().acquire().await?;
-            let mut after = cursor.unwrap_or(0);
+            let mut after = cursor.map_or(0, |cursor| cursor.last);
             if offset > 0 {
                 after = catalog.reach(conn, after, offset).await?;
             }
@@ -150,12 +176,13 @@ impl Catalogs {
                 catalog.rows(conn, Span::Between(after, last)).await?.into_iter().map(|row| sheet.show(row));
             let items = items.collect();
             let has_more = catalog.reach(conn, last, 1).await? <= catalog.contents.places;
-            let next_cursor = has_more.then(|| last.to_string());
+            let next_cursor = has_more.then(|| format!("{last}-0"));
             return Ok(ItemPage { items, total: catalog.contents.items, stale: false, next_cursor });
         };
 
         let order = self.orders.get(catalog, view, "the request").await?;
-        let start = (cursor.unwrap_or(0) as usize + offset).min(order.places.len());
+        let start =
+            (cursor.map_or(0, |cursor| cursor.next_in(&order.places)) + offset).min(order.places.len());
         let end = (start + limit).min(order.places.len());
         let places = &order.places[start..end];
         let rows = catalog.rows(&mut *self.db.reader().acquire().await?, Span::Only(places)).await?;
@@ -164,7 +191,7 @@ impl Catalogs {
             items: places.iter().filter_map(|place| rows.remove(place)).map(|row| sheet.show(row)).collect(),
             total: order.places.len() as u64,
             stale: order.stale,
-            next_cursor: (end < order.places.len()).then(|| end.to_string()),
+            next_cursor: (end < order.places.len()).then(|| format!("{}-{}", order.places[end - 1], end - 1)),
         })
     }
 

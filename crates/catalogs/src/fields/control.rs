@@ -142,9 +142,9 @@ impl Sheet {
     }
 }
 
-/// Cancels a field's runs and reruns. Any of its questions that are left will be queued anew.
+/// Cancels a field's reruns, and its runs that have not begun. Any of its questions that are left will be queued anew.
 pub(super) async fn stop(tx: &mut Conn, catalog: i64, field: &mut Field) -> Result<()> {
-    log::cancel(tx, field.batch()).await?;
+    log::cancel_waiting(tx, field.batch()).await?;
     (field.queued, field.paused) = (0, false);
     let id = field.id;
     Pass::drop_where(tx, catalog, |purpose| matches!(purpose, Purpose::Rerun(order) if order.field == id))

@@ -27,8 +27,9 @@ pub const UPLOAD_JOB: &str = "upload";
 const REPORT_EVERY: Duration = Duration::from_millis(300);
 
 /// Messages about files name the command's options. An upload has settings for them.
-const SETTINGS: [(&str, &str); 7] = [
+const SETTINGS: [(&str, &str); 8] = [
     ("give --replace", "replace the whole catalog"),
+    ("--date-order", "the order of dates"),
     ("--decimal", "the decimal mark"),
     ("--delimiter", "the separator"),
     ("--encoding", "the encoding"),

@@ -55,7 +55,7 @@ pub struct Settings {
     pub types: IndexMap<String, Kind>,
     /// `.` or `,`.
     pub decimal: Option<char>,
-    /// For columns that `types` makes dates.
+    /// For dates such as 01/02/2024.
     pub date_order: Option<DateOrder>,
     /// A workbook's sheet, by name or number.
     pub sheet: Option<String>,

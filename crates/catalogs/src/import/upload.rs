@@ -303,6 +303,7 @@ impl Settings {
             sheet: self.sheet.clone(),
             header_row: self.header_row,
             decimal: self.decimal,
+            date_order: self.date_order,
         })
     }
 }

@@ -22,7 +22,7 @@ pub use self::{
     export::export,
     query::{Place, RunFilter, RunQuery, list},
     read::{Run, RunEvent, ended, events, get},
-    write::{call_off, cancel},
+    write::{call_off, cancel, cancel_waiting},
 };
 use crate::quantity::Amount;
 

@@ -151,6 +151,16 @@ pub fn call_off(run: RunId) -> Writes {
 /// Cancels a batch's jobs, and the runs that they had begun.
 pub async fn cancel(conn: &mut Conn, batch: Batch) -> Result<()> {
     batch.cancel(conn).await?;
+    mark_cancelled(conn, batch).await
+}
+
+/// Like [`cancel`], but runs that are under way end as usual, so what they cost is logged.
+pub async fn cancel_waiting(conn: &mut Conn, batch: Batch) -> Result<()> {
+    batch.cancel_waiting(conn).await?;
+    mark_cancelled(conn, batch).await
+}
+
+async fn mark_cancelled(conn: &mut Conn, batch: Batch) -> Result<()> {
     let sql =
         "UPDATE runs SET state = 'cancelled' WHERE batch = $1 AND (state = 'queued' OR state = 'running')";
     sqlx::query(sql).bind(batch.0).execute(conn).await?;

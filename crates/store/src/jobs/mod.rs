@@ -207,6 +207,15 @@ impl Batch {
         Ok(query.bind(self.0).bind(i64::MAX).fetch_optional(conn).await?)
     }
 
+    /// Deletes its jobs that are not running.
+    pub async fn cancel_waiting(self, conn: &mut Conn) -> Result<()> {
+        sqlx::query("DELETE FROM jobs WHERE batch = $1 AND holder IS NULL")
+            .bind(self.0)
+            .execute(conn)
+            .await?;
+        Ok(())
+    }
+
     /// Deletes its jobs. Whatever they were about to commit is fenced off.
     pub async fn cancel(self, conn: &mut Conn) -> Result<()> {
         // On PostgreSQL, a statement does not see what a job that it waited for has enqueued.

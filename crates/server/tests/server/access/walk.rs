@@ -11,10 +11,10 @@ use super::{behind_a_proxy, cookies, from_console, join};
 use crate::harness::{Api, DOCUMENT, send};
 
 const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in", "use_link"];
-const ANY_KEY: [&str; 3] = ["get_session", "get_status", "stream_events"];
+const ANY_KEY: [&str; 4] = ["check_filter", "get_session", "get_status", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
 /// They are sent a body, and change nothing.
-const READS_BY_POST: &[&str] = &["check_definition"];
+const READS_BY_POST: &[&str] = &["check_definition", "estimate_field", "estimate_rerun"];
 /// They start a run of something that the caller must also be able to read.
 const ALSO_NEED: &[(&str, Scope)] = &[("replay_run", Scope::RunsRead)];
 

@@ -54,8 +54,11 @@ on_both_databases!(
     async fn cancelled_cells_stay_empty_until_they_are_rerun(scratch: &Scratch) {
         let shop = under_way(scratch).await;
         shop.tell("loud", "cancel", json!({})).await;
-        shop.latch.open();
         assert_eq!(shop.settled().await["fields"][0]["counts"]["empty"], 40);
+        shop.latch.open();
+        quiet(&shop).await;
+        let logged = shop.get("/runs").await.ok()["items"].as_array().unwrap().len();
+        assert!(logged == shop.model.call_count() && logged < 15, "runs that had begun are logged: {logged}");
         shop.import("id,name\nnew,new\n", json!({})).await;
         assert_eq!(numbers(&shop.settled().await["fields"][0]["counts"], ["empty", "filled"]), [40, 1]);
         assert_eq!(shop.column("loud").await[0], "empty cancelled");

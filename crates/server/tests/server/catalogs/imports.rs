@@ -37,7 +37,7 @@ on_both_databases!(
             shop.get(&format!("{path}/rejected")).await.text().replace('"', ""),
             "line,reason,id,price,day\n3,the id in the column id is blank,,2,\n4,the id a is also on line 2,a,3,\n\
              5,in the column price, =n/a is not a number,b,'=n/a,\n\
-             6,in the column price, 1,5 is not a number without a comma,c,1,5,\n\
+             6,in the column price, 1,5 is not a number, unless the decimal mark is a comma,c,1,5,\n\
              7,in the column day, soon is not a date such as 2024-01-31,d,4,soon\n"
         );
     }

@@ -72,6 +72,16 @@ on_both_databases!(
         }
     }
 
+    async fn a_sorted_page_goes_on_from_its_last_item_after_a_delete(scratch: &Scratch) {
+        let shop = Shop::with(scratch, &numbered(6)).await;
+        let query = "sort=name&descending=true";
+        let page = shop.get(&format!("/catalogs/shop/items?{query}&limit=3")).await.ok();
+        shop.delete("/catalogs/shop/items/5").await.ok();
+        let next = format!("{query}&cursor={}", page["next_cursor"].as_str().unwrap());
+        shop.until(&format!("/catalogs/shop/items?{next}"), |page| page["stale"] == false).await;
+        assert_eq!(shop.ids(&next).await, "3 2 1");
+    }
+
     async fn an_edit_must_fit_its_column_and_cannot_change_the_id(scratch: &Scratch) {
         let shop = Shop::with(scratch, GOODS).await;
         for (values, fault) in [

@@ -1,0 +1,78 @@
+"""A running `errand serve`, and a client of it on one kept connection."""
+
+import http.client
+import json
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.harness import Cost, Failed, Workspace, started
+
+
+@dataclass(frozen=True)
+class Client:
+    connection: http.client.HTTPConnection
+    key: str
+    pid: int
+
+    def send(self, method: str, path: str, body: object = None) -> bytes:
+        """`body` is a file to send, or a value to send as JSON."""
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        if isinstance(body, Path):
+            with body.open("rb") as file:
+                headers |= {"Content-Type": "application/octet-stream"}
+                self.connection.request(method, path, file, headers)
+        else:
+            self.connection.request(
+                method, path, None if body is None else json.dumps(body).encode(), headers
+            )
+        response = self.connection.getresponse()
+        answer = response.read()
+        if response.status >= 300:
+            raise Failed(f"{method} {path} answered {response.status}: {answer[:300]!r}")
+        return answer
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        return json.loads(self.send(method, f"/api/v1{path}", body))
+
+    def until(self, path: str, holds: Callable[[Any], bool]) -> Any:
+        while not holds(answer := self.call("GET", path)):
+            time.sleep(0.1)
+        return answer
+
+    def timed(self, work: Callable[[], Any]) -> tuple[Any, Cost]:
+        """With the server's peak memory so far, where the system shows it."""
+        start = time.perf_counter()
+        result = work()
+        seconds = time.perf_counter() - start
+        status = Path(f"/proc/{self.pid}/status")
+        peak = re.search(r"VmHWM:\s*(\d+)", status.read_text(encoding="utf-8")) if status.exists() else None
+        return result, Cost(seconds, int(peak[1]) * 1024 if peak else 0)
+
+
+def connect(url: str) -> http.client.HTTPConnection:
+    return http.client.HTTPConnection(url.removeprefix("http://"), blocksize=1 << 20)
+
+
+@contextmanager
+def serving(workspace: Workspace, command: str = "serve", key: str = "") -> Iterator[Client]:
+    words: list[str | Path] = [workspace.bench.errand, command, "--listen", "127.0.0.1:0"]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with started(words, cwd=workspace.folder, env=workspace.environment, **options) as server:
+        url = re.search(r"http://[\d.:]+", server.stdout.readline() if server.stdout else "")
+        if not url:
+            raise Failed(f"`errand {command}` did not start")
+        with closing(connect(url[0])) as connection:
+            yield Client(connection, key, server.pid)
+
+
+@contextmanager
+def serving_with_key(workspace: Workspace) -> Iterator[Client]:
+    workspace.errand("keys", "create", "bench")
+    with serving(workspace, key=workspace.stdout.read_text(encoding="utf-8").strip()) as client:
+        yield client
