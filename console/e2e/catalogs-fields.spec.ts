@@ -11,6 +11,7 @@ name: sorter
 description: Puts each product in an aisle of the shop.
 instructions: ${instructions}
 inputs: {title: required, notes: optional}
+limits: {timeout: 2m}
 output:
   fields:
     aisle: string
@@ -211,7 +212,7 @@ test('a field waits for the one that it reads, follows its changes, and cannot f
       ? `Shop ${/\w+s\b/.exec(request.user.replace('aisle', ''))?.[0]}`
       : held.opened.then(() => sorted(request)),
   );
-  await errand.apply(`${sorter()}limits: {timeout: 2m}\n---${TAGLINE}`);
+  await errand.apply(TAGLINE);
   await errand.api('PUT', '/catalogs/products/fields/sorter', { ...SORTING, recalculate: true });
   await page.goto('/catalogs/products');
   await page.getByRole('link', { name: 'Add agent field' }).click();

@@ -19,7 +19,9 @@ test('rows are sorted, filtered and searched, and the URL keeps the view', async
 }) => {
   await importCatalog(errand, 'products', PRODUCTS, 'sku');
   await page.goto('/catalogs/products');
-  await button(page, 'price').click();
+  await (await cell(page, 'TM-1', 'price')).click();
+  await page.keyboard.press('ArrowUp');
+  await page.keyboard.press('Enter');
   await page.getByRole('menuitem', { name: 'Sort descending' }).click();
   await expect(firstCells(page)).toHaveText(['BT-2', 'RJ-4', 'SD-6', 'ES-3', 'FH-7', 'WS-5', 'TM-1']);
 
@@ -81,6 +83,7 @@ test('cells and rows are edited, added, deleted and downloaded', async ({
   await expect(inDialog(page, 'Done')).toBeVisible();
   await checkScreen('catalog-row');
   await inDialog(page, 'Done').click();
+  await expect(page.getByRole('grid')).toBeFocused();
 
   await button(page, 'Add row').click();
   await textbox(page, 'sku').fill('A/8 #1');

@@ -49,7 +49,7 @@ test('a dropped file is reviewed, keyed on two columns, and becomes a catalog', 
   await page.getByRole('option', { name: 'sku' }).click();
   await page.keyboard.press('Escape');
   await pick(page, 'Date order', '31/01/2024');
-  await pick(page, 'Type of counted', 'Date or time');
+  await expect(page.getByRole('combobox', { name: 'Type of counted' })).toHaveValue('Date or time');
   await pick(page, 'Decimal mark', 'Comma: 1.234,5');
   await pick(page, 'Type of units', 'Number');
   await expect(tally(page)).toHaveText(['New rows 3', 'Rejected 1']);
@@ -70,13 +70,19 @@ test('a dropped file is reviewed, keyed on two columns, and becomes a catalog', 
   await checkScreen('catalogs-list');
 });
 
-test('a re-import matches by key, shows its changes first, and keeps a hand edit', async ({
+test('a re-import matches by key, shows its changes first, and keeps edits and answers', async ({
   page,
   errand,
+  model,
   checkScreen,
 }) => {
   await importCatalog(errand, 'products', PRODUCTS, 'sku');
+  await errand.apply('kind: agent\nname: blurb\ninstructions: Praise it.\ninputs: {sku: required}');
+  model.answer('First answer');
+  await errand.api('PUT', '/catalogs/products/fields/blurb', { agent: 'blurb' });
   await page.goto('/catalogs/products');
+  await expect(section(page, 'Agent fields')).toContainText('7 filled');
+  model.answer('Second answer');
   await typeInto(page, await cell(page, 'TM-1', 'name'), 'Our Mug');
   await expect((await cell(page, 'TM-1', 'name')).getByRole('img', { name: 'Edited' })).toBeVisible();
 
@@ -88,6 +94,7 @@ test('a re-import matches by key, shows its changes first, and keeps a hand edit
   const changes = section(page, '2 changed rows');
   await expect(changes.getByRole('row', { name: 'BT-2' })).toContainText(/price289.*249/);
   await expect(changes.getByRole('row', { name: 'TM-1' })).toContainText('The hand edit stays');
+  await expect(section(page, 'This updates products')).toContainText(/blurb: up to \d runs?, \d credit/);
   await checkScreen('catalog-reimport');
 
   // Nothing has changed yet, and the catalog leads back to the review.
@@ -101,6 +108,8 @@ test('a re-import matches by key, shows its changes first, and keeps a hand edit
   await inDialog(page, 'Import and remove').click();
   await expect(firstCells(page)).toHaveCount(3);
   await expect(await cell(page, 'BT-2', 'price')).toHaveText('249');
+  await expect(await cell(page, 'BT-2', 'blurb')).toHaveText('First answer');
+  await expect(await cell(page, 'CH-8', 'blurb')).toHaveText('Second answer');
 
   const name = await cell(page, 'TM-1', 'name');
   await expect(name).toHaveText('Our Mug');

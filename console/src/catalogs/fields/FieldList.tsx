@@ -28,6 +28,8 @@ import { offerRerun } from './RerunOffer';
 
 const STATES = Object.keys(CELL_STATES) as CellState[];
 const ANSWERED: CellState[] = ['filled', 'edited', 'outdated', 'failed'];
+/** A halted field that tries again sooner than this is only checking, and promises nothing. */
+const SOON_MS = 60_000;
 const SMALL = { size: 'compact-xs', variant: 'default' } as const;
 
 interface FieldProps {
@@ -177,7 +179,7 @@ function FieldLine({ catalog, field }: FieldProps) {
       {message && (
         <Text role="status" size="xs" c={state === 'broken' ? 'red' : 'yellow'} className={classes.message}>
           {capitalize(message).replace(/\.?$/, '.')}{' '}
-          {resumes_at && (
+          {resumes_at && Date.parse(resumes_at) - Date.now() > SOON_MS && (
             <>
               It goes on by itself <RelativeTime time={resumes_at} />.
             </>

@@ -22,7 +22,7 @@ export function Outputs({ catalog, offer, draft, saved, problems, onChange }: Dr
   return (
     <Section
       title="Where the answer goes"
-      description="Name a new column, or choose an existing one to have its blanks filled."
+      description="Name a new column, or type the name of an existing one to have its blanks filled."
     >
       {offer.outputs.map(({ name }) => (
         <div key={name} className={classes.pair}>

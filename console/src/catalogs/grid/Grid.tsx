@@ -1,5 +1,5 @@
 // The spreadsheet view of a catalog. Only the cells in sight exist, and only their pages are read.
-import { useWindowEvent } from '@mantine/hooks';
+import { useDidUpdate, useWindowEvent } from '@mantine/hooks';
 import {
   type CSSProperties,
   type KeyboardEvent,
@@ -38,7 +38,7 @@ interface GridProps {
 export function Grid({ catalog, head, behind, onFilter }: GridProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const grid = useRef<HTMLDivElement>(null);
-  const [{ column: wanted }, setParams] = useSearchParams();
+  const [{ column: wanted, row: inPanel }, setParams] = useSearchParams();
   const view = useView();
   const rows = useRowWindow(scroller, head.total);
   const columns = useColumnWindow(scroller, catalog, head.items);
@@ -80,6 +80,10 @@ export function Grid({ catalog, head, behind, onFilter }: GridProps) {
     setParams({ column: null });
   });
   useEffect(() => (wantedIndex < 0 ? undefined : show(wantedIndex)), [wantedIndex]);
+
+  useDidUpdate(() => {
+    if (!inPanel) focus();
+  }, [inPanel]);
 
   useWindowEvent('copy', (event) => {
     if (document.activeElement !== grid.current || !item || !column) return;

@@ -20,6 +20,9 @@ import { cellProps } from './GridRow';
 import { HEADER_ROW } from './moves';
 import type { PlacedColumn } from './useColumnWindow';
 
+/** Not `keydown`, or the key that opens a menu from the grid would close it again. */
+const CLOSING_EVENTS = ['mousedown', 'touchstart'];
+
 function WidthHandle({ width, onChange }: { width: number; onChange: (width: number) => void }) {
   const origin = useRef(0);
   const grab = (event: PointerEvent) => {
@@ -105,7 +108,7 @@ export const GridHeader = memo(function GridHeader({
             aria-sort={sorted ? order : undefined}
             {...cellProps(placed, HEADER_ROW, selected === index)}
           >
-            <Menu position="bottom-start" width={250} returnFocus>
+            <Menu position="bottom-start" width={250} returnFocus clickOutsideEvents={CLOSING_EVENTS}>
               <Menu.Target>
                 <button type="button" tabIndex={-1} title={column.name} className={classes.name}>
                   <ColumnIcon column={column} />

@@ -39,7 +39,7 @@ export function Review({ upload, catalog }: { upload: Import; catalog: Catalog |
         <ErrorAlert error={change.error} />
         {upload.state === 'failed' && (
           <Alert color="red" title="The file could not be imported" icon={<IconAlertCircle size={16} />}>
-            {capitalize(upload.error ?? '')}
+            {upload.error}
           </Alert>
         )}
         {current && current.notes.length > 0 && (
