@@ -16,7 +16,7 @@ use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
     header::{
         ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderMap, HeaderName, HeaderValue, LOCATION,
-        TRANSFER_ENCODING,
+        RETRY_AFTER, TRANSFER_ENCODING,
     },
     redirect,
 };
@@ -45,6 +45,8 @@ pub struct HttpRequest {
 pub struct HttpResponse {
     pub status: u16,
     pub body: String,
+    /// `Retry-After`, where it is given in seconds.
+    pub retry_after: Option<Duration>,
 }
 
 /// The texts name the host, never the path, query or headers, which may hold secrets.
@@ -56,6 +58,9 @@ pub enum HttpError {
     /// The URL, method or a header is malformed. Nothing was sent.
     #[error("{0}")]
     Invalid(String),
+    /// No connection was made. Nothing was sent.
+    #[error("{0}")]
+    Unreachable(String),
     /// The request may or may not have arrived.
     #[error("{0}")]
     Failed(String),
@@ -79,6 +84,12 @@ impl GuardedClient {
         let entries = allow_hosts.iter().map(|entry| entry.trim()).filter(|entry| !entry.is_empty());
         let allowed = entries.map(AllowedHost::parse).collect::<Result<_, _>>()?;
         Ok(Self(Arc::new(Guard { allowed, for_allowed: OnceLock::new(), for_public: OnceLock::new() })))
+    }
+
+    /// For a service whose address an admin has set, as a provider's is: that one host may be private.
+    pub(crate) fn for_service(base_url: &str) -> Result<Self, String> {
+        let url = Url::parse(base_url).ok().filter(is_http).ok_or("not an http:// or https:// address")?;
+        Self::new(&[host_and_port(&url)])
     }
 
     pub async fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
@@ -199,7 +210,12 @@ async fn read(
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(HttpResponse { status: response.status().as_u16(), body: String::from_utf8_lossy(&body).into_owned() })
+    let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    Ok(HttpResponse {
+        status: response.status().as_u16(),
+        body: String::from_utf8_lossy(&body).into_owned(),
+        retry_after: seconds.map(Duration::from_secs),
+    })
 }
 
 /// The connection goes to the very addresses that were checked, so a name cannot change in between.
@@ -236,6 +252,9 @@ fn failure(url: &Url, error: reqwest::Error) -> HttpError {
     let error = error.without_url();
     match cause(&error) {
         cause if cause.is::<NotPublic>() => refusal(url),
+        cause if error.is_connect() => {
+            HttpError::Unreachable(format!("cannot connect to {}: {cause}", host_and_port(url)))
+        }
         cause => HttpError::Failed(format!("the request to {} failed: {cause}", host_and_port(url))),
     }
 }

@@ -55,7 +55,7 @@ async fn the_entry_that_a_refusal_names_opens_that_host_and_port_alone() {
         let client = GuardedClient::new(&[message.rsplit(' ').next().unwrap().into()]).unwrap();
         assert_eq!(
             client.send(post(&url(&server))).await,
-            Ok(HttpResponse { status: 200, body: "hello".into() })
+            Ok(HttpResponse { status: 200, body: "hello".into(), retry_after: None })
         );
         assert!(matches!(client.send(get(&url(&neighbour))).await, Err(HttpError::Refused(_))));
     }

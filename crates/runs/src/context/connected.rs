@@ -103,7 +103,7 @@ impl ConnectedContent {
         match client.map_err(Error::Invalid)?.send(request).await {
             Ok(response) => Ok(json!({"status": response.status, "body": response.body})),
             // As in Braze, a server that is slow or down renders empty; `:retry` makes it an error.
-            Err(HttpError::Failed(cause)) => {
+            Err(HttpError::Unreachable(cause) | HttpError::Failed(cause)) => {
                 tracing::debug!(cause, "Connected Content failed");
                 Ok(json!({"status": 504, "body": ""}))
             }
