@@ -11,31 +11,14 @@ import {
   IconPlayerPause,
   IconPlayerPlay,
 } from '@tabler/icons-react';
-import { useNavigate } from '@tanstack/react-router';
 
 import { useCan } from '../api/session';
-import { useDuplicate, usePublish, useSetState } from '../definitions/hooks';
+import { DuplicateDialog } from '../definitions/DuplicateDialog';
+import { usePublish, useSetState } from '../definitions/hooks';
 import { confirm } from '../ui/confirm';
 import { MenuLink } from '../ui/links';
 import { notify, notifyError } from '../ui/notify';
 import { type Head, statusOf } from './agent';
-import { NameDialog } from './NameDialog';
-
-function DuplicateDialog({ name, onClose }: { name: string; onClose: () => void }) {
-  const duplicate = useDuplicate('agent', name);
-  const navigate = useNavigate();
-  const open = (copy: Head) => void navigate({ to: '/agents/$name', params: { name: copy.name } });
-  return (
-    <NameDialog
-      title={`Duplicate ${name}`}
-      action="Duplicate"
-      suggestion={`${name}-copy`}
-      attempt={duplicate}
-      onSubmit={(copy) => duplicate.mutate(copy, { onSuccess: open })}
-      onClose={onClose}
-    />
-  );
-}
 
 const QUESTIONS = {
   paused: {
@@ -103,7 +86,7 @@ export function AgentMenu({ agent }: { agent: Head }) {
           )}
         </Menu.Dropdown>
       </Menu>
-      {duplicating && <DuplicateDialog name={name} onClose={duplicate.close} />}
+      {duplicating && <DuplicateDialog kind="agent" name={name} onClose={duplicate.close} />}
     </>
   );
 }

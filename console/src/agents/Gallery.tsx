@@ -1,5 +1,5 @@
 // A new agent starts from a template, or from nothing.
-import { Badge, Group, Text, ThemeIcon, UnstyledButton } from '@mantine/core';
+import { Badge } from '@mantine/core';
 import {
   IconArrowsSplit,
   IconCategory,
@@ -20,10 +20,10 @@ import { api, type Schemas, unwrap } from '../api/client';
 import { useModels } from '../api/models';
 import { useCan } from '../api/session';
 import { useSaveDefinition } from '../definitions/hooks';
+import { NameDialog } from '../definitions/NameDialog';
+import { Cards, StartCard } from '../ui/Gallery';
 import { Page } from '../ui/Page';
 import { EmptyState, Loaded } from '../ui/states';
-import classes from './Gallery.module.css';
-import { NameDialog } from './NameDialog';
 import { offerSample } from './preview/useSample';
 
 type Template = Schemas['AgentTemplate'];
@@ -52,24 +52,13 @@ function TemplateCard({ template, onPick }: { template: Template; onPick: () => 
   const Icon = ICONS[id] ?? IconSparkles;
   const onSmallModel = useModels().data?.auto_is_built_in;
   return (
-    <UnstyledButton className={classes.card} data-blank={!id || undefined} onClick={onPick}>
-      <Group component="span" gap={10}>
-        <ThemeIcon component="span" variant="light" color={id ? undefined : 'gray'} size={32} radius="md">
-          <Icon size={18} stroke={1.75} aria-hidden />
-        </ThemeIcon>
-        <Text span size="md" fw={600}>
-          {title}
-        </Text>
-      </Group>
-      <Text span c="dimmed" flex={1}>
-        {description}
-      </Text>
+    <StartCard icon={Icon} title={title} description={description} blank={!id} onPick={onPick}>
       {id && onSmallModel && (
         <Badge component="span" color={needs_large_model ? 'gray' : 'green'}>
           {needs_large_model ? 'Best with a provider' : 'Suits the built-in model'}
         </Badge>
       )}
-    </UnstyledButton>
+    </StartCard>
   );
 }
 
@@ -82,6 +71,7 @@ function CreateDialog({ template, onClose }: { template: Template; onClose: () =
   };
   return (
     <NameDialog
+      kind="agent"
       title={`New ${template.id ? template.title.toLowerCase() : 'agent'}`}
       action="Create draft"
       suggestion={template.id}
@@ -110,11 +100,11 @@ export function Gallery() {
       {canWrite ? (
         <Loaded query={templates}>
           {({ items }) => (
-            <div className={classes.gallery}>
+            <Cards>
               {[...items, BLANK].map((template) => (
                 <TemplateCard key={template.id} template={template} onPick={() => setPicked(template)} />
               ))}
-            </div>
+            </Cards>
           )}
         </Loaded>
       ) : (

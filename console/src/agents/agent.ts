@@ -20,20 +20,6 @@ export function statusOf({ state, published }: Head): 'archived' | 'paused' | 'd
   return published == null ? 'draft' : 'live';
 }
 
-/** Order counts, as it does for fields and inputs. */
-export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
-
-const keysOf = (...bodies: AgentBody[]) => [...new Set(bodies.flatMap(Object.keys))] as (keyof AgentBody)[];
-
-export function changedKeys(before: AgentBody, after: AgentBody): (keyof AgentBody)[] {
-  return keysOf(before, after).filter((key) => !same(before[key], after[key]));
-}
-
-/** Their body, with each part that I changed since `base` as I have it. */
-export function combine(base: AgentBody, mine: AgentBody, theirs: AgentBody): AgentBody {
-  return { ...theirs, ...Object.fromEntries(changedKeys(base, mine).map((key) => [key, mine[key]])) };
-}
-
 /** Undefined in place of an empty text, list or object, so that a cleared setting leaves no key behind. */
 export function unlessEmpty<T>(value: T): T | undefined {
   const parts = isRecord(value) || Array.isArray(value) ? Object.values(value) : [value];

@@ -15,7 +15,14 @@ import classes from './History.module.css';
 import { type Kind, useDefinition, useRestore, useVersions } from './hooks';
 import { scopeToWrite } from './kinds';
 
-export function History({ kind, name }: { kind: Kind; name: string }) {
+interface HistoryProps {
+  kind: Kind;
+  name: string;
+  /** For a kind whose publishing needs a decision: takes an old body into the editor, and publishes nothing. */
+  onReuse?: (body: Record<string, unknown>) => void;
+}
+
+export function History({ kind, name, onReuse }: HistoryProps) {
   const definition = useDefinition(kind, name).data;
   const versions = useVersions(kind, name);
   const restore = useRestore(kind, name);
@@ -89,9 +96,9 @@ export function History({ kind, name }: { kind: Kind; name: string }) {
                       variant="default"
                       leftSection={<IconHistory size={16} />}
                       loading={restore.isPending}
-                      onClick={() => restoreVersion(shown.version)}
+                      onClick={() => (onReuse ? onReuse(shown.body) : restoreVersion(shown.version))}
                     >
-                      Restore and publish
+                      {onReuse ? 'Restore as a draft' : 'Restore and publish'}
                     </Button>
                   )}
                 </Group>

@@ -9,8 +9,10 @@ import { CodeEditor, type EditorProps } from './CodeEditor';
 import { liquidCompletion, type Vocabulary } from './liquidCompletion';
 import { liquidSyntax } from './liquidSyntax';
 
-/** `variables` are the names of the input's values, for completion. */
-export function LiquidEditor({ variables = [], ...props }: EditorProps & { variables?: string[] }) {
+type LiquidEditorProps = EditorProps & Partial<Pick<Vocabulary, 'variables' | 'values'>>;
+
+/** `variables` and `values` are for completion. */
+export function LiquidEditor({ variables = [], values = [], ...props }: LiquidEditorProps) {
   const words = useQuery({
     queryKey: ['liquid'],
     queryFn: () => unwrap(api.GET('/liquid')),
@@ -21,7 +23,7 @@ export function LiquidEditor({ variables = [], ...props }: EditorProps & { varia
   // Read at each keystroke, so that new words do not reconfigure the editor and close its list.
   const vocabulary = useRef<Vocabulary>(null);
   useEffect(() => {
-    vocabulary.current = { tags: [], filters: [], ...words.data, variables, contentBlocks };
+    vocabulary.current = { tags: [], filters: [], ...words.data, variables, values, contentBlocks };
   });
   const language = useMemo(
     () => [

@@ -6,6 +6,8 @@ export interface Vocabulary {
   filters: string[];
   /** Names of the input's values. */
   variables: string[];
+  /** Other values, as they are written, each with a word on where it comes from. */
+  values: [path: string, source: string][];
   contentBlocks: string[];
 }
 
@@ -33,7 +35,13 @@ function closing(label: string, detail: string): Completion {
   };
 }
 
-export function liquidCompletion({ tags, filters, variables, contentBlocks }: Vocabulary): CompletionSource {
+export function liquidCompletion({
+  tags,
+  filters,
+  variables,
+  values,
+  contentBlocks,
+}: Vocabulary): CompletionSource {
   return ({ state, pos, explicit }) => {
     const before = state.sliceDoc(Math.max(0, pos - 500), pos);
     const start = Math.max(before.lastIndexOf('{{'), before.lastIndexOf('{%'));
@@ -51,7 +59,8 @@ export function liquidCompletion({ tags, filters, variables, contentBlocks }: Vo
     if (!first && !typed && !explicit) return null;
     const option = first ? closing : (label: string, detail: string) => ({ label, detail });
     const inputs = variables.map((name) => ({ ...option(inputPath(name), 'input'), boost: 1 }));
+    const others = values.map(([path, source]) => ({ ...option(path, source), boost: 1 }));
     const blocks = first ? contentBlocks.map((name) => closing(contentBlockPath(name), 'content block')) : [];
-    return { from, options: [...inputs, ...blocks] };
+    return { from, options: [...inputs, ...others, ...blocks] };
   };
 }

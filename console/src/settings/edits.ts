@@ -1,7 +1,7 @@
 // Unsaved changes to a setting. They lie over what is saved, so a colleague's change to another part is kept.
 import { useState } from 'react';
 
-import { same } from '../agents/agent';
+import { same } from '../definitions/bodies';
 import { ApiError, hasStatus, type Problem } from '../api/client';
 import { refresh } from '../api/live';
 import { useCan } from '../api/session';

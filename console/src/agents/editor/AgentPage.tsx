@@ -1,27 +1,28 @@
-import { Alert, Badge, Button, SegmentedControl, Tabs, Text } from '@mantine/core';
-import { useHotkeys, useMediaQuery } from '@mantine/hooks';
+import { Alert, Badge, SegmentedControl, Tabs, Text } from '@mantine/core';
+import { useMediaQuery } from '@mantine/hooks';
 import { IconArchive, IconPlayerPause, IconTable } from '@tabler/icons-react';
 import { useParams } from '@tanstack/react-router';
 import { useState } from 'react';
 
 import { hasStatus } from '../../api/client';
 import { useCan } from '../../api/session';
+import { Conflict } from '../../definitions/Conflict';
+import { DraftButtons } from '../../definitions/DraftButtons';
+import shared from '../../definitions/editor.module.css';
 import { History } from '../../definitions/History';
 import { useDefinition } from '../../definitions/hooks';
-import { confirm } from '../../ui/confirm';
+import { useDraft } from '../../definitions/useDraft';
 import { NotFoundPage } from '../../ui/ErrorPage';
 import { ButtonLink } from '../../ui/links';
-import { notify } from '../../ui/notify';
 import { Page } from '../../ui/Page';
 import { useSearchParams } from '../../ui/search';
 import { ErrorAlert, Loaded } from '../../ui/states';
 import type { Agent } from '../agent';
 import { AgentMenu } from '../AgentMenu';
 import { AgentStatus } from '../AgentStatus';
-import { Conflict } from './Conflict';
+import { PART_NAMES } from '../form/form';
 import classes from './editor.module.css';
 import { PublishDialog } from './PublishDialog';
-import { useDraft } from './useDraft';
 import { Uses } from './Uses';
 import { Workbench } from './Workbench';
 
@@ -31,34 +32,17 @@ function Editor({ agent }: { agent: Agent }) {
   const [params, setParams] = useSearchParams();
   const readOnly = !useCan('definitions:write') || agent.state === 'archived';
   const canFill = useCan('catalogs:write');
-  const draft = useDraft(agent, readOnly);
+  const draft = useDraft('agent', agent, readOnly);
   const [publishing, setPublishing] = useState<Agent>();
   const sideBySide = useMediaQuery('(min-width: 62em)', true, { getInitialValueInEffect: false });
 
   const tab = params.tab === 'versions' || params.tab === 'used-by' ? params.tab : 'edit';
   const unreadYaml = draft.yaml !== undefined;
   const asYaml = params.view === 'yaml' || unreadYaml;
-  const blocked = unreadYaml || draft.conflict !== undefined || draft.saving;
   const settled = !draft.dirty && agent.latest === agent.published;
-
-  const save = async () => {
-    const saved = draft.dirty && !blocked && (await draft.save());
-    if (saved) notify(`Saved as version ${saved.latest}.`);
-  };
-  const discard = async () => {
-    const body = `The agent goes back to version ${agent.latest}, as it was last saved.`;
-    if (await confirm({ title: 'Discard your edits?', body, action: 'Discard', danger: true }))
-      draft.discard();
-  };
-  useHotkeys([['mod+S', () => void save()]], [], true);
 
   const actions = (
     <>
-      {draft.dirty && (
-        <Button variant="subtle" color="gray" onClick={() => void discard()}>
-          Discard
-        </Button>
-      )}
       {!readOnly && settled && canFill && (
         <ButtonLink
           to="/catalogs"
@@ -70,14 +54,7 @@ function Editor({ agent }: { agent: Agent }) {
         </ButtonLink>
       )}
       {!readOnly && (
-        <>
-          <Button variant="default" disabled={!draft.dirty || blocked} onClick={() => void save()}>
-            Save draft
-          </Button>
-          <Button disabled={blocked || settled} onClick={() => void draft.save().then(setPublishing)}>
-            Publish…
-          </Button>
-        </>
+        <DraftButtons draft={draft} action="Publish…" settled={settled} onPublish={setPublishing} />
       )}
       <AgentMenu agent={agent} />
     </>
@@ -101,7 +78,7 @@ function Editor({ agent }: { agent: Agent }) {
           This agent is archived. It cannot run or be edited until it is brought back.
         </Alert>
       )}
-      <Conflict agent={agent} draft={draft} onDiscard={() => void discard()} />
+      <Conflict definition={agent} draft={draft} partNames={PART_NAMES} />
       <ErrorAlert error={draft.error} title="The draft was not saved" />
       <Tabs
         value={tab}
@@ -109,7 +86,7 @@ function Editor({ agent }: { agent: Agent }) {
         keepMounted={false}
         display="contents"
       >
-        <div className={classes.bar}>
+        <div className={shared.bar}>
           <Tabs.List>
             <Tabs.Tab value="edit">{readOnly ? 'Definition' : 'Edit'}</Tabs.Tab>
             <Tabs.Tab value="versions">Versions</Tabs.Tab>

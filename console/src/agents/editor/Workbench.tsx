@@ -1,19 +1,19 @@
 // The draft, as a form or as YAML, beside its preview.
 import { Stack } from '@mantine/core';
 
+import type { Draft } from '../../definitions/useDraft';
+import { YamlView } from '../../definitions/YamlView';
 import type { Agent } from '../agent';
 import { AgentForm } from '../form/AgentForm';
 import { Preview } from '../preview/Preview';
 import { useSample } from '../preview/useSample';
 import classes from './editor.module.css';
 import { SmallModelNote } from './SmallModelNote';
-import type { Draft } from './useDraft';
 import { useRehearsal } from './useRehearsal';
-import { YamlView } from './YamlView';
 
 interface WorkbenchProps {
   agent: Agent;
-  draft: Draft;
+  draft: Draft<'agent'>;
   asYaml: boolean;
   readOnly: boolean;
 }
@@ -36,7 +36,7 @@ export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
       <Stack gap="md" className={classes.draft} tabIndex={readOnly ? 0 : undefined}>
         <SmallModelNote body={body} />
         {asYaml ? (
-          <YamlView name={agent.name} draft={draft} readOnly={readOnly} />
+          <YamlView draft={draft} readOnly={readOnly} />
         ) : (
           <AgentForm
             form={{ body, change, problems, readOnly, variables }}

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 
-import { same } from '../agent';
+import { same } from '../../definitions/bodies';
 
 /**
  * The text of a field whose value is parsed from it. It stays as typed, such as `1.` or half-indented

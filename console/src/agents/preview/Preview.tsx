@@ -3,10 +3,10 @@ import { Alert, Button, Divider, Group, SegmentedControl, Text } from '@mantine/
 import { useHotkeys } from '@mantine/hooks';
 import { IconAlertCircle, IconPlayerPlay } from '@tabler/icons-react';
 
+import { same } from '../../definitions/bodies';
+import type { Draft } from '../../definitions/useDraft';
 import { Section } from '../../ui/Page';
 import { ErrorAlert, ProblemList } from '../../ui/states';
-import { same } from '../agent';
-import type { Draft } from '../editor/useDraft';
 import type { Rehearsed } from '../editor/useRehearsal';
 import { ValuesInput } from '../form/ValuesInput';
 import { Answer } from './Answer';
@@ -18,7 +18,7 @@ import { Warnings } from './Warnings';
 
 interface PreviewProps {
   name: string;
-  draft: Draft;
+  draft: Draft<'agent'>;
   sample: Sample;
   /** The inputs that the draft selects or reads. */
   wanted: string[];

@@ -2,9 +2,9 @@
 import { useDebouncedValue } from '@mantine/hooks';
 
 import { usePublishedNames } from '../../definitions/hooks';
+import { store, useStored } from '../../ui/stored';
 import type { Agent, Values } from '../agent';
 import { useCatalogRows } from '../catalogRows';
-import { store, useStored } from '../stored';
 
 interface Choice {
   source: 'typed' | 'row';

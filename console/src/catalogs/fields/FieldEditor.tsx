@@ -4,7 +4,7 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 
-import { same } from '../../agents/agent';
+import { same } from '../../definitions/bodies';
 import { SmallModelNote } from '../../agents/editor/SmallModelNote';
 import { ApiError } from '../../api/client';
 import { refresh } from '../../api/live';

@@ -2,7 +2,7 @@
 import { Badge, Button, Group, Loader, Stack, Text } from '@mantine/core';
 import { IconPlayerPlay } from '@tabler/icons-react';
 
-import { same } from '../../agents/agent';
+import { same } from '../../definitions/bodies';
 import { hasEnded, REASONS } from '../../logs/outcomes';
 import { useRun } from '../../logs/queries';
 import { DataTable } from '../../ui/DataTable';

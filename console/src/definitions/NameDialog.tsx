@@ -1,25 +1,26 @@
 import { Button, Group, Modal, Stack, TextInput } from '@mantine/core';
 import { type SyntheticEvent, useState } from 'react';
 
-import { useDefinitions } from '../definitions/hooks';
-import { freeName, nameError, toName } from '../definitions/names';
 import { ErrorAlert } from '../ui/states';
+import { type Kind, useDefinitions } from './hooks';
+import { freeName, nameError, toName } from './names';
 
 interface NameDialogProps {
+  kind: Kind;
   title: string;
   action: string;
   suggestion: string;
-  /** How the attempt to make the agent is going. */
+  /** How the attempt to make it is going. */
   attempt: { isPending: boolean; isSuccess: boolean; error: unknown };
   onSubmit: (name: string) => void;
   onClose: () => void;
 }
 
-/** Asks for a new agent's name. */
-export function NameDialog({ title, action, suggestion, attempt, onSubmit, onClose }: NameDialogProps) {
-  const agents = useDefinitions('agent', { archived: true }).data ?? [];
+/** Asks for a new definition's name. */
+export function NameDialog({ kind, title, action, suggestion, attempt, onSubmit, onClose }: NameDialogProps) {
+  const others = useDefinitions(kind, { archived: true }).data ?? [];
   // `new` is the gallery's address.
-  const taken = ['new', ...agents.map(({ name }) => name)];
+  const taken = ['new', ...others.map(({ name }) => name)];
   const [typed, setTyped] = useState<string>();
   const [error, setError] = useState<string | null>(null);
   const name = typed ?? (suggestion && freeName(suggestion, taken));
@@ -38,8 +39,8 @@ export function NameDialog({ title, action, suggestion, attempt, onSubmit, onClo
       <Stack component="form" gap="md" onSubmit={submit}>
         <TextInput
           label="Name"
-          description="Catalogs, logs and the API know the agent by this name. It cannot be changed later."
-          placeholder="review-triage"
+          description={`Logs, links and the API know the ${kind} by this name. It cannot be changed later.`}
+          placeholder={kind === 'agent' ? 'review-triage' : 'spring-sale'}
           data-autofocus
           autoComplete="off"
           value={name}

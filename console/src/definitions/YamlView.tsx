@@ -3,11 +3,11 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useState } from 'react';
 
-import type { Schemas } from '../../api/client';
-import { check } from '../../definitions/hooks';
-import { YamlEditor } from '../../editors/YamlEditor';
-import { ErrorAlert, ErrorState, Loading } from '../../ui/states';
-import { type AgentBody, changedKeys } from '../agent';
+import type { Schemas } from '../api/client';
+import { YamlEditor } from '../editors/YamlEditor';
+import { ErrorAlert, ErrorState, Loading } from '../ui/states';
+import { changedKeys } from './bodies';
+import { type Body, check, type Kind } from './hooks';
 import type { Draft } from './useDraft';
 
 /** A problem's own line and column are within the value at its path, unless it has no path. */
@@ -18,15 +18,16 @@ function inYaml({ path, message, yaml_line, column }: Schemas['CheckedProblem'])
     : { path, message: `${path.join('.')}: ${message}`, line };
 }
 
-export function YamlView({ name, draft, readOnly }: { name: string; draft: Draft; readOnly: boolean }) {
+export function YamlView<K extends Kind>({ draft, readOnly }: { draft: Draft<K>; readOnly: boolean }) {
+  const { kind, name } = draft;
   // The text stays as it was typed for as long as the draft is what it stands for.
-  const [read, setRead] = useState<{ yaml: string; body: AgentBody }>();
+  const [read, setRead] = useState<{ yaml: string; body: Body<K> }>();
   const typed =
     draft.yaml ?? (read && changedKeys(read.body, draft.body).length === 0 ? read.yaml : undefined);
 
   const written = useQuery({
-    queryKey: ['yaml', name, draft.body],
-    queryFn: ({ signal }) => check('agent', name, { body: draft.body }, signal),
+    queryKey: ['yaml', kind, name, draft.body],
+    queryFn: ({ signal }) => check(kind, name, { body: draft.body }, signal),
     enabled: typed === undefined,
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -35,21 +36,21 @@ export function YamlView({ name, draft, readOnly }: { name: string; draft: Draft
 
   const [settled] = useDebouncedValue(text, 250);
   const checked = useQuery({
-    queryKey: ['definitions', 'check-yaml', name, settled],
-    queryFn: ({ signal }) => check('agent', name, { yaml: settled ?? '' }, signal),
+    queryKey: ['definitions', 'check-yaml', kind, name, settled],
+    queryFn: ({ signal }) => check(kind, name, { yaml: settled ?? '' }, signal),
     enabled: settled !== undefined,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
 
   const readable = checked.data?.yaml === draft.yaml ? checked.data?.body : undefined;
-  const take = useEffectEvent((body: AgentBody) => {
+  const take = useEffectEvent((body: Body<K>) => {
     if (draft.yaml === undefined) return;
     setRead({ yaml: draft.yaml, body });
     draft.readYaml(draft.yaml, body);
   });
   useEffect(() => {
-    if (readable) take(readable as AgentBody);
+    if (readable) take(readable as Body<K>);
   }, [readable, draft.yaml]);
 
   if (text === undefined)
