@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 import { button, choose, GLAD, pick, section, textbox, TRIAGE } from './agents';
+import { importCatalog, PRODUCTS } from './catalogs';
 import { expect, test } from './harness';
 
 test.beforeEach(({ errand }) => errand.apply(TRIAGE));
@@ -57,6 +58,25 @@ test('a preview that fails says why, and shows the fallback', async ({ page, mod
   await expect(result.getByRole('alert')).toContainText('Model unavailable');
   await expect(result.getByRole('heading')).toHaveText('Fallback answer');
   await expect(result.getByRole('group', { name: 'Answer' })).toContainText('negative');
+});
+
+test('the preview starts on the catalog that suits, and an input is fed from any column', async ({
+  page,
+  errand,
+}) => {
+  await importCatalog(errand, 'products', PRODUCTS, 'sku');
+  await importCatalog(errand, 'surveys', 'id,product,comment,reply\n1,mug,Keeps tea hot.,Thank you.\n', 'id');
+  await page.goto('/agents/triage');
+  await choose(page, 'Try it on', 'Catalog row');
+  await expect(page.getByRole('combobox', { name: 'Catalog', exact: true })).toHaveValue('surveys');
+  await pick(page, 'Column for the input “text”', 'comment');
+  const input = page.getByRole('group', { name: 'Input, as sent' });
+  await expect(input).toContainText('text: Keeps tea hot.');
+
+  // Where a field has said which column it is, the preview follows.
+  await errand.api('PUT', '/catalogs/products/fields/mood', { agent: 'triage', inputs: { text: 'notes' } });
+  await pick(page, 'Catalog', 'products');
+  await expect(input).toContainText('text: Double-walled steel');
 });
 
 test('a draft is tried on catalog rows, and looks one up', async ({ page, errand, checkScreen }) => {

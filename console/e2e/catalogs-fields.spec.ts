@@ -60,7 +60,7 @@ test('an agent is tried, priced and put on a catalog, and its cells fill', async
   await page.getByRole('link', { name: 'products' }).click();
 
   const estimate = section(page, 'Estimate');
-  await expect(estimate).toContainText('Choose a column for the input title.');
+  await expect(estimate).toContainText('Choose a column for the input “title”.');
   await pick(page, 'Column for the input title', 'name');
   await page.getByRole('checkbox', { name: 'notes is required' }).check();
   await page.getByRole('combobox', { name: 'Column for the answer giftable' }).fill('gift');

@@ -28,13 +28,20 @@ export const ADMIN = { name: 'Sample Admin', email: 'admin@example.com', passwor
 /** Nothing of the developer's own workspace may reach a test's. */
 function environment(dir: string) {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !name.startsWith('ERRAND_') || name === 'ERRAND_CONSOLE_DIR',
+    ([name]) => !name.startsWith('ERRAND_') || ['ERRAND_CONSOLE_DIR', 'ERRAND_CACHE'].includes(name),
   );
   return {
     ...Object.fromEntries(inherited),
     ERRAND_DB: join(dir, 'errand.db'),
     ERRAND_AUTHOR: 'Sample Operator',
   };
+}
+
+const scratchFolder = () => mkdtemp(join(tmpdir(), 'errand-e2e-'));
+
+async function run(dir: string, args: string[]): Promise<string> {
+  const { stdout } = await promisify(execFile)(BINARY, args, { cwd: dir, env: environment(dir) });
+  return stdout.trim();
 }
 
 function printedLink(server: ChildProcess): Promise<string> {
@@ -67,27 +74,48 @@ export class Errand {
     private readonly server: ChildProcess,
     /** A scratch folder, which holds the database. */
     readonly dir: string,
-    /** The one-time link that makes the first admin. */
+    /** The one-time link that makes the first admin, or signs in to the demo. */
     readonly setupLink: string,
   ) {
     this.url = new URL(setupLink).origin;
   }
 
-  static async start() {
-    const dir = await mkdtemp(join(tmpdir(), 'errand-e2e-'));
-    const server = spawn(BINARY, ['serve', '--listen', '127.0.0.1:0'], { env: environment(dir) });
+  private static async launch(command: 'serve' | 'demo', dir: string) {
+    const server = spawn(BINARY, [command, '--listen', '127.0.0.1:0'], { env: environment(dir) });
     return new Errand(server, dir, await printedLink(server));
   }
 
+  static async start() {
+    return Errand.launch('serve', await scratchFolder());
+  }
+
+  /** The sample shop, with `auto` set to a model. */
+  static async startDemo(model: string) {
+    const dir = await scratchFolder();
+    await run(dir, ['settings', 'set', 'auto', model]);
+    return Errand.launch('demo', dir);
+  }
+
+  /** Ends this demo as Ctrl-C does, and starts another on its database. */
+  async restartDemo() {
+    await this.end('SIGINT');
+    const again = await Errand.launch('demo', this.dir);
+    again.key = this.key;
+    return again;
+  }
+
+  private async end(signal: NodeJS.Signals) {
+    if (this.server.kill(signal)) await once(this.server, 'exit');
+  }
+
   async stop() {
-    if (this.server.kill('SIGKILL')) await once(this.server, 'exit');
+    await this.end('SIGKILL');
     await rm(this.dir, { recursive: true, force: true });
   }
 
   /** Runs a command on the same database, and gives what it printed. */
-  async cli(...args: string[]): Promise<string> {
-    const { stdout } = await promisify(execFile)(BINARY, args, { cwd: this.dir, env: environment(this.dir) });
-    return stdout.trim();
+  cli(...args: string[]): Promise<string> {
+    return run(this.dir, args);
   }
 
   /** Calls the API with a key that may do everything. Throws unless it answers 2xx. */

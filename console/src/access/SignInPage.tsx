@@ -20,6 +20,8 @@ export function SignInPage() {
       Forgot your password? Ask an admin for a reset link.
       <br />
       First time here? Open the link that <Code>errand serve</Code> printed.
+      <br />
+      In the demo? Start <Code>errand demo</Code> again for a new link.
     </>
   );
   return (

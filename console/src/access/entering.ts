@@ -10,6 +10,12 @@ export interface OpenedLink {
   offer: Schemas['LinkOffer'] | null;
 }
 
+/** The demo opens where an agent is at work, unless that catalog was archived since. */
+async function demoStart(): Promise<string> {
+  const { items } = await unwrap(api.GET('/catalogs'));
+  return items.some(({ name }) => name === 'reviews') ? '/catalogs/reviews' : '/';
+}
+
 /** Finds out what a link is for. The demo's link has no form, so it signs in at once. */
 export async function openLink(token: string): Promise<OpenedLink> {
   const offer = await unwrap(api.POST('/links/inspect', { body: { token } })).catch((error: unknown) => {
@@ -19,7 +25,7 @@ export async function openLink(token: string): Promise<OpenedLink> {
   if (offer?.purpose !== 'demo') return { token, offer };
   await unwrap(api.POST('/links/use', { body: { token } }));
   sessionChanged();
-  throw redirect({ href: '/', replace: true });
+  throw redirect({ href: await demoStart(), replace: true });
 }
 
 /** What to call once signed in. `next` comes from the address bar, so it must not lead to another site. */

@@ -87,8 +87,13 @@ export function asJsonSchema(output: unknown): unknown {
   return { type: 'object', properties, required: Object.keys(fields), additionalProperties: false };
 }
 
-/** Whether the model must put anything in its own words, rather than only choose or count. */
+/** Text that is held to this many characters is a label. */
+const LONGEST_LABEL = 40;
+
+/** Whether the model must put anything in its own words, rather than only choose, count or label. */
 export function writesText(output: unknown): boolean {
   const inner = isRecord(output) ? (output.fields ?? output.properties) : undefined;
-  return isRecord(inner) ? Object.values(inner).some(writesText) : readShape(output).type === 'string';
+  if (isRecord(inner)) return Object.values(inner).some(writesText);
+  const isLabel = isRecord(output) && Number(output.maxLength) <= LONGEST_LABEL;
+  return readShape(output).type === 'string' && !isLabel;
 }

@@ -57,6 +57,9 @@ export function Banners() {
           <Text span size="xs" c="dimmed">
             The shop and its data are made up. The runs are real, so try anything.
           </Text>
+          <TextLink to="/agents/new" size="xs" underline="always">
+            Make your own agent
+          </TextLink>
         </div>
       )}
       <ModelBanner model={status.model} />

@@ -17,7 +17,7 @@ import { Loaded } from '../ui/states';
 import { TextView } from '../ui/values';
 import classes from './logs.module.css';
 import { hasEnded, REASONS, type Run } from './outcomes';
-import { type RunEvent, useRunEvents } from './queries';
+import { useRunEvents } from './queries';
 import { SentView } from './SentView';
 
 const ENDINGS: Record<Schemas['Ending'], string> = {
@@ -34,7 +34,7 @@ interface Step {
   body: ReactNode;
 }
 
-function describe(event: RunEvent, attempt: number): Step {
+function describe(event: Schemas['RunEvent'], attempt: number): Step {
   switch (event.type) {
     case 'request':
       return {

@@ -70,7 +70,7 @@ const COLUMNS: Column<Run>[] = [
     ),
   },
   { header: 'Outcome', width: 164, cell: (run) => <Ending run={run} /> },
-  { header: 'Input', from: 'md', cell: ({ input }) => line(gist(input), true) },
+  { header: 'Input', width: '18%', from: 'md', cell: ({ input }) => line(gist(input), true) },
   {
     header: 'Output',
     from: 'sm',

@@ -1,14 +1,10 @@
 // One run, followed until it ends.
 import { useQuery } from '@tanstack/react-query';
 
-import { api, type Schemas, unwrap } from '../api/client';
+import { api, unwrap } from '../api/client';
 import { hasEnded, type Run } from './outcomes';
 
 const POLL_MS = 500;
-
-/** The generated type loses a request's tag, which the document gives beside a reference. */
-export type RunEvent =
-  Extract<Schemas['RunEvent'], { type: string }> | (Schemas['SentRequest'] & { type: 'request'; at: string });
 
 export function useRun(id: string) {
   return useQuery({
@@ -22,8 +18,7 @@ export function useRunEvents(run: Run) {
   return useQuery({
     queryKey: ['run', run.id, 'events', hasEnded(run)],
     queryFn: async ({ signal }) =>
-      (await unwrap(api.GET('/runs/{id}/events', { params: { path: { id: run.id } }, signal })))
-        .items as RunEvent[],
+      (await unwrap(api.GET('/runs/{id}/events', { params: { path: { id: run.id } }, signal }))).items,
     refetchInterval: !hasEnded(run) && 4 * POLL_MS,
   });
 }

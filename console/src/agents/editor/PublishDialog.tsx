@@ -31,7 +31,12 @@ export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () =>
     });
 
   return (
-    <Modal opened onClose={onClose} title={`Publish version ${latest}`} size="xl">
+    <Modal
+      opened
+      onClose={onClose}
+      title={`Publish version ${latest}`}
+      size={published == null ? 'md' : 'xl'}
+    >
       <Stack gap="md">
         {problems.length > 0 && (
           <Alert
@@ -42,14 +47,14 @@ export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () =>
             <ProblemList problems={problems} />
           </Alert>
         )}
+        {published != null && (
+          <Stack gap={8}>
+            <Title order={3}>What changes from version {published}</Title>
+            <Diff kind="agent" name={name} from={published} to={latest} />
+          </Stack>
+        )}
         <Stack gap={8}>
-          <Title order={3}>
-            {published == null ? 'What is published' : `What changes from version ${published}`}
-          </Title>
-          <Diff kind="agent" name={name} from={published ?? 0} to={latest} />
-        </Stack>
-        <Stack gap={8}>
-          <Title order={3}>Who is affected</Title>
+          {published != null && <Title order={3}>Who is affected</Title>}
           <Text c="dimmed">{effectOn(agent)}</Text>
           {used_by.length > 0 && <UsedBy keys={used_by} />}
         </Stack>

@@ -20,7 +20,8 @@ interface WorkbenchProps {
 
 export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
   const { body, change } = draft;
-  const sample = useSample(agent);
+  const inputs = Object.keys(body.inputs ?? {});
+  const sample = useSample(agent, inputs);
   const rehearsed = useRehearsal(
     agent.name,
     body,
@@ -28,7 +29,7 @@ export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
     !readOnly && sample.input !== undefined,
   );
   const problems = readOnly ? agent.problems : rehearsed.problems;
-  const wanted = [...new Set([...Object.keys(body.inputs ?? {}), ...(rehearsed.rehearsal?.variables ?? [])])];
+  const wanted = [...new Set([...inputs, ...(rehearsed.rehearsal?.variables ?? [])])];
   const variables = [...new Set([...wanted, ...Object.keys(sample.input ?? {})])];
 
   return (

@@ -55,7 +55,7 @@ function Row({ sample, wanted }: { sample: Sample; wanted: string[] }) {
 }
 
 export function RowPicker({ sample, wanted }: { sample: Sample; wanted: string[] }) {
-  const { catalog, catalogs, search = '', choose } = sample;
+  const { catalog, catalogs, feeds, search = '', choose } = sample;
   if (!catalog) {
     return (
       <Text c="dimmed">
@@ -70,9 +70,9 @@ export function RowPicker({ sample, wanted }: { sample: Sample; wanted: string[]
         <Select
           aria-label="Catalog"
           data={catalogs}
-          value={catalog}
+          value={catalog.name}
           allowDeselect={false}
-          onChange={(picked) => choose({ catalog: picked ?? undefined, search: '', place: 0 })}
+          onChange={(picked) => choose({ catalog: picked ?? undefined, columns: {}, search: '', place: 0 })}
         />
         <TextInput
           aria-label="Find a row"
@@ -82,6 +82,20 @@ export function RowPicker({ sample, wanted }: { sample: Sample; wanted: string[]
           onChange={(event) => choose({ search: event.currentTarget.value, place: 0 })}
         />
       </Group>
+      {feeds.map(({ input, column }) => (
+        <Select
+          key={input}
+          label={`Column for the input “${input}”`}
+          placeholder="Choose a column"
+          searchable
+          clearable
+          data={catalog.columns.map(({ name }) => name)}
+          value={column}
+          onChange={(picked) =>
+            choose({ catalog: catalog.name, columns: { ...sample.columns, [input]: picked } })
+          }
+        />
+      ))}
       <Row sample={sample} wanted={wanted} />
     </Stack>
   );

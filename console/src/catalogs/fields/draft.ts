@@ -56,7 +56,7 @@ export function firstDraft(agent: string, offer: Offer, saved: FieldSpec | undef
 /** What the person has yet to choose before the draft can be priced. */
 export function whatIsLacking(draft: Draft, offer: Offer): string | undefined {
   const input = offer.inputs.find(({ name, required }) => required && !own(draft.inputs, name));
-  if (input) return `Choose a column for the input ${input.name}.`;
+  if (input) return `Choose a column for the input “${input.name}”.`;
   // Given no inputs or no outputs, the server would choose them itself.
   if ((offer.takes_any_input || offer.inputs.length > 0) && Object.keys(draft.inputs).length === 0) {
     return 'Choose the columns that the agent reads.';

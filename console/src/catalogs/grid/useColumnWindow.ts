@@ -22,7 +22,8 @@ const LETTER = 7;
 function fittingWidth(column: Column, sample: Item[]): number {
   const lengths = sample.map((item) => cellText(item, column).length).sort((a, b) => a - b);
   const usual = lengths[Math.floor(lengths.length * 0.9)] ?? 0;
-  const least = column.field ? (column.kind === 'string' ? 260 : 150) : 96;
+  // An agent's text that is yet to come may be long.
+  const least = column.field ? (column.kind === 'string' && usual === 0 ? 260 : 150) : 96;
   return Math.min(Math.max(column.name.length * LETTER + 64, usual * LETTER + 40, least), 320);
 }
 
