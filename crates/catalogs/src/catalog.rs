@@ -38,6 +38,8 @@ pub struct Contents {
     pub(crate) key: Vec<usize>,
     /// Columns of the file that go no further.
     pub(crate) ignored: Vec<usize>,
+    /// The columns whose kind a person has chosen, which later files are held to.
+    pub(crate) typed: Vec<Column>,
     pub items: u64,
     /// Rows of the file that it left out.
     pub(crate) rejected: Place,

@@ -11,7 +11,7 @@ use crate::{
     browse::ShownItem,
     fields::{self, Sheet},
     import::{StagedItem, key_of},
-    places::{self, Place, Span},
+    places::{self, Place, Span, lines},
     rows::Edits,
 };
 
@@ -137,7 +137,24 @@ fn refusal(column: &str, message: impl Into<String>) -> Error {
     }])
 }
 
-pub(crate) async fn save_edits(tx: &mut Tx, catalog: &Catalog, place: Place, edits: &Edits) -> Result<()> {
+/// Deletes the edits of columns that the catalog had `before`, lest they come back with a column of that name.
+pub(crate) async fn forget_lost_columns(tx: &mut Tx, before: &Catalog) -> Result<()> {
+    let after = Catalog::open(tx, &before.name).await?;
+    let is_lost = |name: &str| after.layout().find(name).is_none();
+    if before.column_names().into_iter().any(is_lost) {
+        for (place, [edits]) in
+            lines(&after.edits().read(tx, &["cells"], Span::Between(0, Place::MAX)).await?)
+        {
+            let mut edits: Edits = serde_json::from_str(edits)?;
+            if edits.extract_if(.., |name, _| is_lost(name)).count() > 0 {
+                save_edits(tx, &after, place, &edits).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn save_edits(tx: &mut Tx, catalog: &Catalog, place: Place, edits: &Edits) -> Result<()> {
     if edits.is_empty() {
         return catalog.edits().delete(tx, [place].into_iter()).await;
     }

@@ -176,15 +176,19 @@ impl Catalog {
         self.items().reach(conn, after, count).await
     }
 
-    /// The next chunk of items in order; none at the end.
-    pub(crate) async fn items_after(&self, db: &Db, mut after: Place) -> Result<Vec<Item>> {
-        let (conn, mut items) = (&mut *db.reader().acquire().await?, Vec::new());
-        while items.is_empty() && after < self.contents.places {
+    /// The next chunk of rows in order, without the states of their cells; none at the end.
+    pub(crate) async fn rows_after(&self, db: &Db, mut after: Place) -> Result<Vec<Row>> {
+        let (conn, mut rows) = (&mut *db.reader().acquire().await?, Vec::new());
+        while rows.is_empty() && after < self.contents.places {
             let last = self.reach(conn, after, self.chunk_size()).await?;
-            items = self.shown(conn, Span::Between(after, last)).await?;
+            (rows, _) = self.fetch(conn, Span::Between(after, last), |_| Depth::Values).await?.parse()?;
             after = last;
         }
-        Ok(items)
+        Ok(rows)
+    }
+
+    pub(crate) async fn items_after(&self, db: &Db, after: Place) -> Result<Vec<Item>> {
+        Ok(self.rows_after(db, after).await?.into_iter().map(|row| row.into_item(self, None)).collect())
     }
 
     /// The places of those that are there.

@@ -90,6 +90,7 @@ impl Layout {
 
     /// Takes in the columns of another file, and returns the index that each of them has here.
     /// Where the two disagree on what a column holds, it becomes text, which misreads neither.
+    /// Where only their notations differ, the other's cells need [`Column::adopt`].
     pub fn absorb(&mut self, other: &Self) -> Vec<usize> {
         let mut taken: HashSet<usize> = other.columns.iter().filter_map(|c| self.position(&c.name)).collect();
         let mut indexes = Vec::with_capacity(other.columns.len());
@@ -190,10 +191,17 @@ impl Column {
         })
     }
 
+    /// A cell of the column `from`, such that it means the same here, whatever their notations.
+    pub fn adopt(&self, cell: Cell, from: &Self) -> Cell {
+        let differs = match from.kind {
+            Kind::Number => from.decimal.is_some_and(|mark| mark != self.decimal.unwrap_or('.')),
+            Kind::Time => from.date_order.is_some_and(|order| Some(order) != self.date_order),
+            _ => false,
+        };
+        if differs && self.kind == from.kind { Cell::from(&from.value(&cell)) } else { cell }
+    }
+
     fn widen(&mut self, other: &Self) {
-        fn clash<T: PartialEq>(ours: Option<T>, theirs: Option<T>) -> bool {
-            ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs)
-        }
         if other.empty {
             return;
         }
@@ -201,10 +209,7 @@ impl Column {
             self.kind = other.kind;
         } else if self.kind == Kind::Json || other.kind == Kind::Json {
             self.kind = Kind::Json;
-        } else if self.kind != other.kind
-            || clash(self.decimal, other.decimal)
-            || clash(self.date_order, other.date_order)
-        {
+        } else if self.kind != other.kind {
             self.kind = Kind::String;
         }
         self.empty = false;

@@ -81,7 +81,23 @@ impl Reader {
 
     /// The next row that is not blank. It may be shorter than the final list of columns.
     pub fn next_row(&mut self) -> Result<Option<Row>, Error> {
+        Ok(self.next_uncounted()?.inspect(|row| self.count(row)))
+    }
+
+    /// The next row, which says nothing of the columns' kinds unless it is given to [`Self::count`].
+    pub fn next_uncounted(&mut self) -> Result<Option<Row>, Error> {
         self.advance().map_err(|fault| fault.in_file(&self.path))
+    }
+
+    pub fn count(&mut self, row: &Row) {
+        let format = self.layout.format;
+        if self.tallies.len() < row.cells.len() {
+            self.tallies.resize_with(row.cells.len(), Tally::default);
+        }
+        for (tally, cell) in self.tallies.iter_mut().zip(&row.cells) {
+            tally.add(cell, row.line, format);
+        }
+        self.totals = (format != Format::Jsonl && looks_like_totals(row)).then_some(row.line);
     }
 
     /// The layout, with the kinds that the rows read so far show.
@@ -234,13 +250,6 @@ impl Reader {
         if row.cells.len() > self.layout.columns.len() {
             self.fit(&mut row);
         }
-        if self.tallies.len() < row.cells.len() {
-            self.tallies.resize_with(row.cells.len(), Tally::default);
-        }
-        for (tally, cell) in self.tallies.iter_mut().zip(&row.cells) {
-            tally.add(cell, row.line, format);
-        }
-        self.totals = (format != Format::Jsonl && looks_like_totals(&row)).then_some(row.line);
         Ok(Some(row))
     }
 

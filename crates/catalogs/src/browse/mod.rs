@@ -92,10 +92,10 @@ pub struct ItemPage {
     pub next_cursor: Option<String>,
 }
 
-/// The last item given, and how many came before it.
+/// The place of the next item, and how many came before it.
 #[derive(Clone, Copy)]
 pub struct Cursor {
-    last: Place,
+    next: Place,
     before: u32,
 }
 
@@ -103,15 +103,18 @@ impl FromStr for Cursor {
     type Err = ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, ParseIntError> {
-        let (last, before) = text.split_once('-').unwrap_or_default();
-        Ok(Self { last: last.parse()?, before: before.parse()? })
+        let (next, before) = text.split_once('-').unwrap_or_default();
+        Ok(Self { next: next.parse()?, before: before.parse()? })
     }
 }
 
 impl Cursor {
-    /// Items may have come or gone since. If the last one has gone, the next has moved up to where it was.
-    fn next_in(self, places: &[Place]) -> usize {
-        places.iter().position(|&place| place == self.last).map_or(self.before as usize, |last| last + 1)
+    /// Items may have come or gone since, above all those that the caller has just dealt with.
+    fn find_in(self, places: &[Place], is_sorted: bool) -> usize {
+        if !is_sorted {
+            return places.partition_point(|&place| place < self.next);
+        }
+        places.iter().position(|&place| place == self.next).unwrap_or(self.before as usize)
     }
 }
 
@@ -167,7 +170,7 @@ impl Catalogs {
         let (catalog, offset) = (&sheet.catalog, query.offset as usize);
         let Some(view) = view(&sheet, query)? else {
             let conn = &mut *self.db.reader().acquire().await?;
-            let mut after = cursor.map_or(0, |cursor| cursor.last);
+            let mut after = cursor.map_or(0, |cursor| cursor.next.saturating_sub(1));
             if offset > 0 {
                 after = catalog.reach(conn, after, offset).await?;
             }
@@ -176,13 +179,14 @@ impl Catalogs {
                 catalog.rows(conn, Span::Between(after, last)).await?.into_iter().map(|row| sheet.show(row));
             let items = items.collect();
             let has_more = catalog.reach(conn, last, 1).await? <= catalog.contents.places;
-            let next_cursor = has_more.then(|| format!("{last}-0"));
+            let next_cursor = has_more.then(|| format!("{}-0", last + 1));
             return Ok(ItemPage { items, total: catalog.contents.items, stale: false, next_cursor });
         };
 
+        let is_sorted = view.sort.is_some();
         let order = self.orders.get(catalog, view, "the request").await?;
-        let start =
-            (cursor.map_or(0, |cursor| cursor.next_in(&order.places)) + offset).min(order.places.len());
+        let start = (cursor.map_or(0, |cursor| cursor.find_in(&order.places, is_sorted)) + offset)
+            .min(order.places.len());
         let end = (start + limit).min(order.places.len());
         let places = &order.places[start..end];
         let rows = catalog.rows(&mut *self.db.reader().acquire().await?, Span::Only(places)).await?;
@@ -191,7 +195,7 @@ impl Catalogs {
             items: places.iter().filter_map(|place| rows.remove(place)).map(|row| sheet.show(row)).collect(),
             total: order.places.len() as u64,
             stale: order.stale,
-            next_cursor: (end < order.places.len()).then(|| format!("{}-{}", order.places[end - 1], end - 1)),
+            next_cursor: (end < order.places.len()).then(|| format!("{}-{}", order.places[end], end)),
         })
     }
 

@@ -180,7 +180,8 @@ impl Catalog {
         if given.is_empty() {
             let named: Vec<_> =
                 agent.bind(&[]).slots.iter().filter_map(|slot| self.layout().find(&slot.name)).collect();
-            let is_plain = |column| self.filler(column).is_none_or(|filler| filler == index);
+            let is_plain =
+                |column| !self.is_added(column) && self.filler(column).is_none_or(|filler| filler == index);
             let columns = (0..names.len())
                 .filter(|&column| !is_own(column) && (is_plain(column) || named.contains(&column)));
             given.extend(columns.map(|column| (names[column].to_owned(), column)));
@@ -245,8 +246,12 @@ fn targets(agent: &Agent, spec: &FieldSpec, before: Option<&Field>) -> Result<Ve
         let is_lost = |target: &&Target| {
             target.output.is_some() != has_fields || !agent.columns().contains(&&*target.column)
         };
-        if let Some(lost) = unchanged.and_then(|before| before.targets.iter().find(is_lost)) {
-            return Err(unknown(&lost.column));
+        if let Some(before) = unchanged {
+            if let Some(lost) = before.targets.iter().find(is_lost) {
+                return Err(unknown(&lost.column));
+            }
+            // A new output of the agent would give skipped rows something to fill, and start runs unasked.
+            chosen.retain(|(_, column)| before.targets.iter().any(|target| target.column == *column));
         }
     }
 

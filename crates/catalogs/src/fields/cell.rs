@@ -220,16 +220,18 @@ impl Outlook {
     pub fn standing<'a>(&self, cell: Option<&'a AgentCell>) -> (CellState, Option<&'a str>) {
         match cell {
             None => (self.unreached, None),
-            Some(cell) if self.state(cell.count()) != cell.memo.state => {
-                (CellState::Outdated, Some("agent_changed"))
-            }
-            Some(cell) => (cell.memo.state, cell.memo.reason.as_deref()),
+            Some(cell) => match self.state(cell.count()) {
+                state if state == cell.memo.state => (state, cell.memo.reason.as_deref()),
+                state => (state, (state == CellState::Outdated).then_some("agent_changed")),
+            },
         }
     }
 
     pub(super) fn state(&self, (state, edition): (CellState, i64)) -> CellState {
-        let is_outdated =
-            state == CellState::Filled && self.edition.is_some_and(|current| current != edition);
-        if is_outdated { CellState::Outdated } else { state }
+        match (state, self.edition) {
+            (CellState::Filled, Some(current)) if current != edition => CellState::Outdated,
+            (CellState::Queued | CellState::Waiting, None) => CellState::Empty,
+            _ => state,
+        }
     }
 }

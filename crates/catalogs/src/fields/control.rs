@@ -10,12 +10,7 @@ use super::{
     pass::{MOST_AT_ONCE, Pass, Purpose, RerunCells, RerunOrder},
     review, wake,
 };
-use crate::{
-    Catalog, Catalogs,
-    edit::save_edits,
-    places::{Place, Span, lines},
-    rows::Edits,
-};
+use crate::{Catalog, Catalogs, edit::forget_lost_columns};
 
 #[derive(Clone, Copy)]
 pub enum Control {
@@ -88,18 +83,8 @@ impl Catalogs {
             .execute(&mut *tx)
             .await?;
 
-        let after = Catalog::open(&mut tx, name).await?;
-        let is_gone =
-            |name: &str| before.layout().find(name).is_some() && after.layout().find(name).is_none();
-        for (place, [edits]) in
-            lines(&after.edits().read(&mut tx, &["cells"], Span::Between(0, Place::MAX)).await?)
-        {
-            let mut edits: Edits = serde_json::from_str(edits)?;
-            if edits.extract_if(.., |name, _| is_gone(name)).count() > 0 {
-                save_edits(&mut tx, &after, place, &edits).await?;
-            }
-        }
-        review(&mut tx, &after, self.db.clock.millis()).await?;
+        forget_lost_columns(&mut tx, &before).await?;
+        review(&mut tx, &before, self.db.clock.millis()).await?;
         Ok(tx.commit().await?)
     }
 

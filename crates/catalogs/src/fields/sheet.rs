@@ -90,8 +90,18 @@ impl Sheet {
             (*edition, names.iter().map(|name| catalog.layout().find(name)).collect())
         });
         let upstream = |columns: Vec<usize>| {
-            let filled = columns.into_iter().filter_map(|column| Some((catalog.filler(column)?, column)));
-            filled.filter(|&(other, _)| other != field).collect()
+            let writers = |column| {
+                (0..catalog.fields.len())
+                    .filter(move |&other| other != field && catalog.fields[other].fills(column))
+            };
+            let counts = |&(other, column): &(usize, usize)| {
+                catalog.filler(column).is_none_or(|filler| filler == other)
+            };
+            columns
+                .into_iter()
+                .flat_map(|column| writers(column).map(move |other| (other, column)))
+                .filter(counts)
+                .collect()
         };
         Ok(Judge {
             catalog,
@@ -171,6 +181,11 @@ impl Judge<'_> {
         let held_back = |reads: &[(usize, usize)]| {
             let by = |&(other, column): &(usize, usize)| match &row.cells[other] {
                 _ if row.is_edited(catalog, column) => None,
+                // What a detached field had yet to fill will not come.
+                cell if !catalog.fields[other].attached => {
+                    let is_lacking = item.cell(column).is_none() && cell.as_ref()?.holds_back(true).is_some();
+                    is_lacking.then_some(Obstacle::InputUnfilled)
+                }
                 Some(cell) => cell.holds_back(item.cell(column).is_none()),
                 None => Some(Obstacle::Upstream),
             };

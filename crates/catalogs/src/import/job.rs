@@ -98,9 +98,20 @@ async fn step(runner: &Runner, standing: &mut Standing, rows: &AtomicU64) -> Res
     };
     if standing.state == State::Importing {
         let staged = standing.staged(&mut *db.reader().acquire().await?).await?;
-        let (tx, report) = importer.apply(&staged, &standing.author).await?;
-        (standing.state, standing.report) = (State::Done, Some(report));
-        return Ok(tx);
+        let reviewed = standing.report.as_ref().map_or(0, |report| report.removed);
+        let (tx, mut report) = importer.apply(&staged, &standing.author, reviewed).await?;
+        if tx.is_none() {
+            report.notes.insert(
+                0,
+                "nothing was imported: the catalog has changed, and this would now remove more items".into(),
+            );
+        }
+        (standing.state, standing.report) =
+            (if tx.is_some() { State::Done } else { State::Ready }, Some(report));
+        return Ok(match tx {
+            Some(tx) => tx,
+            None => db.begin().await?,
+        });
     }
 
     let folder = tempfile::tempdir().map_err(no_room)?;

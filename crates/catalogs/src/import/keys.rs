@@ -94,6 +94,11 @@ fn content_hash(cells: &[Cell], layout: &Layout) -> String {
     blake3::hash(serde_json::json!(values).to_string().as_bytes()).to_hex()[..16].to_owned()
 }
 
+pub(super) fn is_hash(id: &str) -> bool {
+    let hash = id.split_once('-').map_or(id, |(hash, _)| hash);
+    hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// Keeps the ids of one import unique.
 #[derive(Default)]
 pub(super) struct Uniqueness {
@@ -124,7 +129,12 @@ impl Uniqueness {
                 }
                 Some(first) => {
                     let reason = format!("the id {key:?} is also on line {first}");
-                    rejections.push(Rejection { line, reason, cells: serde_json::from_str(&item.cells)? });
+                    rejections.push(Rejection {
+                        line,
+                        key: None,
+                        reason,
+                        cells: serde_json::from_str(&item.cells)?,
+                    });
                     continue;
                 }
             }

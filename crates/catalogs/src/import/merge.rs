@@ -1,20 +1,23 @@
 //! Folds a file into what a catalog already has. Items are matched by id, never by position, and keep their
 //! places, to which edits and agents' answers are tied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use errand_store::Db;
-use errand_tabular::{Cell, Layout};
+use errand_tabular::{Cell, Column, Layout};
 
 use super::{
-    Settings, StagedItem, keys,
+    Rejection, StagedItem, keys,
     report::{Change, EXAMPLES, Report},
 };
-use crate::{Catalog, Error, Result, catalog::Contents, rows::Item};
+use crate::{
+    Catalog, Error, Result,
+    catalog::Contents,
+    rows::{Item, Row},
+};
 
 pub(super) struct Merge<'a> {
-    /// Only what its import holds.
-    old: Catalog,
+    old: &'a Catalog,
     file: &'a Catalog,
     replace: bool,
     /// Whether the same id means the same item in both.
@@ -28,13 +31,10 @@ pub(super) struct Merge<'a> {
 }
 
 impl<'a> Merge<'a> {
-    pub fn new(before: &Catalog, file: &'a Catalog, settings: &Settings) -> Result<Self> {
-        let old = Catalog::bare(&before.name, before.import, before.contents.clone());
-        let (old_key, new_key) = (old.key_names(), file.key_names());
-        let lower = |key: &[String]| key.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
-        let has_hashes = old_key.is_empty() && lower(&new_key) == ["id"] && old.layout().find("id").is_none();
-        let can_match = lower(&old_key) == lower(&new_key) || has_hashes;
-        let replace = settings.replace || old.import == 0;
+    pub fn new(old: &'a Catalog, file: &'a Catalog, replace: bool) -> Result<Self> {
+        let (old_key, new_key, replace) = (old.key_names(), file.key_names(), replace || old.import == 0);
+        let can_match =
+            old_key.iter().map(|name| name.to_lowercase()).eq(new_key.iter().map(|name| name.to_lowercase()));
         if !can_match && !replace {
             return Err(Error::invalid(format!(
                 "the items of {:?} are identified by {}, not by {}; give --replace to start it afresh",
@@ -43,21 +43,26 @@ impl<'a> Merge<'a> {
                 keys::describe(&new_key)
             )));
         }
+        if replace && file.contents.items == 0 && old.contents.items > 0 {
+            let why = if file.contents.rejected > 0 {
+                "every row of the file is rejected"
+            } else {
+                "the file has no rows"
+            };
+            return Err(Error::invalid(format!("{why}, so it does not replace the items of {:?}", old.name)));
+        }
 
         let taken: Vec<_> = (0..file.layout().columns.len())
             .filter(|column| !file.contents.ignored.contains(column))
             .collect();
-        let given = Layout {
-            columns: taken.iter().map(|&column| file.layout().columns[column].clone()).collect(),
-            ..file.layout().clone()
-        };
-        let mut layout = old.layout().clone();
+        let columns = taken.iter().map(|&column| file.layout().columns[column].clone()).collect();
+        let (given, mut layout) = (Layout { columns, ..file.layout().clone() }, old.contents.layout.clone());
         let (width, joined) = (layout.columns.len(), layout.absorb(&given));
         let mut sources: Vec<_> =
             (0..layout.columns.len()).map(|column| ((column < width).then_some(column), None)).collect();
         for ((&column, &source), own) in joined.iter().zip(&taken).zip(&given.columns) {
             sources[column].1 = Some(source);
-            if settings.types.keys().any(|name| file.layout().find(name) == Some(source)) {
+            if file.contents.typed.iter().any(|typed| file.layout().find(&typed.name) == Some(source)) {
                 layout.columns[column].kind = own.kind;
             }
         }
@@ -68,7 +73,9 @@ impl<'a> Merge<'a> {
         }
         let place_in_result = |&column: &usize| sources.iter().position(|source| source.1 == Some(column));
         let key = file.contents.key.iter().filter_map(place_in_result).collect();
-        let contents = Contents { layout, key, places: old.contents.places, ..Contents::default() };
+        let typed =
+            file.contents.typed.iter().filter(|typed| layout.find(&typed.name).is_some()).cloned().collect();
+        let contents = Contents { layout, key, typed, places: old.contents.places, ..Contents::default() };
         Ok(Self { old, file, replace, can_match, contents, sources, dropped })
     }
 
@@ -85,27 +92,34 @@ impl<'a> Merge<'a> {
         report: &mut Report,
         progress: &(dyn Fn(u64) + Sync),
     ) -> Result<()> {
+        // An item whose row has a fault is still in the file.
+        let spared = if self.replace && self.can_match {
+            Rejection::keys(db, self.file).await?
+        } else {
+            HashSet::new()
+        };
         let (mut after, mut seen) = (0, 0);
-        while let items = self.old.items_after(db, after).await?
-            && let Some(last) = items.last()
+        while let olds = self.old.rows_after(db, after).await?
+            && let Some(last) = olds.last()
         {
-            (after, seen) = (last.place, seen + items.len() as u64);
-            let rows = match self.can_match {
-                true => self.file.items_by_key(db, &keys_of(&items)).await?,
-                false => HashMap::new(),
-            };
-            let mut chunk = Vec::with_capacity(items.len());
-            for item in &items {
-                let row = rows.get(&item.key);
-                self.tally(item, row, report);
-                if into.is_some() && (row.is_some() || !self.replace) {
+            (after, seen) = (last.imported.place, seen + olds.len() as u64);
+            let keys: Vec<_> = olds.iter().map(|old| old.imported.key.as_str()).collect();
+            let rows = if self.can_match { self.file.items_by_key(db, &keys).await? } else { HashMap::new() };
+            let mut chunk = Vec::with_capacity(olds.len());
+            for old in &olds {
+                let (item, row) = (&old.imported, rows.get(&old.imported.key));
+                if row.is_none() && self.replace && !spared.contains(&item.key) {
+                    report.removed += 1;
+                    continue;
+                }
+                let cells = self.cells(Some(old), row);
+                match row {
+                    Some(_) => self.tally(item, &cells, report),
+                    None => report.kept += 1,
+                }
+                if into.is_some() {
                     let line = row.map_or(item.line, |row| row.line);
-                    chunk.push(StagedItem::new(
-                        Some(item.place),
-                        Some(item.key.clone()),
-                        line,
-                        &self.cells(Some(item), row),
-                    )?);
+                    chunk.push(StagedItem::new(Some(item.place), Some(item.key.clone()), line, &cells)?);
                 }
             }
             write(db, &mut into, chunk).await?;
@@ -120,7 +134,8 @@ impl<'a> Merge<'a> {
             && let Some(last) = rows.last()
         {
             after = last.place;
-            let known = self.old.places_of(&mut *db.reader().acquire().await?, &keys_of(&rows)).await?;
+            let keys: Vec<_> = rows.iter().map(|row| row.key.as_str()).collect();
+            let known = self.old.places_of(&mut *db.reader().acquire().await?, &keys).await?;
             let new = rows.iter().filter(|row| !(self.can_match && known.contains_key(&row.key)));
             let chunk = new.map(|row| {
                 StagedItem::new(None, Some(row.key.clone()), row.line, &self.cells(None, Some(row)))
@@ -133,53 +148,59 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
-    fn cells(&self, item: Option<&Item>, row: Option<&Item>) -> Vec<Cell> {
-        let cell =
-            |(column, &(old, new)): (usize, &(Option<usize>, Option<usize>))| match (row.zip(new), item) {
-                (Some((row, new)), _) => row.cells.get(new).cloned(),
-                (None, Some(item)) if self.is_new_id(column) => Some(item.key.as_str().into()),
-                (None, item) => item.zip(old).and_then(|(item, old)| item.cells.get(old).cloned()),
+    fn cells(&self, old: Option<&Row>, row: Option<&Item>) -> Vec<Cell> {
+        let is_written = |column| self.old.fields.iter().any(|field| field.fills(column));
+        let has_answers = self.sources.iter().any(|source| source.0.is_some_and(is_written));
+        let shown = old.filter(|_| has_answers).map(|old| old.clone().into_item(self.old, None));
+        let cell = |(column, &(was, is)): (&Column, &(Option<usize>, Option<usize>))| {
+            let of = |catalog: &Catalog, item: &Item, index: usize| {
+                column.adopt(
+                    item.cells.get(index).cloned().unwrap_or_default(),
+                    &catalog.contents.layout.columns[index],
+                )
             };
-        self.sources.iter().enumerate().map(|column| cell(column).unwrap_or_default()).collect()
-    }
-
-    /// Whether it is the column in which an export gave the items' hashes.
-    fn is_new_id(&self, column: usize) -> bool {
-        self.sources[column].0.is_none() && self.contents.key == [column]
-    }
-
-    fn tally(&self, item: &Item, row: Option<&Item>, report: &mut Report) {
-        let Some(row) = row else {
-            return *if self.replace { &mut report.removed } else { &mut report.kept } += 1;
+            let kept = || old.zip(was).map(|(old, was)| of(self.old, &old.imported, was));
+            let Some(given) = row.zip(is).map(|(row, is)| of(self.file, row, is)) else {
+                return kept().unwrap_or_default();
+            };
+            // An export has what an agent wrote, which must not take the place of the value beneath it.
+            let written = shown
+                .as_ref()
+                .zip(was.filter(|&was| is_written(was)))
+                .and_then(|(shown, was)| shown.cell(was));
+            if written.is_some_and(|written| written.text() == given.text()) {
+                return kept().unwrap_or_default();
+            }
+            // The same number in another notation is no change.
+            let is_same = |kept: &Cell| column.value(kept) == column.value(&given);
+            if matches!(given, Cell::Text(_)) { given } else { kept().filter(is_same).unwrap_or(given) }
         };
-        let given = self
-            .sources
-            .iter()
-            .enumerate()
-            .filter(|&(column, source)| source.1.is_some() && !self.is_new_id(column));
-        let pairs = given.map(|(_, &source)| source).chain(self.dropped.iter().map(|&old| (Some(old), None)));
+        self.contents.layout.columns.iter().zip(&self.sources).map(cell).collect()
+    }
+
+    fn tally(&self, item: &Item, cells: &[Cell], report: &mut Report) {
+        let given = self.sources.iter().enumerate().filter(|(_, source)| source.1.is_some());
+        let pairs = given
+            .map(|(column, source)| (source.0, Some(column)))
+            .chain(self.dropped.iter().map(|&old| (Some(old), None)));
+        let cell = |column: usize| Some(&cells[column]).filter(|cell| !cell.is_blank());
         let differs = |&(old, new): &(Option<usize>, Option<usize>)| {
-            old.and_then(|old| item.cell(old)).map(Cell::text)
-                != new.and_then(|new| row.cell(new)).map(Cell::text)
+            old.and_then(|old| item.cell(old)).map(Cell::text) != new.and_then(cell).map(Cell::text)
         };
         let mut changes = pairs.filter(differs).peekable();
         *if changes.peek().is_some() { &mut report.changed } else { &mut report.unchanged } += 1;
+        let columns = &self.contents.layout.columns;
         for (old, new) in changes.take(EXAMPLES - report.changes.len()) {
-            let name =
-                old.map(|old| self.old.column_names()[old]).or(new.map(|new| self.file.column_names()[new]));
+            let name = old.map(|old| self.old.column_names()[old]).or(new.map(|new| &*columns[new].name));
             report.changes.push(Change {
                 id: item.key.clone(),
                 column: name.unwrap_or_default().to_owned(),
                 from: old.map(|old| self.old.value(item, old)).unwrap_or_default(),
-                to: new.map(|new| self.file.value(row, new)).unwrap_or_default(),
+                to: new.map(|new| columns[new].value(&cells[new])).unwrap_or_default(),
                 edited: false,
             });
         }
     }
-}
-
-fn keys_of(items: &[Item]) -> Vec<&str> {
-    items.iter().map(|item| item.key.as_str()).collect()
 }
 
 async fn write(db: &Db, into: &mut Option<&mut Catalog>, items: Vec<StagedItem>) -> Result<()> {

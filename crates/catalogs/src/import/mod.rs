@@ -5,6 +5,7 @@ mod keys;
 mod merge;
 mod rejection;
 mod report;
+mod rules;
 mod stage;
 mod sweep;
 mod upload;
@@ -31,8 +32,8 @@ pub(crate) use self::{
     stage::{StagedItem, stage_whole},
     sweep::{delete_expired, sweep},
 };
-use self::{merge::Merge, rejection::Rejection, stage::Rules};
-use crate::{Catalog, CatalogSpec, Catalogs, Error, Result, fields};
+use self::{merge::Merge, rejection::Rejection, rules::Rules};
+use crate::{Catalog, CatalogSpec, Catalogs, Error, Result, edit, fields};
 
 /// How long an upload waits to be committed.
 const KEPT_MILLIS: i64 = 24 * 3_600_000;
@@ -109,8 +110,10 @@ impl Catalogs {
             if dry_run {
                 return importer.preview(&staged).await;
             }
-            let (tx, report) = importer.apply(&staged, author).await?;
-            tx.commit().await?;
+            let (tx, report) = importer.apply(&staged, author, u64::MAX).await?;
+            if let Some(tx) = tx {
+                tx.commit().await?;
+            }
             Ok(report)
         };
         let imported = imported.await;
@@ -131,25 +134,26 @@ impl Importer<'_> {
     }
 
     async fn stage(&self, file: &Path, options: &ReadOptions, tolerant: bool) -> Result<Catalog> {
-        let (db, rules) = (&self.runner.db, Rules::new(&self.before().await?, self.settings, tolerant));
+        let (db, rules) = (&self.runner.db, Rules::new(self.before().await?, self.settings, tolerant));
         let staged = Catalog::begin_import(db, self.catalog, self.upload).await?;
         stage::stage(db, staged, (file, options), Some(rules), self.progress).await
     }
 
     async fn preview(&self, staged: &Catalog) -> Result<Report> {
         let (before, mut report) = (self.before().await?, Report::default());
-        let merge = Merge::new(&before, staged, self.settings)?;
+        let merge = Merge::new(&before, staged, self.settings.replace)?;
         merge.run(&self.runner.db, None, &mut report, self.progress).await?;
         report.complete(self.runner, &before, staged, &merge).await?;
         Ok(report)
     }
 
-    /// The catalog shows the file once the transaction is committed.
-    async fn apply(&self, staged: &Catalog, author: &str) -> Result<(Tx, Report)> {
+    /// The catalog shows the file once the transaction is committed. There is none if more items would be
+    /// removed than `most_removed`.
+    async fn apply(&self, staged: &Catalog, author: &str, most_removed: u64) -> Result<(Option<Tx>, Report)> {
         let db = &self.runner.db;
         for _ in 0..MOST_TRIES {
             let (before, mut report) = (self.before().await?, Report::default());
-            let merge = Merge::new(&before, staged, self.settings)?;
+            let merge = Merge::new(&before, staged, self.settings.replace)?;
             let mut merged = staged.clone();
             if !merge.is_trivial() {
                 merged = Catalog::begin_import(db, self.catalog, self.upload).await?;
@@ -159,13 +163,16 @@ impl Importer<'_> {
                 .run(db, Some(&mut merged).filter(|_| !merge.is_trivial()), &mut report, self.progress)
                 .await?;
             report.complete(self.runner, &before, staged, &merge).await?;
+            if report.removed > most_removed {
+                return Ok((None, report));
+            }
 
             let mut tx = definitions::begin(db).await?;
             let now = Catalog::create_or_change(&mut tx, self.catalog).await?;
             if (now.import, &now.contents) == (before.import, &before.contents) {
                 define(db, &mut tx, self.catalog, author).await?;
                 show(db, &mut tx, &now, &merged).await?;
-                return Ok((tx, report));
+                return Ok((Some(tx), report));
             }
         }
         let busy =
@@ -201,5 +208,6 @@ async fn show(db: &Db, tx: &mut Tx, before: &Catalog, import: &Catalog) -> Resul
         .await?;
     let replaced = sqlx::query("UPDATE imports SET expires_at = $2 WHERE id = $1").bind(before.import);
     replaced.bind(now + LINGER_MILLIS).execute(&mut **tx).await?;
+    edit::forget_lost_columns(tx, before).await?;
     Ok(fields::review(tx, before, now).await?)
 }

@@ -1,6 +1,6 @@
 //! Rows of a file that cannot be items.
 
-use std::io::Write;
+use std::{collections::HashSet, io::Write};
 
 use errand_store::{Conn, Db, batch, params};
 use errand_tabular::{Cell, Column, Field, Format, Kind, Layout, WriteOptions, Writer};
@@ -14,6 +14,8 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub(super) struct Rejection {
     pub line: u64,
+    /// The id of the item that it would have been.
+    pub key: Option<String>,
     pub reason: String,
     pub cells: Vec<Cell>,
 }
@@ -45,6 +47,19 @@ impl Rejection {
         Ok(all)
     }
 
+    pub async fn keys(db: &Db, staged: &Catalog) -> Result<HashSet<String>> {
+        let (mut keys, size) = (HashSet::new(), staged.chunk_size());
+        for after in (0..staged.contents.rejected).step_by(size) {
+            keys.extend(
+                Self::read(db, staged.import, after, size as Place)
+                    .await?
+                    .into_iter()
+                    .filter_map(|row| row.key),
+            );
+        }
+        Ok(keys)
+    }
+
     /// As CSV: each row's line and reason, and then the row.
     pub async fn export(db: &Db, staged: &Catalog, out: Box<dyn Write + Send>) -> Result<()> {
         let own = staged.layout().columns.iter().cloned();
@@ -53,7 +68,9 @@ impl Rejection {
         let options = WriteOptions { format: Format::Csv, guard_own_cells: true, ..WriteOptions::default() };
         let (mut writer, size) = (Writer::to_stream(out, &layout, options)?, staged.chunk_size());
         for after in (0..staged.contents.rejected).step_by(size) {
-            for Self { line, reason, cells } in Self::read(db, staged.import, after, size as Place).await? {
+            for Self { line, reason, cells, .. } in
+                Self::read(db, staged.import, after, size as Place).await?
+            {
                 let mut row: Vec<_> =
                     [line.to_string().into(), reason.into()].into_iter().chain(cells).collect();
                 row.resize(layout.columns.len(), Cell::Blank);

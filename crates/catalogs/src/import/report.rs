@@ -158,6 +158,16 @@ impl Report {
                 ignored: merged.is_none(),
                 examples,
             });
+            let old = merged
+                .and_then(|merged| Some((&before.contents.layout.columns[merge.sources[merged].0?], merged)));
+            if let Some((old, merged)) = old.filter(|(old, _)| !old.empty && !column.empty)
+                && let (was, is) = (old.kind, merge.contents.layout.columns[merged].kind)
+                && was != is
+            {
+                let (was, is) = (serde_json::to_value(was)?, serde_json::to_value(is)?);
+                self.notes
+                    .push(format!("the type of the column {:?} changes from {was} to {is}", column.name));
+            }
             if merged.is_none() && before.layout().find(&column.name).is_some() {
                 self.notes.push(format!(
                     "an agent fills the column {:?}, so the file's values in it are not taken",

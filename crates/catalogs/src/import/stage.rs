@@ -3,13 +3,10 @@
 use std::path::Path;
 
 use errand_store::{Conn, Db, batch, params, take_ids};
-use errand_tabular::{Cell, Column, Format, Kind, Layout, ReadOptions, Reader, Row};
+use errand_tabular::{Cell, ReadOptions, Reader};
 use tokio::sync::mpsc;
 
-use super::{
-    KEPT_MILLIS, Rejection, Settings,
-    keys::{Identity, Uniqueness, key_of},
-};
+use super::{KEPT_MILLIS, Rejection, Rules, keys::Uniqueness};
 use crate::{
     Catalog, Error, Result,
     catalog::{CHUNK_BYTES, CHUNK_ITEMS, Contents},
@@ -70,85 +67,6 @@ impl Catalog {
     }
 }
 
-/// How a file's rows become a catalog's items.
-pub(super) struct Rules {
-    identity: Identity,
-    /// Columns with the kind that was chosen for them.
-    typed: Vec<Column>,
-    /// The names of columns that go no further.
-    ignored: Vec<String>,
-    /// Whether a row that cannot be an item is left out. Otherwise it is an error.
-    tolerant: bool,
-}
-
-impl Rules {
-    pub fn new(before: &Catalog, settings: &Settings, tolerant: bool) -> Self {
-        let typed = settings.types.iter().map(|(name, &kind)| Column {
-            decimal: settings.decimal,
-            date_order: settings.date_order,
-            ..Column::new(name, kind)
-        });
-        // These come with an export of the catalog: what agents wrote, and an id that several columns make.
-        let names = before.column_names();
-        let written =
-            (0..names.len()).filter(|&column| before.is_added(column) && before.filler(column).is_some());
-        let made_id = (before.contents.key.len() > 1 && before.layout().find("id").is_none()).then_some("id");
-        let ignored = written.map(|column| names[column]).chain(made_id).filter(|_| before.import != 0);
-        Self {
-            identity: Identity::new(before, settings.key.as_deref(), settings.replace),
-            typed: typed.collect(),
-            ignored: ignored.map(str::to_owned).collect(),
-            tolerant,
-        }
-    }
-
-    fn ignored_in(&self, layout: &Layout, key: &[usize]) -> Vec<usize> {
-        self.ignored
-            .iter()
-            .filter_map(|name| layout.find(name))
-            .filter(|column| !key.contains(column))
-            .collect()
-    }
-
-    /// The row's id, or why it is no item.
-    fn admit(&self, row: &mut Row, layout: &Layout, key: &[usize]) -> Result<String, String> {
-        // A catalog takes back its own exports.
-        if matches!(layout.format, Format::Csv | Format::Tsv) {
-            row.cells.iter_mut().for_each(Cell::unguard);
-        }
-        for column in self.ignored_in(layout, key) {
-            row.cells.get_mut(column).map(std::mem::take);
-        }
-        for typed in &self.typed {
-            if let Some(fault) =
-                layout.find(&typed.name).and_then(|column| typed.misfit(row.cells.get(column)?))
-            {
-                return Err(format!("in the column {:?}, {fault}", typed.name));
-            }
-        }
-        key_of(&row.cells, layout, key)
-    }
-
-    /// Sets what was chosen over what the cells suggest.
-    fn impose(&self, layout: &mut Layout, key: &[usize]) -> Result<()> {
-        if let [column] = *key {
-            layout.columns[column].kind = Kind::String;
-        }
-        for typed in &self.typed {
-            let found = layout
-                .find(&typed.name)
-                .ok_or_else(|| crate::catalog::no_column(layout, &typed.name, "`types`"))?;
-            let column = &mut layout.columns[found];
-            let about = format!("column {:?} ", column.name);
-            column.decimal = typed.decimal.or(column.decimal.filter(|&mark| mark == '.'));
-            (column.kind, column.date_order, column.empty) =
-                (typed.kind, typed.date_order.or(column.date_order), false);
-            layout.notes.retain(|note| !note.starts_with(&about));
-        }
-        Ok(())
-    }
-}
-
 #[derive(Default)]
 struct Chunk {
     items: Vec<StagedItem>,
@@ -177,7 +95,7 @@ pub(super) async fn stage(
     let (tolerant, mut uniqueness) = (rules.as_ref().map(|rules| rules.tolerant), Uniqueness::default());
     let (sender, mut chunks) = mpsc::channel(1);
     let (path, options) = (file.to_owned(), options.clone());
-    let reading = tokio::task::spawn_blocking(move || read(&path, &options, rules.as_ref(), &sender));
+    let reading = tokio::task::spawn_blocking(move || read(&path, &options, rules, &sender));
     while let Some(Chunk { mut items, mut rejections, key }) = chunks.recv().await {
         staged.contents.key = key;
         if tolerant.is_some() {
@@ -197,8 +115,8 @@ pub(super) async fn stage(
         progress(staged.contents.items);
     }
     let read = reading.await.map_err(|panic| Error::invalid(format!("{}: {panic}", file.display())))?;
-    let Contents { layout, key, ignored, .. } = read?;
-    staged.contents = Contents { layout, key, ignored, ..staged.contents };
+    let Contents { layout, key, ignored, typed, .. } = read?;
+    staged.contents = Contents { layout, key, ignored, typed, ..staged.contents };
     staged.save_contents(&mut *db.writer().acquire().await?).await?;
     Ok(staged)
 }
@@ -206,31 +124,44 @@ pub(super) async fn stage(
 fn read(
     file: &Path,
     options: &ReadOptions,
-    rules: Option<&Rules>,
+    mut rules: Option<Rules>,
     chunks: &mpsc::Sender<Chunk>,
 ) -> Result<Contents> {
     let mut reader = Reader::open(file, options)?;
-    let key = rules.map(|rules| rules.identity.columns(reader.layout())).transpose()?.unwrap_or_default();
-    loop {
-        let (mut chunk, mut rows, mut bytes) = (Chunk { key: key.clone(), ..Chunk::default() }, 0, 0);
+    let mut next = reader.next_uncounted()?;
+    rules.as_mut().map(|rules| rules.begin(reader.layout(), next.as_ref())).transpose()?;
+    while next.is_some() {
+        let key = rules.as_ref().map(|rules| rules.key.clone()).unwrap_or_default();
+        let (mut chunk, mut rows, mut bytes) = (Chunk { key, ..Chunk::default() }, 0, 0);
         while rows < CHUNK_ITEMS
             && bytes < CHUNK_BYTES
-            && let Some(mut row) = reader.next_row()?
+            && let Some(mut row) = next.take()
         {
-            let id = rules.map(|rules| rules.admit(&mut row, reader.layout(), &key)).transpose();
-            let item = StagedItem::new(None, None, row.line, &row.cells)?;
+            let (key, fault) =
+                rules.as_ref().map(|rules| rules.admit(&mut row, reader.layout())).unwrap_or_default();
+            let item = StagedItem::new(None, key, row.line, &row.cells)?;
             (rows, bytes) = (rows + 1, bytes + item.cells.len());
-            match id {
-                Ok(key) => chunk.items.push(StagedItem { key, ..item }),
-                Err(reason) => chunk.rejections.push(Rejection { line: row.line, reason, cells: row.cells }),
+            match fault {
+                Some(reason) => chunk.rejections.push(Rejection {
+                    line: row.line,
+                    key: item.key,
+                    reason,
+                    cells: row.cells,
+                }),
+                None => {
+                    reader.count(&row);
+                    chunk.items.push(item);
+                }
             }
+            next = reader.next_uncounted()?;
         }
-        if rows == 0 || chunks.blocking_send(chunk).is_err() {
+        if chunks.blocking_send(chunk).is_err() {
             break;
         }
     }
-    let mut layout = reader.finish();
-    rules.map(|rules| rules.impose(&mut layout, &key)).transpose()?;
-    let ignored = rules.map(|rules| rules.ignored_in(&layout, &key)).unwrap_or_default();
-    Ok(Contents { layout, key, ignored, ..Contents::default() })
+    let layout = reader.finish();
+    Ok(match rules {
+        Some(rules) => rules.finish(layout)?,
+        None => Contents { layout, ..Contents::default() },
+    })
 }

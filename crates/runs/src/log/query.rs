@@ -92,6 +92,10 @@ pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
     let (tests, mut values): (Vec<_>, Vec<_>) =
         conditions.into_iter().filter_map(|(test, value)| Some((test, value?))).unzip();
     let mut tests: String = (1..).zip(tests).map(|(n, test)| format!(" AND {test} ${n}")).collect();
+    if filter.reason.is_some() || filter.state.is_some_and(|state| state != crate::State::Succeeded) {
+        // Spelled out, so that the small index of such runs is used.
+        tests += " AND state <> 'succeeded'";
+    }
     if let Some(Place(time, id)) = query.after {
         tests += &format!(" AND (created_at, id) {onward} (${}, ${})", values.len() + 1, values.len() + 2);
         values.extend([time.into(), id.0.into()]);

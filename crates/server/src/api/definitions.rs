@@ -4,8 +4,12 @@ use std::cmp::Reverse;
 
 use axum::extract::State;
 use errand_access::{Caller, Scope};
+use errand_catalogs::CatalogSpec;
 use errand_definitions::{Change, Checked, Definition, DefinitionSummary, Document, Effect, Stage};
-use errand_store::definitions::{self, Head, Key, Version};
+use errand_store::{
+    Spec,
+    definitions::{self, Head, Key, Version},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -22,7 +26,7 @@ pub(super) fn routes(routes: &mut Routes) {
         "Definitions",
         "Agents, providers, catalogs, brands, content blocks, credentials and the workspace's settings. A `body` is \
          the YAML document without its kind and name: see AgentSpec, ProviderSpec and so on. Changing a provider, a \
-         credential or the workspace also takes the scope settings:write.",
+         credential or the workspace also takes the scope settings:write; a catalog takes catalogs:write and runs:start.",
     );
     errand_engine::kinds().iter().for_each(|kind| kind.describe(routes.document.inputs()));
     routes.get("/definitions", Read, "List definitions", list_definitions);
@@ -62,7 +66,13 @@ pub(super) fn routes(routes: &mut Routes) {
 }
 
 fn check_right(app: &App, caller: &Caller, key: &Key) -> Result<()> {
-    if app.engine.definitions.is_setting(&key.kind) { require(caller, Scope::SettingsWrite) } else { Ok(()) }
+    let also_needed: &[Scope] = match key.kind.as_str() {
+        kind if app.engine.definitions.is_setting(kind) => &[Scope::SettingsWrite],
+        // Its fields write cells and start runs.
+        CatalogSpec::KIND => &[Scope::CatalogsWrite, Scope::RunsStart],
+        _ => &[],
+    };
+    also_needed.iter().try_for_each(|&scope| require(caller, scope))
 }
 
 async fn head_to_change(app: &App, caller: &Caller, key: &Key) -> Result<Head> {

@@ -27,6 +27,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_time ON runs (created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_by_agent ON runs (agent, created_at, id, version, model, source, state, reason, warned);
+CREATE INDEX runs_amiss ON runs (created_at, id, agent, version, model, source, state, reason, warned) WHERE state <> 'succeeded';
 CREATE INDEX runs_by_subject ON runs (subject, created_at, id) WHERE subject IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (batch) WHERE state = 'queued' OR state = 'running';
 

@@ -93,7 +93,8 @@ fn absorbing_a_second_file_misreads_neither() {
     assert_eq!(layout.absorb(&second), [4, 1, 2, 0, 3]);
     let value = |index: usize, text: &str| layout.columns[index].value(&Cell::from(text));
     assert_eq!([value(0, "1"), value(0, "2.5")], [json!(1), json!(2.5)]);
-    assert_eq!([value(1, "1.234,5"), value(1, "1.25")], [json!("1.234,5"), json!("1.25")]);
+    let adopted = layout.columns[1].adopt("1.25".into(), &second.columns[1]);
+    assert_eq!([value(1, "1.234,5"), layout.columns[1].value(&adopted)], [json!(1234.5), json!(1.25)]);
     assert_eq!([value(2, "01234"), value(3, "true")], [json!("01234"), json!(true)]);
 }
 

@@ -1,9 +1,12 @@
 //! Which cells an agent field fills, and when.
 
+use errand_access::Scope;
 use errand_testkit::{database::Scratch, on_both_databases};
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{AGENTS, Shop, numbered, numbers, shout, shout_with};
+use crate::harness::send;
 
 fn wrap(column: &str) -> Value {
     json!({"agent": "wrap", "inputs": {"text": column}, "recalculate": true})
@@ -187,6 +190,41 @@ on_both_databases!(
         assert!(
             shop.model.calls()[2..].iter().map(|call| call.instructions.contains("Louder")).eq([true, true])
         );
+    }
+
+    async fn a_new_output_of_the_agent_starts_nothing(scratch: &Scratch) {
+        let shop = Shop::with(scratch, "id,name,loud,length\na,mug,Own,1\n").await;
+        shop.attach("loud", shout()).await.ok();
+        shop.settled().await;
+        shop.apply(
+            &AGENTS
+                .replace("{loud: {", "{more: {type: string}, loud: {")
+                .replace("{loud: FALL", "{more: x, loud: FALL"),
+        )
+        .await;
+        assert_eq!(shop.settled().await["fields"][0]["counts"]["skipped"], 1);
+        assert_eq!(shop.model.call_count(), 0);
+    }
+
+    async fn detaching_an_unfinished_field_has_nothing_filled_from_its_blanks(scratch: &Scratch) {
+        let shop = Shop::with(scratch, "id,name\na,mug\n").await;
+        shop.apply(&AGENTS.replace("text: required", "text: optional")).await;
+        shop.latch.shut();
+        shop.attach("loud", shout()).await.ok();
+        shop.attach("wrap", wrap("loud")).await.ok();
+        shop.called(1).await;
+        shop.delete("/catalogs/shop/fields/loud").await.ok();
+        assert_eq!(numbers(&shop.settled().await["fields"][0]["counts"], ["queued", "empty"]), [0, 1]);
+        assert_eq!(shop.column("wrap").await, ["skipped input_unfilled"]);
+    }
+
+    async fn a_field_cannot_be_slipped_in_as_a_definition(scratch: &Scratch) {
+        let shop = Shop::with(scratch, "id,name\na,mug\n").await;
+        let key = shop.key_with(&[Scope::DefinitionsWrite, Scope::CatalogsWrite]).await;
+        let save = json!({"body": {"fields": {"loud": shout()}}, "publish": true});
+        let refusal =
+            send(shop.bare(Method::PUT, "/definitions/catalog/shop").bearer_auth(key).json(&save)).await;
+        assert!(refusal.refused(403).contains("runs:start"));
     }
 
     async fn an_agent_in_use_keeps_its_outputs_and_cannot_be_archived(scratch: &Scratch) {

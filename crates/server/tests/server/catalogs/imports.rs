@@ -4,7 +4,7 @@ use errand_testkit::{database::Scratch, on_both_databases};
 use reqwest::Method;
 use serde_json::json;
 
-use super::{Shop, numbered, numbers, shout};
+use super::{Shop, numbered, numbers, shout, shout_with};
 use crate::harness::send;
 
 on_both_databases!(
@@ -118,6 +118,87 @@ on_both_databases!(
         shop.settled().await;
         assert_eq!(shop.column("loud").await, ["=MUG filled", "CAP filled"]);
         assert_eq!(shop.model.call_count(), 2);
+    }
+
+    async fn an_export_comes_back_without_harm_to_ids_or_to_what_lies_under_an_answer(scratch: &Scratch) {
+        let shop = Shop::empty(scratch).await;
+        let (plain, with_id) = ("sku,name,title\ns1,mug,Own\n", "sku,id,name,title\ns1,7,mug,Own\n");
+        for (csv, key) in [
+            (plain, json!([])),
+            (plain, json!(["sku"])),
+            (with_id, json!([])),
+            (with_id, json!(["sku"])),
+            (with_id, json!(["id", "sku"])),
+        ] {
+            shop.import(csv, json!({"key": key, "replace": true})).await;
+            let before = shop.items("").await;
+            shop.attach("loud", shout_with(json!({"outputs": {"loud": "title"}, "overwrite": true})))
+                .await
+                .ok();
+            shop.settled().await;
+            for format in ["csv", "jsonl"] {
+                let export = shop.get(&format!("/catalogs/shop/export?format={format}")).await.bytes;
+                let sent = shop.send_file(&format!("shop.{format}"), export).await.ok();
+                let path = format!("/catalogs/shop/imports/{}", sent["id"].as_str().unwrap());
+                shop.until(&path, |import| import["state"] != "reading").await;
+                assert_eq!(
+                    numbers(&shop.commit(&path).await, ["added", "unchanged"]),
+                    [0, 1],
+                    "{format} by {key}"
+                );
+            }
+            shop.delete("/catalogs/shop/fields/loud?discard=true").await.ok();
+            assert_eq!(shop.items("").await, before, "by {key}");
+            assert_eq!(shop.import(csv, json!({})).await["unchanged"], 1, "by {key}");
+        }
+    }
+
+    async fn a_replacement_removes_nothing_that_was_rejected_or_that_its_review_did_not_show(
+        scratch: &Scratch,
+    ) {
+        let shop = Shop::with(scratch, "id,price\na,1\nb,2\n").await;
+        let settings = json!({"replace": true, "types": {"price": "number"}});
+        assert_eq!(shop.review("id,price\n", settings.clone()).await.1["state"], "failed");
+        let (path, import) = shop.review("id,price\na,5\nb,n/a\n", settings).await;
+        assert_eq!(numbers(&import["report"], ["kept", "removed", "rejected"]), [1, 0, 1]);
+
+        shop.import("id,price\nc,3\n", json!({})).await;
+        shop.post(&format!("{path}/commit"), json!({})).await.ok();
+        let import = shop.until(&path, |import| import["state"] != "importing").await;
+        assert_eq!((&import["state"], &import["report"]["removed"]), (&json!("ready"), &json!(1)));
+        assert_eq!(shop.ids("").await, "a b c");
+        shop.commit(&path).await;
+        assert_eq!(shop.ids("sort=price").await, "b a");
+    }
+
+    async fn a_column_keeps_its_type_through_other_notations_and_a_chosen_one_through_any_file(
+        scratch: &Scratch,
+    ) {
+        let shop = Shop::empty(scratch).await;
+        shop.import(
+            "id;price;day;zip\n;EUR;;\na;1,50;31/01/2024;10001\n",
+            json!({"types": {"zip": "string"}}),
+        )
+        .await;
+        let report = shop
+            .import("id,price,day,zip\na,1.5,2024-01-31,10001\nb,2.75,02/13/2024,10002\n", json!({}))
+            .await;
+        assert_eq!(
+            report["changes"].as_array().unwrap().iter().filter(|change| change["column"] == "price").count(),
+            0
+        );
+        let values: Vec<_> = shop.items("").await.iter().map(|item| item["values"].clone()).collect();
+        assert_eq!(values[0], json!({"id": "a", "price": 1.5, "day": "2024-01-31", "zip": "10001"}));
+        assert_eq!(values[1], json!({"id": "b", "price": 2.75, "day": "2024-02-13", "zip": "10002"}));
+
+        shop.edit("a", json!({"values": {"day": "2020-01-01"}})).await;
+        let report = shop.import("id,price,zip\na,free,3\n", json!({"replace": true})).await;
+        assert!(report["notes"].to_string().contains("changes from"), "{report:#}");
+        shop.import("id,day\na,soon\n", json!({})).await;
+        assert_eq!(
+            shop.items("").await[0]["values"],
+            json!({"id": "a", "price": "free", "zip": "3", "day": "soon"})
+        );
     }
 
     async fn another_key_never_hands_an_edit_to_another_row(scratch: &Scratch) {

@@ -72,11 +72,13 @@ on_both_databases!(
         }
     }
 
-    async fn a_sorted_page_goes_on_from_its_last_item_after_a_delete(scratch: &Scratch) {
+    async fn a_sorted_page_goes_on_after_the_one_before_is_deleted(scratch: &Scratch) {
         let shop = Shop::with(scratch, &numbered(6)).await;
         let query = "sort=name&descending=true";
         let page = shop.get(&format!("/catalogs/shop/items?{query}&limit=3")).await.ok();
-        shop.delete("/catalogs/shop/items/5").await.ok();
+        for id in 4..=6 {
+            shop.delete(&format!("/catalogs/shop/items/{id}")).await.ok();
+        }
         let next = format!("{query}&cursor={}", page["next_cursor"].as_str().unwrap());
         shop.until(&format!("/catalogs/shop/items?{next}"), |page| page["stale"] == false).await;
         assert_eq!(shop.ids(&next).await, "3 2 1");
