@@ -20,6 +20,10 @@ pub enum Scope {
     CatalogsRead,
     #[serde(rename = "catalogs:write")]
     CatalogsWrite,
+    #[serde(rename = "people:read")]
+    PeopleRead,
+    #[serde(rename = "people:write")]
+    PeopleWrite,
     #[serde(rename = "settings:write")]
     SettingsWrite,
     #[serde(rename = "access:admin")]
@@ -27,13 +31,15 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::DefinitionsRead,
         Self::DefinitionsWrite,
         Self::RunsRead,
         Self::RunsStart,
         Self::CatalogsRead,
         Self::CatalogsWrite,
+        Self::PeopleRead,
+        Self::PeopleWrite,
         Self::SettingsWrite,
         Self::AccessAdmin,
     ];
@@ -46,6 +52,8 @@ impl Scope {
             Self::RunsStart => "runs:start",
             Self::CatalogsRead => "catalogs:read",
             Self::CatalogsWrite => "catalogs:write",
+            Self::PeopleRead => "people:read",
+            Self::PeopleWrite => "people:write",
             Self::SettingsWrite => "settings:write",
             Self::AccessAdmin => "access:admin",
         }
@@ -54,8 +62,8 @@ impl Scope {
     /// The lowest role that has it.
     pub fn role(self) -> Role {
         match self {
-            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead => Role::Viewer,
-            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite => Role::Editor,
+            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead | Self::PeopleRead => Role::Viewer,
+            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => Role::Editor,
             Self::SettingsWrite | Self::AccessAdmin => Role::Admin,
         }
     }

@@ -10,6 +10,7 @@ use errand_catalogs::{
 };
 use errand_definitions::{Definitions, Kind};
 use errand_model::ModelLoader;
+use errand_people::{GroupSpec, People, SegmentSpec};
 use errand_runs::{
     Runner, WorkspaceSpec,
     agent::AgentSpec,
@@ -39,6 +40,7 @@ pub struct Engine {
     pub definitions: Definitions,
     pub runner: Arc<Runner>,
     pub catalogs: Catalogs,
+    pub people: Arc<People>,
 }
 
 /// What is used comes before what uses it.
@@ -51,6 +53,8 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<ContentBlockSpec>(),
         Kind::of::<AgentSpec>(),
         Kind::of::<CatalogSpec>(),
+        Kind::of::<GroupSpec>(),
+        Kind::of::<SegmentSpec>(),
     ]
 }
 
@@ -76,7 +80,8 @@ impl Engine {
         let runner = Arc::new(Runner::new(db.clone(), models, lookups));
         let (definitions, catalogs) =
             (Definitions::new(db.clone(), secrets, kinds()), Catalogs::new(runner.clone()));
-        Ok(Self { db, definitions, runner, catalogs })
+        let people = Arc::new(People::new(db.clone()));
+        Ok(Self { db, definitions, runner, catalogs, people })
     }
 
     pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {

@@ -13,6 +13,7 @@ pub mod quantity;
 mod rehearsal;
 mod reuse;
 mod runner;
+pub mod subjects;
 mod turn;
 pub mod usage;
 mod workspace;

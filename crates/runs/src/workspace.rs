@@ -3,6 +3,7 @@
 use errand_model::Usage;
 use errand_store::{Conn, Problem, Reference, Result, Spec};
 use indexmap::IndexMap;
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub struct WorkspaceSpec {
     /// What all agents together may spend.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
+    /// The IANA time zone of people who have none of their own; UTC when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
     /// Credits and prices, by PROVIDER/MODEL.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub models: IndexMap<String, ModelRate>,
@@ -63,6 +67,10 @@ impl WorkspaceSpec {
         ["models", model].into_iter().chain(keys.split('.').skip(1)).collect()
     }
 
+    pub fn time_zone(&self) -> TimeZone {
+        self.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok()).unwrap_or(TimeZone::UTC)
+    }
+
     pub fn max_daily_runs(&self) -> u64 {
         self.max_daily_runs.unwrap_or(1_000_000)
     }
@@ -79,6 +87,9 @@ impl Spec for WorkspaceSpec {
         }
         if self.auto == Some(ModelName::Auto) {
             problems.push(Problem::at(&["auto"], "name a model, as PROVIDER/MODEL or built-in/HUB_NAME"));
+        }
+        if self.time_zone.as_deref().is_some_and(|name| TimeZone::get(name).is_err()) {
+            problems.push(Problem::at(&["time_zone"], "name an IANA time zone, such as Europe/Paris"));
         }
         for model in self.models.keys() {
             if matches!(model.parse(), Err(_) | Ok(ModelName::Auto)) {

@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/0001/runs.sql"),
     include_str!("../migrations/0001/catalogs.sql"),
     include_str!("../migrations/0001/access.sql"),
+    include_str!("../migrations/0001/people.sql"),
 )];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {

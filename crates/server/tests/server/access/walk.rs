@@ -18,8 +18,8 @@ const READS_BY_POST: &[&str] = &["check_definition", "estimate_field", "estimate
 /// They start a run of something that the caller must also be able to read.
 const ALSO_NEED: &[(&str, Scope)] = &[("replay_run", Scope::RunsRead)];
 
-const VIEWER: [&str; 3] = ["definitions:read", "runs:read", "catalogs:read"];
-const EDITOR: [&str; 3] = ["definitions:write", "runs:start", "catalogs:write"];
+const VIEWER: [&str; 4] = ["definitions:read", "runs:read", "catalogs:read", "people:read"];
+const EDITOR: [&str; 4] = ["definitions:write", "runs:start", "catalogs:write", "people:write"];
 
 struct Route {
     id: &'static str,
@@ -153,7 +153,7 @@ on_both_databases! {
                 route.refuses("an ended session", 401, route.as_console(&api, &ended, &api.url)).await;
             }
 
-            let among = |scopes: [&str; 3]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
+            let among = |scopes: [&str; 4]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
             for (role, cookie, may) in [
                 ("a viewer", &viewer, among(VIEWER)),
                 ("an editor", &editor, among(VIEWER) || among(EDITOR)),

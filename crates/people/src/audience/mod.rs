@@ -1,0 +1,188 @@
+//! A filter over people: their attributes, consent, events and segments.
+
+mod field;
+mod scan;
+
+use std::{collections::HashMap, sync::Arc};
+
+use errand_filter::{Condition, Filter, Op};
+use errand_store::{Conn, Error, Result, Spec};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::field::{Field, Tally};
+pub use self::scan::Size;
+use crate::{Profile, SegmentSpec};
+
+const SEGMENT: &str = "segment";
+const MOST_NESTING: usize = 8;
+/// With those of the segments that it names.
+const MOST_CONDITIONS: usize = 4096;
+/// Each is a look-up for every person.
+const MOST_TALLIES: usize = 64;
+
+#[derive(Clone)]
+pub struct Audience(Arc<Compiled>);
+
+struct Compiled {
+    /// With each segment replaced by its own filter.
+    filter: Filter,
+    /// Tallies come first.
+    fields: Vec<(String, Field)>,
+}
+
+impl Audience {
+    pub async fn compile(conn: &mut Conn, filter: &Filter) -> Result<Self> {
+        Self::compile_within(conn, filter, None).await
+    }
+
+    /// `own` is the segment whose filter this is.
+    pub(crate) async fn compile_within(conn: &mut Conn, filter: &Filter, own: Option<&str>) -> Result<Self> {
+        let (mut segments, mut wanted) = (HashMap::new(), Self::segments_in(filter));
+        while let Some(name) = wanted.pop() {
+            if !segments.contains_key(&name) && own != Some(&name) {
+                let spec = SegmentSpec::require(conn, &name).await.map_err(|error| match error {
+                    Error::NotFound(fault) => Error::Invalid(fault),
+                    other => other,
+                })?;
+                wanted.extend(Self::segments_in(&spec.filter));
+                segments.insert(name, spec.filter);
+            }
+        }
+        let mut inliner = Inliner {
+            segments: &segments,
+            within: own.map(str::to_owned).into_iter().collect(),
+            conditions: 0,
+        };
+        inliner.inline(filter).and_then(Self::new).map_err(Error::Invalid)
+    }
+
+    pub fn everyone() -> Self {
+        Self(Arc::new(Compiled { filter: Filter::All(Vec::new()), fields: Vec::new() }))
+    }
+
+    fn new(filter: Filter) -> Result<Self, String> {
+        let fields = filter.fields().into_iter().map(|name| Ok((name.to_owned(), Field::parse(name)?)));
+        let mut fields = fields.collect::<Result<Vec<_>, String>>()?;
+        fields.sort_by_key(|(_, field)| !matches!(field, Field::Tally(_)));
+        let compiled = Compiled { filter, fields };
+        if compiled.tallies().count() > MOST_TALLIES {
+            return Err(format!("a filter may read {MOST_TALLIES} figures about events"));
+        }
+        Ok(Self(Arc::new(compiled)))
+    }
+
+    /// "Is in this segment."
+    pub fn segment(name: &str) -> Filter {
+        Condition::new(SEGMENT, Op::Equals, name.into()).map_or(Filter::Any(Vec::new()), Filter::Condition)
+    }
+
+    pub fn segments_in(filter: &Filter) -> Vec<String> {
+        let conditions = filter.conditions().into_iter().filter(|condition| condition.field() == SEGMENT);
+        let mut names: Vec<_> = conditions.flat_map(names).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// The fields that [`Self::matches`] will ask its caller for.
+    pub fn extra_fields(&self) -> impl Iterator<Item = &str> {
+        self.0.fields.iter().filter(|(_, field)| matches!(field, Field::Extra)).map(|(name, _)| name.as_str())
+    }
+
+    /// `extra` supplies the fields under `context.` and `event.`, given an index in `people`.
+    pub async fn matches(
+        &self,
+        conn: &mut Conn,
+        people: &[&Profile],
+        extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
+        now: Timestamp,
+    ) -> Result<Vec<bool>> {
+        let tallies = self.0.tallies_of(conn, people, now).await?;
+        let passes = |(index, profile): (usize, &&Profile)| {
+            let figures: Vec<_> =
+                tallies.get(&profile.id).map(|line| line.split('\t').collect()).unwrap_or_default();
+            self.0.passes(profile, &figures, &|name| extra(index, name), now)
+        };
+        Ok(people.iter().enumerate().map(passes).collect())
+    }
+}
+
+impl Compiled {
+    fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        self.fields
+            .iter()
+            .map_while(|(_, field)| if let Field::Tally(tally) = field { Some(tally) } else { None })
+    }
+
+    fn passes(
+        &self,
+        profile: &Profile,
+        figures: &[&str],
+        extra: &dyn Fn(&str) -> Option<Value>,
+        now: Timestamp,
+    ) -> bool {
+        let get = |name: &str| {
+            let place = self.fields.iter().position(|(known, _)| known == name)?;
+            match &self.fields[place].1 {
+                Field::Tally(tally) => tally.measure.value(figures.get(place)?),
+                Field::Extra => extra(name),
+                field => field.value(profile),
+            }
+        };
+        self.filter.matches(&get, now)
+    }
+}
+
+fn names(condition: &Condition) -> Vec<String> {
+    let value = condition.value();
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    values.iter().filter(|value| !value.is_null()).map(name).collect()
+}
+
+struct Inliner<'a> {
+    segments: &'a HashMap<String, Filter>,
+    within: Vec<String>,
+    conditions: usize,
+}
+
+impl Inliner<'_> {
+    fn inline(&mut self, filter: &Filter) -> Result<Filter, String> {
+        let mut each =
+            |parts: &[Filter]| parts.iter().map(|part| self.inline(part)).collect::<Result<_, _>>();
+        let condition = match filter {
+            Filter::All(parts) => return each(parts).map(Filter::All),
+            Filter::Any(parts) => return each(parts).map(Filter::Any),
+            Filter::Not(part) => return Ok(Filter::Not(Box::new(self.inline(part)?))),
+            Filter::Condition(condition) => condition,
+        };
+        self.conditions += 1;
+        if self.conditions > MOST_CONDITIONS {
+            return Err(format!("with its segments, the filter has more than {MOST_CONDITIONS} conditions"));
+        }
+        if condition.field() != SEGMENT {
+            return Ok(filter.clone());
+        }
+        let parts = names(condition).into_iter().map(|name| self.segment(name)).collect::<Result<_, _>>()?;
+        match condition.op() {
+            Op::Equals | Op::In | Op::Contains => Ok(Filter::Any(parts)),
+            Op::ContainsAll => Ok(Filter::All(parts)),
+            Op::NotEquals | Op::NotIn | Op::NotContains => Ok(Filter::Not(Box::new(Filter::Any(parts)))),
+            _ => Err("segment takes =, !=, in and not in, as in: segment = regulars".into()),
+        }
+    }
+
+    fn segment(&mut self, name: String) -> Result<Filter, String> {
+        let Some(filter) = self.segments.get(&name).filter(|_| !self.within.contains(&name)) else {
+            return Err(format!("a segment cannot depend on itself: {} → {name}", self.within.join(" → ")));
+        };
+        if self.within.len() >= MOST_NESTING {
+            return Err(format!("segments may nest {MOST_NESTING} deep"));
+        }
+        self.within.push(name);
+        let inlined = self.inline(filter);
+        self.within.pop();
+        inlined
+    }
+}

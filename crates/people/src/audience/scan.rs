@@ -1,0 +1,276 @@
+//! Finds an audience's members by reading profiles: many rows as one text, since the driver's work for
+//! each row would be most of a scan, and of each profile only what the filter reads.
+
+use std::{collections::HashMap, fmt};
+
+use errand_store::{Clock, Conn, Db, Error, Result, batch, batch::Param, params};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{
+    Deserializer, Serialize,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::{Map, Value};
+use tokio::task::JoinSet;
+
+use super::{Audience, Compiled, field::Field};
+use crate::{People, Profile, ProfileId};
+
+/// Ids read at once. Profiles of the greatest size still fit one text on both engines.
+const CHUNK: i64 = 900;
+/// Chunks in one step of [`Audience::next_members`], and in one task of a count.
+const STRIDE: i64 = 4;
+/// Tasks of one count at a time: some read while others sift.
+const AT_ONCE: usize = 3;
+/// This many profiles put an estimate within 1% of everyone, 19 times in 20.
+const SAMPLE: i64 = 10_000;
+
+/// How many people an audience holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "AudienceSize")]
+pub struct Size {
+    pub people: u64,
+    /// All profiles.
+    pub of: u64,
+    /// False when it comes from a sample.
+    pub exact: bool,
+}
+
+enum Span {
+    /// After the first, up to and with the second.
+    Between(i64, i64),
+    Only(Vec<ProfileId>),
+}
+
+#[derive(Default)]
+struct Found {
+    members: Vec<ProfileId>,
+    read: u64,
+}
+
+impl Audience {
+    /// One step of a scan in the order of ids: how far it reached, and whom it found. `None` at the end.
+    pub async fn next_members(
+        &self,
+        db: &Db,
+        after: ProfileId,
+    ) -> Result<Option<(ProfileId, Vec<ProfileId>)>> {
+        let (highest, _) = People::census(&mut *db.reader().acquire().await?).await?;
+        if after.0 >= highest {
+            return Ok(None);
+        }
+        let last = highest.min(after.0.max(0) + CHUNK * STRIDE);
+        Ok(Some((ProfileId(last), self.between(db, after.0.max(0), last).await?)))
+    }
+
+    /// The members with an id above `after`, up to and with `last`, in order.
+    pub(crate) async fn between(&self, db: &Db, after: i64, last: i64) -> Result<Vec<ProfileId>> {
+        let mut members = self.sift(db.clone(), Span::Between(after, last), db.clock.now()).await?.members;
+        members.sort_unstable();
+        Ok(members)
+    }
+
+    /// Exact for a small workspace, and from a sample for a large one.
+    pub async fn estimate(&self, db: &Db) -> Result<Size> {
+        let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
+        if of <= 2 * SAMPLE.unsigned_abs() || self.0.fields.is_empty() {
+            return self.count(db).await;
+        }
+        // One id from each of many equal ranges. They are the same each time, so that a figure holds still.
+        let (ranges, mut random) = (SAMPLE * highest / of as i64, fastrand::Rng::with_seed(0));
+        let pick =
+            |range| ProfileId(1 + random.i64(range * highest / ranges..(range + 1) * highest / ranges));
+        let ids: Vec<_> = (0..ranges).map(pick).collect();
+        let spans: Vec<_> = ids.chunks(1024).map(|ids| Span::Only(ids.to_vec())).collect();
+        let (members, read) = self.tally(db, spans).await?;
+        Ok(Size { people: (members * of + read / 2) / read.max(1), of, exact: false })
+    }
+
+    pub async fn count(&self, db: &Db) -> Result<Size> {
+        let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
+        if self.0.fields.is_empty() {
+            let is_everyone = self.0.filter.matches(&|_| None, db.clock.now());
+            return Ok(Size { people: if is_everyone { of } else { 0 }, of, exact: true });
+        }
+        let starts = (0..highest).step_by((CHUNK * STRIDE) as usize);
+        let spans = starts.map(|after| Span::Between(after, highest.min(after + CHUNK * STRIDE))).collect();
+        let (people, of) = self.tally(db, spans).await?;
+        Ok(Size { people, of, exact: true })
+    }
+
+    /// How many members the spans hold, and how many profiles.
+    async fn tally(&self, db: &Db, spans: Vec<Span>) -> Result<(u64, u64)> {
+        let (mut spans, mut tasks, now) = (spans.into_iter(), JoinSet::new(), db.clock.now());
+        let (mut members, mut read) = (0, 0);
+        loop {
+            for span in spans.by_ref().take(AT_ONCE - tasks.len()) {
+                let (audience, db) = (self.clone(), db.clone());
+                tasks.spawn(async move { audience.sift(db, span, now).await });
+            }
+            let Some(found) = tasks.join_next().await else { return Ok((members, read)) };
+            let found = found.map_err(|fault| Error::Stopped(fault.to_string()))??;
+            (members, read) = (members + found.members.len() as u64, read + found.read);
+        }
+    }
+
+    async fn sift(&self, db: Db, span: Span, now: Timestamp) -> Result<Found> {
+        let compiled = self.0.clone();
+        let texts = compiled.read(&mut *db.reader().acquire().await?, &compiled.columns(), span, now).await?;
+        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, now)).await;
+        sifted.map_err(|fault| Error::Stopped(fault.to_string()))?
+    }
+}
+
+impl Compiled {
+    /// In the order that [`Self::sift`] reads them. What the filter does not need is empty.
+    fn columns(&self) -> [&'static str; 4] {
+        let column = |sql, needs: fn(&Field) -> bool| {
+            if self.fields.iter().any(|(_, field)| needs(field)) { sql } else { "''" }
+        };
+        [
+            column("COALESCE(external_id, '')", |field| matches!(field, Field::ExternalId)),
+            column("created_at", |field| matches!(field, Field::CreatedAt)),
+            column("reach", Field::reads_reach),
+            column("attributes", |field| !field.attributes().is_empty()),
+        ]
+    }
+
+    /// A line for each profile: its id, `columns` and tallies, with tabs between.
+    async fn read(
+        &self,
+        conn: &mut Conn,
+        columns: &[&str],
+        span: Span,
+        now: Timestamp,
+    ) -> Result<Vec<String>> {
+        let (mut parts, mut fixed) = (vec!["id".to_owned()], Vec::<Param>::new());
+        parts.extend(columns.iter().map(|&column| column.to_owned()));
+        for tally in self.tallies() {
+            parts.push(format!(
+                "COALESCE((SELECT CAST({} AS TEXT) FROM activity WHERE profile = p.id AND name = ? AND at >= ?), '')",
+                tally.measure.sql()
+            ));
+            fixed.extend(params![
+                tally.event.as_str(),
+                tally.millis.map_or(i64::MIN, |back| now.as_millisecond() - back)
+            ]);
+        }
+        let select =
+            format!("SELECT string_agg(concat({}), '\n') FROM profiles AS p", parts.join(", '\t', "));
+        let mut texts: Vec<(Option<String>,)> = Vec::new();
+        match span {
+            Span::Only(ids) => {
+                texts = batch::fetch(
+                    conn,
+                    &(select + " WHERE id IN ({list})"),
+                    &fixed,
+                    1,
+                    &ProfileId::params(&ids),
+                )
+                .await?;
+            }
+            Span::Between(after, last) => {
+                let sql = select + " WHERE id > ? AND id <= {list}";
+                for after in (after..last).step_by(CHUNK as usize) {
+                    let fixed = [&fixed[..], &params![after]].concat();
+                    texts.extend(
+                        batch::fetch(conn, &sql, &fixed, 1, &params![last.min(after + CHUNK)]).await?,
+                    );
+                }
+            }
+        }
+        Ok(texts.into_iter().filter_map(|(text,)| text).collect())
+    }
+
+    /// The tallies of each, with tabs between.
+    pub(super) async fn tallies_of(
+        &self,
+        conn: &mut Conn,
+        people: &[&Profile],
+        now: Timestamp,
+    ) -> Result<HashMap<ProfileId, String>> {
+        if self.tallies().next().is_none() {
+            return Ok(HashMap::new());
+        }
+        let texts = self.read(conn, &[], Span::Only(people.iter().map(|one| one.id).collect()), now).await?;
+        let lines = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once('\t'));
+        Ok(lines
+            .filter_map(|(id, figures)| Some((ProfileId(id.parse().ok()?), figures.to_owned())))
+            .collect())
+    }
+
+    fn sift(&self, texts: &[String], now: Timestamp) -> Result<Found> {
+        let mut wanted: Vec<_> = self.fields.iter().flat_map(|(_, field)| field.attributes()).collect();
+        wanted.dedup();
+        let (mut found, mut profile, mut values) =
+            (Found::default(), Profile::new(ProfileId(0), now), Vec::new());
+        for line in texts.iter().flat_map(|text| text.split('\n')) {
+            values.clear();
+            values.extend(line.split('\t'));
+            let [id, external_id, created_at, reach, attributes, figures @ ..] = &values[..] else {
+                continue;
+            };
+            profile.id = ProfileId(id.parse().unwrap_or_default());
+            profile.external_id = (!external_id.is_empty()).then(|| (*external_id).to_owned());
+            profile.created_at = created_at.parse().map_or(now, Clock::timestamp);
+            if !reach.is_empty() {
+                profile.reach = serde_json::from_str(reach)?;
+            }
+            if !attributes.is_empty() {
+                profile.attributes.clear();
+                let picker = Picker { wanted: &wanted, into: &mut profile.attributes };
+                serde_json::Deserializer::from_str(attributes).deserialize_map(picker)?;
+            }
+            found.read += 1;
+            found.members.extend(self.passes(&profile, figures, &|_| None, now).then_some(profile.id));
+        }
+        Ok(found)
+    }
+}
+
+/// Reads the wanted members of a JSON object, and skips the others.
+struct Picker<'a> {
+    wanted: &'a [&'a str],
+    into: &'a mut Map<String, Value>,
+}
+
+impl<'de> Visitor<'de> for Picker<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("attributes")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        while let Some(name) = members.next_key_seed(Among(self.wanted))? {
+            match name {
+                Some(name) => drop(self.into.insert(name.to_owned(), members.next_value()?)),
+                None => drop(members.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads a key as the one of these that it equals, without copying it.
+struct Among<'a>(&'a [&'a str]);
+
+impl<'de, 'a> DeserializeSeed<'de> for Among<'a> {
+    type Value = Option<&'a str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl<'a> Visitor<'_> for Among<'a> {
+    type Value = Option<&'a str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(self.0.iter().copied().find(|wanted| *wanted == name))
+    }
+}

@@ -1,0 +1,110 @@
+//! Erasing people, and merging two profiles of one person.
+
+use errand_store::{Conn, Error, Result, batch, take_ids};
+
+use crate::{
+    Medium, People, Profile, ProfileId,
+    apply::{CREATED, Desk},
+};
+
+/// Counts the profiles that were erased or merged away.
+const GONE: &str = "profiles gone";
+
+impl People {
+    /// The highest id given out, and how many profiles there are.
+    pub(crate) async fn census(conn: &mut Conn) -> Result<(i64, u64)> {
+        let query = sqlx::query_as("SELECT name, next - 1 FROM sequences WHERE name IN ($1, $2)");
+        let rows: Vec<(String, i64)> = query.bind(CREATED).bind(GONE).fetch_all(conn).await?;
+        let count = |name| rows.iter().find(|(found, _)| found == name).map_or(0, |(_, count)| *count);
+        Ok((count(CREATED), (count(CREATED) - count(GONE)).unsigned_abs()))
+    }
+
+    /// Deletes everything about them but their hashed opt-outs, and returns how many there were.
+    pub async fn erase(&self, ids: &[ProfileId]) -> Result<usize> {
+        Error::outlast(|| self.erase_once(ids)).await
+    }
+
+    async fn erase_once(&self, ids: &[ProfileId]) -> Result<usize> {
+        let mut tx = self.db.begin().await?;
+        let mut ids: Vec<_> = Profile::lock_many(&mut tx, ids).await?.into_keys().collect();
+        ids.sort_unstable();
+        if ids.is_empty() {
+            return Ok(0);
+        }
+        // First, so that what their jobs commit meanwhile is deleted below.
+        for listener in self.listeners.all() {
+            listener.erased(&mut tx, &ids).await?;
+        }
+        let subjects: Vec<_> = ids.iter().map(|id| id.subject()).collect();
+        errand_runs::subjects::erase(&mut tx, &subjects).await?;
+        batch::execute(
+            &mut tx,
+            "DELETE FROM activity WHERE profile IN ({list})",
+            1,
+            &ProfileId::params(&ids),
+        )
+        .await?;
+        delete(&mut tx, &ids).await?;
+        tx.commit().await?;
+        Ok(ids.len())
+    }
+
+    /// Gives `into` what only `from` has, and all its history, then deletes `from`.
+    pub async fn merge(&self, from: ProfileId, into: ProfileId) -> Result<()> {
+        if from == into { Ok(()) } else { Error::outlast(|| self.merge_once(from, into)).await }
+    }
+
+    async fn merge_once(&self, from: ProfileId, into: ProfileId) -> Result<()> {
+        let (mut tx, mut desk) = (self.db.begin().await?, Desk::new(self.db.clock.now()));
+        desk.pull(&mut tx, vec![from, into], &[]).await?;
+        let (Some(giver), Some(taker)) = (desk.remove(from), desk.people.get(&into).cloned()) else {
+            return Err(Error::NotFound("one of the two profiles no longer exists".into()));
+        };
+        for listener in self.listeners.all() {
+            listener.merged(&mut tx, from, into).await?;
+        }
+        errand_runs::subjects::rename(&mut tx, &from.subject(), &into.subject()).await?;
+        let moved = sqlx::query("UPDATE activity SET profile = $2 WHERE profile = $1");
+        moved.bind(from.0).bind(into.0).execute(&mut *tx).await?;
+        delete(&mut tx, &[from]).await?;
+        desk.put(combined(giver, taker));
+        desk.finish(&mut tx, &self.listeners, true).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
+async fn delete(tx: &mut Conn, ids: &[ProfileId]) -> Result<()> {
+    let list = ProfileId::params(ids);
+    batch::execute(tx, "DELETE FROM profile_handles WHERE profile IN ({list})", 1, &list).await?;
+    batch::execute(tx, "DELETE FROM profiles WHERE id IN ({list})", 1, &list).await?;
+    take_ids(tx, GONE, ids.len()).await.map(drop)
+}
+
+/// The taker's values stand. A later opt-out carries over, and an opt-in only with its address.
+fn combined(giver: Profile, mut taker: Profile) -> Profile {
+    for (name, value) in &giver.attributes {
+        taker.attributes.entry(name).or_insert_with(|| value.clone());
+    }
+    for choice in giver.choices() {
+        let (medium, own) =
+            (choice.topic.medium, taker.choices().iter().find(|own| own.topic == choice.topic));
+        let carries = match own {
+            Some(own) => !choice.state.is_yes() && choice.at >= own.at,
+            None => {
+                !choice.state.is_yes()
+                    || medium == Medium::Push
+                    || giver.addresses(medium) == taker.addresses(medium)
+            }
+        };
+        if carries {
+            taker.choose(choice.clone());
+        }
+    }
+    for alias in giver.reach.aliases {
+        if taker.aliases().iter().all(|own| own.label != alias.label) {
+            taker.reach.aliases.push(alias);
+        }
+    }
+    taker.reach.push_tokens.extend(giver.reach.push_tokens);
+    taker
+}
