@@ -35,7 +35,7 @@ export function NumberField({
 }
 
 /** A number, true, false, a list or an object where the text is exactly that; `007` and `2.50` stay text. */
-function typedValue(text: string): unknown {
+export function typedValue(text: string): unknown {
   if (text === '') return undefined;
   try {
     const value: unknown = JSON.parse(text);

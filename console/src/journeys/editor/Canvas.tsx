@@ -1,0 +1,164 @@
+// The graph, beside whatever is picked: the entry, a step, a test run or one person's path.
+import { ActionIcon, Button, CloseButton, Tooltip } from '@mantine/core';
+import { useHotkeys } from '@mantine/hooks';
+import { IconAlertCircle, IconArrowBackUp, IconArrowForwardUp, IconPlayerPlay } from '@tabler/icons-react';
+import { lazy, Suspense } from 'react';
+
+import { plural, sentence } from '../../ui/format';
+import { notify } from '../../ui/notify';
+import { useSearchParams } from '../../ui/search';
+import { Loaded, Loading } from '../../ui/states';
+import { EntryForm } from '../forms/EntryForm';
+import { problemsOf, type Scene } from '../graph/scene';
+import { ENTRY, type StepType } from '../journey';
+import { insert, type Link, linksOf, remove } from '../links';
+import { PersonPath, stopsOf } from '../people/PersonPath';
+import { useEntry, useFigures } from '../queries';
+import { StepIcon } from '../StepIcon';
+import { newStep } from '../stepTypes';
+import { TestRun, useTestRun } from '../trial/TestRun';
+import type { Bench } from './bench';
+import classes from './editor.module.css';
+import { Fields, SidePanel } from './SidePanel';
+import { LooseProblems, StepPanel } from './StepPanel';
+
+const Graph = lazy(() => import('../graph/Graph'));
+
+const NOTHING_PICKED = { step: null, test: null, entry: null };
+
+export function Canvas(bench: Bench) {
+  const { journey, editing, problems, subject, readOnly } = bench;
+  const { body, undo, redo, setSteps } = editing;
+  const [params, setParams] = useSearchParams();
+  const figures = useFigures(journey).data;
+  const entry = useEntry(journey.name, params.entry);
+  const test = useTestRun(journey.name, subject);
+
+  const testing = params.test !== undefined && !readOnly;
+  const walking = testing || params.entry !== undefined;
+  const step = walking ? undefined : body.steps.find(({ id }) => id === params.step);
+  const select = (id: string) => setParams({ ...NOTHING_PICKED, step: id === ENTRY ? null : id });
+
+  const add = (link: Link, type: StepType) => {
+    // A published step's id would bring its figures, and the people who wait at it.
+    const taken = [
+      ...[...body.steps, ...(journey.published_body?.steps ?? [])].map(({ id }) => id),
+      ...Object.keys(figures?.steps ?? {}),
+    ];
+    const added = newStep(type, taken);
+    setSteps(insert(body.steps, link, added));
+    select(added.id);
+  };
+  const removeStep = () => {
+    if (!step || readOnly) return;
+    const kept = remove(body.steps, step.id);
+    const others = body.steps.length - kept.length - 1;
+    setSteps(kept);
+    select(ENTRY);
+    if (others > 0)
+      notify(
+        `${sentence(step.id)} is deleted, with ${plural(others, 'step')} on its other paths. Undo brings them back.`,
+      );
+  };
+  useHotkeys([
+    ['mod+Z', () => undo?.()],
+    ['mod+shift+Z', () => redo?.()],
+    ['mod+Y', () => redo?.()],
+    ...['Delete', 'Backspace'].map((key): [string, (event: KeyboardEvent) => void] => [
+      key,
+      ({ target }) => target instanceof HTMLElement && target.dataset.step === step?.id && removeStep(),
+    ]),
+  ]);
+
+  const scene: Scene = {
+    body,
+    links: linksOf(body.steps),
+    problems,
+    figures: figures?.entered ? figures : undefined,
+    walk: entry.data ? stopsOf(entry.data) : testing ? test.data?.steps : undefined,
+    selected: walking ? undefined : (step?.id ?? ENTRY),
+    onSelect: select,
+    onInsert: readOnly ? undefined : add,
+  };
+  const faulty = [ENTRY, ...body.steps.map(({ id }) => id)].filter((id) => problemsOf(scene, id).length > 0);
+  const nextFaulty = faulty[(faulty.indexOf(scene.selected ?? '') + 1) % faulty.length];
+  const tools = !readOnly && (
+    <>
+      <Tooltip label="Undo">
+        <ActionIcon aria-label="Undo" disabled={!undo} onClick={undo}>
+          <IconArrowBackUp size={16} />
+        </ActionIcon>
+      </Tooltip>
+      <Tooltip label="Redo">
+        <ActionIcon aria-label="Redo" disabled={!redo} onClick={redo}>
+          <IconArrowForwardUp size={16} />
+        </ActionIcon>
+      </Tooltip>
+      <Button
+        size="xs"
+        variant={testing ? 'light' : 'subtle'}
+        color={testing ? undefined : 'gray'}
+        leftSection={<IconPlayerPlay size={14} />}
+        onClick={() => setParams({ ...NOTHING_PICKED, test: '1' })}
+      >
+        Test run
+      </Button>
+      {nextFaulty && (
+        <Button
+          size="xs"
+          variant="subtle"
+          color="red"
+          leftSection={<IconAlertCircle size={14} />}
+          onClick={() => select(nextFaulty)}
+        >
+          {plural(problems.length, 'problem')}
+        </Button>
+      )}
+    </>
+  );
+  const close = <CloseButton aria-label="Close" onClick={() => setParams(NOTHING_PICKED)} />;
+  const entryProblems = problemsOf(scene, ENTRY);
+
+  return (
+    <div className={classes.canvas}>
+      <div className={classes.picture}>
+        <Suspense fallback={<Loading />}>
+          <Graph scene={scene} tools={tools} />
+        </Suspense>
+      </div>
+      {params.entry !== undefined ? (
+        <SidePanel title={entry.data?.label ?? 'A person'} actions={close}>
+          <Loaded query={entry}>
+            {(detail) => <PersonPath entry={detail} steps={journey.published_body?.steps ?? []} />}
+          </Loaded>
+        </SidePanel>
+      ) : testing ? (
+        <SidePanel title="Test run" actions={close}>
+          <TestRun body={body} subject={subject} run={test} sound={problems.length === 0} />
+        </SidePanel>
+      ) : step ? (
+        <StepPanel
+          key={step.id}
+          {...bench}
+          step={step}
+          figures={scene.figures}
+          onRenamed={select}
+          onRemove={removeStep}
+        />
+      ) : (
+        <SidePanel title="Entry" icon={<StepIcon />}>
+          <LooseProblems problems={entryProblems} loose={['steps', 'entry']} />
+          <Fields readOnly={readOnly}>
+            <EntryForm
+              name={journey.name}
+              value={body}
+              change={editing.changeEntry}
+              problems={entryProblems}
+              readOnly={readOnly}
+            />
+          </Fields>
+        </SidePanel>
+      )}
+    </div>
+  );
+}

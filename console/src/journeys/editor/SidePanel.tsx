@@ -1,0 +1,37 @@
+import { Group, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+
+import classes from './editor.module.css';
+
+interface SidePanelProps {
+  title: string;
+  icon?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function SidePanel({ title, icon, actions, children }: SidePanelProps) {
+  return (
+    <aside aria-label={title} className={classes.side}>
+      <Group gap={8} wrap="nowrap" className={classes.sideHead}>
+        {icon}
+        <Title order={2} flex={1} lineClamp={1}>
+          {title}
+        </Title>
+        {actions}
+      </Group>
+      <div className={classes.sideBody} role="group" aria-label="Details" tabIndex={0}>
+        {children}
+      </div>
+    </aside>
+  );
+}
+
+/** Fields that a reader can see and not change. */
+export function Fields({ readOnly, children }: { readOnly: boolean; children: ReactNode }) {
+  return (
+    <fieldset disabled={readOnly} className={classes.fields}>
+      {children}
+    </fieldset>
+  );
+}

@@ -1,0 +1,13 @@
+import type { Problem } from '../../api/client';
+import type { Journey } from '../journey';
+import type { Subject } from '../trial/useSubject';
+import type { Editing } from './useUndo';
+
+/** What the graph and the campaign form both work with. */
+export interface Bench {
+  journey: Journey;
+  editing: Editing;
+  problems: Problem[];
+  subject: Subject;
+  readOnly: boolean;
+}

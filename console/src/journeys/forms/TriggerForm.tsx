@@ -1,0 +1,125 @@
+// What starts a journey for someone.
+import { Checkbox, Select, SimpleGrid, TextInput } from '@mantine/core';
+
+import { unlessEmpty } from '../../agents/agent';
+import { apiUrl } from '../../api/client';
+import { errorAt } from '../../definitions/problems';
+import { TextView } from '../../ui/values';
+import type { JourneyBody, Trigger } from '../journey';
+import { newTrigger } from '../stepTypes';
+import { TRIGGERS } from '../wording';
+import { EventCondition, EventField } from './conditions';
+import { NameSelect, Part } from './fields';
+import type { Form } from './form';
+
+type Schedule = Extract<Trigger, { type: 'schedule' }>;
+
+function ScheduleFields({ value, change, problems }: Omit<Form<Schedule>, 'readOnly'>) {
+  return (
+    <>
+      <SimpleGrid cols={2} spacing={8}>
+        <TextInput
+          type="datetime-local"
+          label={value.every ? 'First on' : 'On'}
+          value={value.at}
+          error={errorAt(problems, 'entry', 'at')}
+          onChange={(event) => change({ at: event.currentTarget.value })}
+        />
+        <Select
+          label="Repeat"
+          allowDeselect={false}
+          data={[
+            { value: 'never', label: 'Never' },
+            ...['day', 'week', 'month'].map((unit) => ({ value: unit, label: `Every ${unit}` })),
+          ]}
+          value={value.every ?? 'never'}
+          onChange={(every) =>
+            change(
+              every === 'never'
+                ? { every: undefined, until: undefined }
+                : { every: every as Schedule['every'] },
+            )
+          }
+        />
+        {value.every && (
+          <TextInput
+            type="date"
+            label="Last day, if any"
+            value={value.until ?? ''}
+            error={errorAt(problems, 'entry', 'until')}
+            onChange={(event) => change({ until: unlessEmpty(event.currentTarget.value) })}
+          />
+        )}
+      </SimpleGrid>
+      <Checkbox
+        label="In each person's own time zone"
+        description="Otherwise in the workspace's."
+        checked={value.local_time ?? false}
+        onChange={(event) => change({ local_time: event.currentTarget.checked || undefined })}
+      />
+    </>
+  );
+}
+
+function command(name: string): string {
+  return [
+    `curl ${location.origin}${apiUrl(`/journeys/${name}/entries`)}`,
+    '-H "Authorization: Bearer $ERRAND_KEY"',
+    `-H 'Content-Type: application/json'`,
+    `-d '{"profile": "...", "context": {}}'`,
+  ].join(' \\\n  ');
+}
+
+export function TriggerForm({ name, value, change, problems }: Form<JourneyBody> & { name: string }) {
+  const { entry } = value;
+  const set = (parts: Partial<Trigger>) => change({ entry: { ...entry, ...parts } as Trigger });
+  return (
+    <Part title="Trigger">
+      <Select
+        label="A person enters"
+        allowDeselect={false}
+        data={Object.entries(TRIGGERS).map(([type, label]) => ({ value: type, label }))}
+        value={entry.type}
+        onChange={(type) => change({ entry: newTrigger(type as Trigger['type']) })}
+      />
+      {entry.type === 'event' && (
+        <>
+          <EventField
+            label="Event"
+            description="Its properties start the journey's context."
+            value={entry.event}
+            error={errorAt(problems, 'entry', 'event')}
+            onChange={(event) => set({ event })}
+          />
+          <EventCondition
+            value={entry.where}
+            error={errorAt(problems, 'entry', 'where')}
+            onChange={(where) => set({ where })}
+          />
+        </>
+      )}
+      {entry.type === 'segment' && (
+        <NameSelect
+          kind="segment"
+          label="Segment"
+          value={entry.segment}
+          error={errorAt(problems, 'entry')}
+          onChange={(segment) => set({ segment })}
+        />
+      )}
+      {entry.type === 'schedule' && <ScheduleFields value={entry} change={set} problems={problems} />}
+      {entry.type === 'api' && (
+        <>
+          <TextView label="Example request" text={command(name)} mono />
+          <TextInput
+            label="API id"
+            description="Coming from Braze? Put the Canvas or campaign id here, and its trigger calls keep working."
+            value={value.api_id ?? ''}
+            error={errorAt(problems, 'api_id')}
+            onChange={(event) => change({ api_id: unlessEmpty(event.currentTarget.value) })}
+          />
+        </>
+      )}
+    </Part>
+  );
+}

@@ -1,0 +1,96 @@
+// A journey's parts in a line each.
+import type { Filter } from '../filters/draft';
+import { OPERATORS } from '../filters/operators';
+import { capitalize, formatValue, plural, sentence } from '../ui/format';
+import type { Step, StepOf, Trigger } from './journey';
+
+export const UNITS = { m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
+export type Unit = keyof typeof UNITS;
+
+/** `3d` as its count and unit. Other spellings, such as `1h 30m`, have none. */
+export function readSpan(span: string): [count: number, unit: Unit] | undefined {
+  const [, count, unit] = /^(\d+) ?([mhdw])$/.exec(span) ?? [];
+  return unit ? [Number(count), unit as Unit] : undefined;
+}
+
+export function spanText(span: string): string {
+  const read = readSpan(span);
+  return read ? plural(read[0], UNITS[read[1]]) : span;
+}
+
+export function filterText(filter: Filter | null | undefined, nested = false): string {
+  if (typeof filter !== 'object' || filter === null) return formatValue(filter);
+  if ('not' in filter) return `not (${filterText(filter.not)})`;
+  if ('field' in filter) {
+    const { field, op, value } = filter;
+    const listed = Array.isArray(value);
+    const operator = OPERATORS.find((other) => other.op === op && (other.takes === 'list') === listed);
+    return `${field} ${operator?.label ?? op} ${[value].flat().map(formatValue).join(', ')}`.trim();
+  }
+  const parts = ['all' in filter ? filter.all : filter.any].flat().map((part) => filterText(part, true));
+  const joined = parts.join('all' in filter ? ' and ' : ' or ');
+  return nested ? `(${joined})` : joined;
+}
+
+export const TRIGGERS: Record<Trigger['type'], string> = {
+  event: 'Does something',
+  segment: 'Joins a segment',
+  schedule: 'On a schedule',
+  api: 'Through the API',
+};
+
+export function triggerText(trigger: Trigger): string {
+  switch (trigger.type) {
+    case 'event':
+      return trigger.event ? `On ${trigger.event}` : 'Choose an event';
+    case 'segment':
+      return trigger.segment ? `On joining ${trigger.segment}` : 'Choose a segment';
+    case 'schedule': {
+      const start = `${formatValue(trigger.at).replace('T', ' at ')}${trigger.local_time ? ', local time' : ''}`;
+      return trigger.every ? `Every ${trigger.every}, from ${start}` : `Once, on ${start}`;
+    }
+    default:
+      return 'When your code calls the API';
+  }
+}
+
+function delayText({ for: span, until, weekday, at }: StepOf<'delay'>): string {
+  const first = span ? spanText(span) : until && `until ${until}`;
+  const clock = [weekday && capitalize(formatValue(weekday)), at].filter(Boolean).join(' at ');
+  return `Wait ${[first, clock && `until ${clock}`].filter(Boolean).join(', then ')}`;
+}
+
+export function stepText(step: Step): string {
+  switch (step.type) {
+    case 'message':
+      return formatValue(step.subject || step.body) || 'Nothing is written yet';
+    case 'agent':
+      return step.agent ? `Ask ${step.agent}, and keep the answer as ${step.save_as}` : 'Choose an agent';
+    case 'delay':
+      return delayText(step);
+    case 'decision':
+      return step.if ? `If ${filterText(step.if)}` : 'Set a condition';
+    case 'audience_paths':
+      return `The first of ${plural(step.paths.length, 'group')} that fits`;
+    case 'action_paths':
+      return `Wait up to ${spanText(step.window ?? '1d')} for ${step.paths.map(({ event }) => event).join(' or ')}`;
+    case 'experiment':
+      if (step.winner) return `Everyone takes ${step.winner}`;
+      return `${plural(step.paths.length, 'path')}, ${step.control ? `and ${step.control}% held out as a control` : 'with no control group'}`;
+    case 'context':
+      return `Set ${Object.keys(step.set ?? {}).join(', ') || 'nothing yet'}`;
+    case 'profile_update': {
+      const names = [Object.keys({ ...step.set, ...step.increment }), step.remove ?? []].flat();
+      return `Change ${names.join(', ') || 'nothing yet'}`;
+    }
+  }
+}
+
+/** What came of a step, as the graph's labels have it. */
+export function outcomeText(outcome: string, step?: Step): string {
+  if (outcome === 'then') return 'Yes';
+  if (outcome === 'else') return step && step.type !== 'decision' ? 'Everyone else' : 'No';
+  return step && 'paths' in step && step.paths.some(({ name }) => name === outcome)
+    ? outcome
+    : sentence(outcome);
+}
