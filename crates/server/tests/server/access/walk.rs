@@ -1,6 +1,6 @@
 //! Every route in the OpenAPI document, tried by every kind of caller.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, hash_map::Entry};
 
 use errand_access::{Caller, Scope, keys};
 use errand_testkit::{database::Scratch, on_both_databases};
@@ -11,6 +11,9 @@ use super::{behind_a_proxy, cookies, from_console, join};
 use crate::harness::{Api, DOCUMENT, send};
 
 const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in", "use_link"];
+/// For those who get messages. A signature in the request lets them in, from any site, and no cookie is read.
+const SIGNED: [&str; 6] =
+    ["follow_link", "list_own_feed", "mark_own_read", "offer_unsubscribe", "receive_webhook", "unsubscribe"];
 const ANY_KEY: [&str; 4] = ["check_filter", "get_session", "get_status", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
 /// They are sent a body, and change nothing.
@@ -80,7 +83,7 @@ fn routes_that_ask_little_of_their_callers_are_the_listed_ones() {
         routes.iter().filter(|it| test(it)).map(|it| it.id).collect::<BTreeSet<_>>()
     };
     assert_eq!(ids(|_| true).len(), routes.len(), "two routes share a name");
-    assert_eq!(ids(|route| route.public), PUBLIC.into());
+    assert_eq!(ids(|route| route.public), PUBLIC.into_iter().chain(SIGNED).collect());
     assert_eq!(
         ids(|route| !route.public && route.scope.is_none()),
         ANY_KEY.into_iter().chain(ANY_PERSON).collect()
@@ -101,11 +104,9 @@ on_both_databases! {
         send(api.bare(Method::GET, "/session").bearer_auth(&revoked.secret)).await.ok();
         api.delete(&format!("/keys/{}", revoked.key.id)).await.ok();
         let mut made = HashMap::new();
-        let mut key = async |scopes: Vec<Scope>| {
-            if !made.contains_key(&format!("{scopes:?}")) {
-                made.insert(format!("{scopes:?}"), api.key_with(&scopes).await);
-            }
-            made[&format!("{scopes:?}")].clone()
+        let mut key = async |scopes: Vec<Scope>| match made.entry(format!("{scopes:?}")) {
+            Entry::Occupied(known) => String::clone(known.get()),
+            Entry::Vacant(new) => new.insert(api.key_with(&scopes).await).clone(),
         };
 
         for route in routes() {
@@ -140,7 +141,7 @@ on_both_databases! {
         let admin = cookies(&send(super::sign_in(&api, "admin", super::PASSWORD)).await);
         let (editor, viewer) = (cookies(&join(&api, "editor").await), cookies(&join(&api, "viewer").await));
 
-        for route in routes() {
+        for route in routes().into_iter().filter(|route| !SIGNED.contains(&route.id)) {
             if !route.method.is_safe() {
                 route.refuses("a cookie with no header", 403, route.request(&api).header("cookie", &admin)).await;
             }
