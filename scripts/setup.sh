@@ -22,12 +22,34 @@ need_venv() {
   cp "$requirements" "$venv/requirements.txt"
 }
 
+# Installs a folder's npm packages: the console's, unless another is named.
+# shellcheck disable=SC2120
 need_node_modules() {
-  local installed=console/node_modules/.installed-lock.json
-  cmp -s console/package-lock.json $installed && return
+  local folder=${1-console}
+  local installed=$folder/node_modules/.installed-lock.json
+  cmp -s "$folder/package-lock.json" "$installed" && return
   have npm || fail "the console needs Node.js 20.19 or later, with npm."
-  npm --prefix console ci --no-audit --no-fund --loglevel error
-  cp console/package-lock.json $installed
+  npm --prefix "$folder" ci --no-audit --no-fund --loglevel error
+  cp "$folder/package-lock.json" "$installed"
+}
+
+# Names Mailpit, the SMTP server that email is tested against, in ERRAND_TEST_MAILPIT.
+need_mailpit() {
+  local own=$PWD/target/mailpit
+  [[ -z ${ERRAND_TEST_MAILPIT-} ]] || return 0
+  if ! have mailpit && [[ ! -x $own/bin/mailpit ]]; then
+    say "installing Mailpit"
+    if have micromamba; then
+      micromamba create --yes --quiet --prefix "$own" --channel conda-forge mailpit
+    elif have brew; then
+      brew install mailpit
+    else
+      say "with neither micromamba nor Homebrew to install Mailpit, the tests of SMTP are skipped"
+      return 0
+    fi >&2
+  fi
+  ERRAND_TEST_MAILPIT=$(command -v mailpit || echo "$own/bin/mailpit")
+  export ERRAND_TEST_MAILPIT
 }
 
 # Where cargo leaves the debug binary.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod apply;
+mod deliveries;
 mod demo;
 mod enrich;
 mod export;
@@ -45,6 +46,9 @@ pub enum Command {
     /// Read the run log
     #[command(subcommand)]
     Runs(runs::Command),
+    /// List the messages sent to people, and retry or dismiss them
+    #[command(subcommand)]
+    Deliveries(deliveries::Command),
     /// Show runs, tokens, credits and money against their limits
     Usage(usage::Args),
     /// List, pause and resume agents
@@ -89,6 +93,7 @@ impl Command {
             Self::Import(command) => import::run(command, workspace).await?,
             Self::Export(args) => export::run(args, workspace).await?,
             Self::Runs(command) => runs::run(command, workspace).await?,
+            Self::Deliveries(command) => deliveries::run(command, workspace).await?,
             Self::Usage(args) => usage::run(args, workspace).await?,
             Self::Agents(command) => agents::run(command, workspace).await?,
             Self::Versions(command) => versions::run(command, workspace).await?,

@@ -22,7 +22,7 @@ pub struct Args {
     /// Port 0 takes any free port [default: 127.0.0.1:8080]
     #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// Where people reach the server, if that is through a proxy or by a name
+    /// Where people reach the server, if that is through a proxy or by a name. Links in messages lead there
     #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<Url>,
     /// A proxy whose X-Forwarded-For header says who is calling; repeatable

@@ -186,15 +186,58 @@ impl Smtp {
     }
 }
 
-/// A relay that will not serve us refuses every recipient too, and that must not suppress them all.
-/// So it takes RFC 3463's code for a bad or disabled mailbox, or, where there is no code, plain words.
+/// A relay that will not serve us refuses every recipient too, and that must not suppress them all. So
+/// RFC 3463's code decides, and where it is absent or vague, the words must not blame the sender.
 fn blames_the_mailbox(reply: &str) -> bool {
+    const OURS: [&str; 15] = [
+        "relay",
+        "auth",
+        "tls",
+        "sender",
+        "spam",
+        "block",
+        "blacklist",
+        "policy",
+        "denied",
+        "not allowed",
+        "permitted",
+        "quota",
+        "full",
+        "limit",
+        "verif",
+    ];
     let reply = reply.to_lowercase();
-    let is_code = |word: &&str| word.starts_with("5.") && word.split('.').count() == 3;
-    match reply.split_whitespace().find(is_code) {
-        Some(code) => ["5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.2.1"].contains(&code),
-        None => ["no such user", "no such mailbox", "unknown user", "user unknown", "mailbox not found"]
-            .iter()
-            .any(|words| reply.contains(words)),
+    let words: Vec<_> = reply.split_whitespace().filter(|word| !word.contains('@')).collect();
+    match words.iter().copied().find(|word| word.starts_with("5.") && word.split('.').count() == 3) {
+        Some("5.1.1" | "5.1.2" | "5.1.3" | "5.1.6" | "5.1.10" | "5.2.1") => true,
+        None | Some("5.1.0") => {
+            let text = words.join(" ");
+            ["(550)", "(551)", "(553)"].iter().any(|status| text.contains(status))
+                && !OURS.iter().any(|word| text.contains(word))
+        }
+        Some(_) => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_refusal_of_the_mailbox_blames_it() {
+        for (status, text, blames) in [
+            (550, "5.1.1 <a@example.com>: User unknown in relay recipient table", true),
+            (550, "5.1.0 Requested action not taken: mailbox unavailable", true),
+            (550, "No such user <fuller@example.com>", true),
+            (550, "5.1.0 <shop@example.com> sender rejected", false),
+            (550, "Relay not permitted", false),
+            (554, "5.7.1 <a@example.com>: Recipient address rejected", false),
+            (552, "5.2.2 Mailbox full", false),
+            (530, "Sign in first", false),
+        ] {
+            assert_eq!(
+                super::blames_the_mailbox(&format!("permanent error ({status}): {text}")),
+                blames,
+                "{text}"
+            );
+        }
     }
 }

@@ -9,8 +9,13 @@ use errand_catalogs::{
     import::{UPLOAD_JOB, Uploads},
 };
 use errand_definitions::{Definitions, Kind};
+use errand_deliveries::{ChannelSpec, DeliveryRulesSpec, Post, RETRY_JOB, Retries};
+use errand_journeys::{JourneySpec, Journeys, STEP_JOB, Steps};
 use errand_model::ModelLoader;
-use errand_people::{GroupSpec, People, SegmentSpec};
+use errand_people::{
+    GroupSpec, People, SegmentSpec,
+    import::{IMPORT_JOB, Imports},
+};
 use errand_runs::{
     Runner, WorkspaceSpec,
     agent::AgentSpec,
@@ -20,7 +25,7 @@ use errand_runs::{
 };
 use errand_store::{
     Clock, Db, Environment, Once, Result, Secrets,
-    jobs::{CHORES_JOB, Chore, Chores, Handler, Scope, Worker},
+    jobs::{CHORES_JOB, Capacity, Chore, Chores, Handler, Queues, Scope, Worker},
 };
 
 /// What a process brings to a workspace.
@@ -41,6 +46,8 @@ pub struct Engine {
     pub runner: Arc<Runner>,
     pub catalogs: Catalogs,
     pub people: Arc<People>,
+    pub post: Arc<Post>,
+    pub journeys: Arc<Journeys>,
 }
 
 /// What is used comes before what uses it.
@@ -55,6 +62,9 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<CatalogSpec>(),
         Kind::of::<GroupSpec>(),
         Kind::of::<SegmentSpec>(),
+        Kind::of::<ChannelSpec>(),
+        Kind::of::<DeliveryRulesSpec>(),
+        Kind::of::<JourneySpec>(),
     ]
 }
 
@@ -64,6 +74,8 @@ fn chores() -> Vec<Chore> {
         |db| Box::pin(errand_runs::tidy(db)),
         |db| Box::pin(errand_access::tidy(db)),
         |db| Box::pin(errand_catalogs::tidy(db)),
+        |db| Box::pin(errand_people::tidy(db)),
+        |db| Box::pin(errand_deliveries::tidy(db)),
     ]
 }
 
@@ -75,13 +87,17 @@ impl Engine {
         let lookups = Lookups {
             db: db.clone(),
             catalogs: Arc::new(Lookup::new(db.clone())),
-            connected: ConnectedContent::new(db.clone(), secrets.clone(), options.allow_hosts),
+            connected: ConnectedContent::new(db.clone(), secrets.clone(), options.allow_hosts.clone()),
         };
         let runner = Arc::new(Runner::new(db.clone(), models, lookups));
         let (definitions, catalogs) =
-            (Definitions::new(db.clone(), secrets, kinds()), Catalogs::new(runner.clone()));
+            (Definitions::new(db.clone(), secrets.clone(), kinds()), Catalogs::new(runner.clone()));
         let people = Arc::new(People::new(db.clone()));
-        Ok(Self { db, definitions, runner, catalogs, people })
+        let post = Arc::new(Post::new(runner.clone(), people.clone(), secrets, &options.allow_hosts));
+        people.listen(Arc::<Post>::downgrade(&post));
+        let journeys = Arc::new(Journeys::new(runner.clone(), people.clone(), post.clone()));
+        people.listen(Arc::<Journeys>::downgrade(&journeys));
+        Ok(Self { db, definitions, runner, catalogs, people, post, journeys })
     }
 
     pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {
@@ -91,11 +107,27 @@ impl Engine {
             (CELL_JOB, Arc::new(Cells::new(self.runner.clone()))),
             (KEEPER_JOB, Arc::new(Keepers(self.runner.clone()))),
             (UPLOAD_JOB, Arc::new(Uploads(self.runner.clone()))),
+            (RETRY_JOB, Arc::new(Retries(self.post.clone()))),
+            (IMPORT_JOB, Arc::new(Imports(self.people.clone()))),
+            (STEP_JOB, Arc::new(Steps(self.journeys.clone()))),
+            (errand_journeys::KEEPER_JOB, Arc::new(errand_journeys::Keepers(self.journeys.clone()))),
             (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
         if scope == Scope::Shared {
             Chores::schedule(&self.db).await?;
         }
-        Worker::start(&self.db, scope, handlers, self.runner.models.clone()).await
+        let queues = AllQueues { models: self.runner.models.clone(), post: self.post.clone() };
+        Worker::start(&self.db, scope, handlers, Arc::new(queues)).await
+    }
+}
+
+struct AllQueues {
+    models: Arc<Models>,
+    post: Arc<Post>,
+}
+
+impl Queues for AllQueues {
+    fn capacity(&self, queue: &str) -> Capacity {
+        self.post.capacity(queue).or(Journeys::capacity(queue)).unwrap_or_else(|| self.models.capacity(queue))
     }
 }

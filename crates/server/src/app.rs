@@ -70,12 +70,24 @@ impl App {
         &self.engine.db
     }
 
+    /// Starts at once on the jobs that came with `result`.
+    pub(crate) fn working_on<T>(&self, result: T) -> T {
+        self.worker.wake();
+        result
+    }
+
     /// Where people reach it, with no slash at the end.
     pub fn url(&self) -> String {
-        match &self.options.public_url {
+        self.options.url(self.address)
+    }
+}
+
+impl Options {
+    pub(crate) fn url(&self, address: SocketAddr) -> String {
+        match &self.public_url {
             Some(url) => url.origin().ascii_serialization(),
-            None if self.address.ip().is_unspecified() => format!("http://localhost:{}", self.address.port()),
-            None => format!("http://{}", self.address),
+            None if address.ip().is_unspecified() => format!("http://localhost:{}", address.port()),
+            None => format!("http://{address}"),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::serve::ListenerExt;
+use errand_deliveries::Site;
 use errand_engine::Engine;
 use errand_store::{Error, Result, jobs::Scope};
 use tokio::{net::TcpListener, time::timeout};
@@ -22,6 +23,7 @@ impl Server {
     /// Starts working jobs. Requests wait until [`Self::run`].
     pub async fn start(engine: Engine, listener: TcpListener, options: Options) -> Result<Self> {
         let address = listener.local_addr().map_err(stopped)?;
+        engine.post.serve_at(Site { url: options.url(address), is_public: options.public_url.is_some() });
         let worker = engine.start_worker(Scope::Shared).await?;
         let (pulse, closing) = Default::default();
         let guard = guard::Guard::new(&options.guard);

@@ -11,6 +11,8 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/0001/catalogs.sql"),
     include_str!("../migrations/0001/access.sql"),
     include_str!("../migrations/0001/people.sql"),
+    include_str!("../migrations/0001/deliveries.sql"),
+    include_str!("../migrations/0001/journeys.sql"),
 )];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {

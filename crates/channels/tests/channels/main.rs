@@ -1,6 +1,8 @@
 //! The guarded client, against loopback mocks that each test starts for itself.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod signatures;
+
 use std::time::Duration;
 
 use errand_channels::{GuardedClient, HttpError, HttpRequest, HttpResponse};

@@ -62,7 +62,7 @@ impl Spec for ContentBlockSpec {
 }
 
 /// Parses the template at `path` in a definition.
-pub(crate) fn parse(path: &[&str], source: &str) -> Result<Template, Problem> {
+pub fn parse(path: &[&str], source: &str) -> Result<Template, Problem> {
     Template::parse(source).map_err(|error| Problem {
         line: Some(error.line),
         column: Some(error.column),
@@ -72,16 +72,18 @@ pub(crate) fn parse(path: &[&str], source: &str) -> Result<Template, Problem> {
 
 /// The definitions that the template in `field` names.
 pub(crate) fn references(field: &'static str, source: &str) -> Vec<Reference> {
+    named_in(source).iter().map(|(kind, name)| Reference::new(field, kind, name)).collect()
+}
+
+/// The kind and the name of each definition that a template names.
+pub fn named_in(source: &str) -> Vec<(&'static str, String)> {
     let Ok(template) = Template::parse(source) else { return Vec::new() };
     let named = [
         (ContentBlockSpec::KIND, template.content_blocks()),
         (CredentialSpec::KIND, template.credentials()),
         ("catalog", template.catalogs()),
     ];
-    named
-        .iter()
-        .flat_map(|(kind, names)| names.iter().map(|name| Reference::new(field, kind, name)))
-        .collect()
+    named.into_iter().flat_map(|(kind, names)| names.into_iter().map(move |name| (kind, name))).collect()
 }
 
 /// Catalog look-ups, which a feature above this crate answers with lists of items.

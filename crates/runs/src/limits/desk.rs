@@ -3,9 +3,8 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use errand_store::{Db, Error, Result, Statement, Writes, batch, params};
+use errand_store::{Clerk, Db, Result, Statement, Writes, batch, params};
 use jiff::Timestamp;
-use tokio::sync::{mpsc, oneshot};
 
 use super::{Allowance, Ledger, Periods, Standing};
 use crate::{Halt, quantity::Amount};
@@ -75,37 +74,16 @@ pub(crate) struct Ask {
 
 /// The decision, and how the budgets stood.
 type Answer = (Admission, Vec<Standing>);
-type Waiting = (Ask, oneshot::Sender<Result<Answer, String>>);
 
-pub(crate) struct Limiter(mpsc::UnboundedSender<Waiting>);
+pub(crate) struct Limiter(pub Db);
 
-impl Limiter {
-    pub fn start(db: Db) -> Self {
-        let (sender, inbox) = mpsc::unbounded_channel();
-        tokio::spawn(serve(db, inbox));
-        Self(sender)
-    }
+impl Clerk for Limiter {
+    type Ask = Ask;
+    type Answer = Answer;
+    const MOST: usize = 4096;
 
-    pub async fn reserve(&self, ask: Ask) -> Result<Answer> {
-        let (answer, answered) = oneshot::channel();
-        let _ = self.0.send((ask, answer));
-        answered.await.unwrap_or_else(|_| Err("the limiter has stopped".into())).map_err(Error::Stopped)
-    }
-}
-
-async fn serve(db: Db, mut inbox: mpsc::UnboundedReceiver<Waiting>) {
-    let mut waiting = Vec::new();
-    while inbox.recv_many(&mut waiting, 4096).await > 0 {
-        // Runs that were claimed together ask within a moment of each other.
-        tokio::task::yield_now().await;
-        waiting.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
-        let (asks, senders): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
-        match Error::outlast(|| admit(&db, &asks)).await {
-            Ok(answers) => {
-                senders.into_iter().zip(answers).for_each(|(to, answer)| drop(to.send(Ok(answer))))
-            }
-            Err(error) => senders.into_iter().for_each(|to| drop(to.send(Err(error.to_string())))),
-        }
+    async fn serve(&self, asks: &[Ask]) -> Result<Vec<Answer>> {
+        admit(&self.0, asks).await
     }
 }
 

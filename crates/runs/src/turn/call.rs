@@ -152,7 +152,7 @@ impl<'a> Work<'a> {
         request: &Request,
     ) -> Result<Result<Reply, ModelError>, Stop> {
         const NOTICEABLE: Duration = Duration::from_millis(50);
-        if matches!(self.order.caller, Caller::Cell { .. }) {
+        if !matches!(self.order.caller, Caller::Waiting { .. }) {
             return Ok(model.complete(request).await);
         }
         let mut call = model.complete_first(request);
@@ -170,7 +170,7 @@ impl<'a> Work<'a> {
             return Ok(false);
         }
         let ask = Ask { allowance: self.assignment.allowance.clone(), runs, worst_case, timeout };
-        let (admission, budgets) = self.runner.limiter.reserve(ask).await?;
+        let (admission, budgets) = self.runner.limiter.ask(ask).await?;
         self.budgets = budgets;
         match admission {
             Admission::Granted(reservation) => self.reservations.push(reservation),
@@ -183,7 +183,7 @@ impl<'a> Work<'a> {
     /// Someone who is waiting goes ahead of bulk work, and does not sit through a pause.
     async fn enter(&self, provider: &'a Provider, tokens: u64) -> Result<Pass<'a>, Stop> {
         const PAUSE_POLL: Duration = Duration::from_millis(100);
-        if matches!(self.order.caller, Caller::Cell { .. }) {
+        if !matches!(self.order.caller, Caller::Waiting { .. }) {
             return Ok(provider.gate.enter(tokens).await);
         }
         let paused = async {

@@ -28,6 +28,9 @@ pub(crate) struct Pulse {
     runs: i64,
     definitions: i64,
     catalogs: i64,
+    people: i64,
+    deliveries: i64,
+    journeys: i64,
     status: ModelLoading,
 }
 
@@ -37,6 +40,9 @@ impl Pulse {
             runs: errand_runs::usage::pulse(app.db()).await?,
             definitions: errand_store::definitions::pulse(app.db()).await?,
             catalogs: errand_catalogs::pulse(app.db()).await?,
+            deliveries: errand_deliveries::log::pulse(app.db()).await?,
+            journeys: errand_journeys::pulse(app.db()).await?,
+            people: errand_people::pulse(app.db()).await?,
             status: app.options.model_loading.borrow().clone(),
         })
     }
@@ -46,6 +52,9 @@ impl Pulse {
             ("runs", self.runs != before.runs),
             ("definitions", self.definitions != before.definitions),
             ("catalogs", self.catalogs != before.catalogs),
+            ("deliveries", self.deliveries != before.deliveries),
+            ("journeys", self.journeys != before.journeys),
+            ("people", self.people != before.people),
             ("status", self.status != before.status),
         ];
         topics.into_iter().filter_map(|(topic, changed)| changed.then_some(topic)).collect()
@@ -95,7 +104,7 @@ impl Output for Events {
             "description": "`ready`, and then a topic whenever something in it changes.",
             "required": ["event", "data"],
             "properties": {
-                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "status"]},
+                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "status"]},
                 "data": {"type": "string"},
             },
         });

@@ -4,9 +4,12 @@ mod access;
 mod agents;
 mod catalogs;
 mod definitions;
+mod deliveries;
 mod filters;
+mod journeys;
 mod live;
 mod models;
+mod people;
 mod runs;
 mod service;
 mod usage;
@@ -20,12 +23,16 @@ pub(crate) fn routes() -> Routes {
     agents::routes(&mut routes);
     runs::routes(&mut routes);
     catalogs::routes(&mut routes);
+    people::routes(&mut routes);
+    journeys::routes(&mut routes);
+    deliveries::routes(&mut routes);
     definitions::routes(&mut routes);
     filters::routes(&mut routes);
     models::routes(&mut routes);
     usage::routes(&mut routes);
     access::routes(&mut routes);
     service::routes(&mut routes);
+    crate::braze::routes(&mut routes);
     routes
 }
 

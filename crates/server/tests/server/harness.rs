@@ -52,11 +52,21 @@ impl Api {
     }
 
     pub async fn start_with(scratch: &Scratch, options: Options, clock: Clock) -> Self {
+        Self::start_allowing(scratch, options, clock, Vec::new()).await
+    }
+
+    /// It may call out to these mocks.
+    pub async fn start_allowing(
+        scratch: &Scratch,
+        options: Options,
+        clock: Clock,
+        allow_hosts: Vec<String>,
+    ) -> Self {
         let engine = Engine::open(errand_engine::Options {
             database: scratch.location.clone(),
             secret_key: Some("ab".repeat(32)),
             environment: Arc::new(|_| None),
-            allow_hosts: Vec::new(),
+            allow_hosts,
             loader: Arc::new(NoHub),
             clock,
         });
@@ -96,6 +106,12 @@ impl Api {
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.bare(method, path).bearer_auth(&self.key)
+    }
+
+    /// A call of one of Braze's routes, which are at the root.
+    pub async fn braze(&self, method: Method, path: &str, body: Value) -> Answer {
+        let request = self.client.request(method, format!("{}{path}", self.url)).bearer_auth(&self.key);
+        send(if body.is_null() { request } else { request.json(&body) }).await
     }
 
     pub async fn get(&self, path: &str) -> Answer {
@@ -169,9 +185,6 @@ pub async fn send(request: RequestBuilder) -> Answer {
 }
 
 fn documented(method: &str, path: &str, status: u16) -> Option<Value> {
-    if status >= 400 {
-        return Some(json!({"$ref": "#/components/schemas/ErrorBody"}));
-    }
     let fits = |template: &str| {
         template.split('/').count() == path.split('/').count()
             && template
@@ -180,7 +193,13 @@ fn documented(method: &str, path: &str, status: u16) -> Option<Value> {
                 .all(|(wanted, part)| wanted == part || wanted.starts_with('{'))
     };
     let routes = DOCUMENT["paths"].as_object()?.iter().filter(|(template, _)| fits(template));
-    let (_, route) = routes.min_by_key(|(template, _)| template.matches('{').count())?;
+    let route = routes.min_by_key(|(template, _)| template.matches('{').count()).map(|(_, route)| route);
+    if status >= 400 {
+        let is_braze = route.is_some_and(|route| route.to_string().contains("responses/BrazeError"));
+        let name = if is_braze { "BrazeError" } else { "ErrorBody" };
+        return Some(json!({"$ref": format!("#/components/schemas/{name}")}));
+    }
+    let route = route?;
     let schema =
         &route.get(method)?["responses"][status.to_string()]["content"]["application/json"]["schema"];
     assert!(!schema.is_null(), "{method} {path} answered {status}, which the document does not list");
@@ -199,7 +218,7 @@ impl Answer {
     #[track_caller]
     pub fn refused(&self, status: u16) -> &str {
         assert_eq!(self.status, status, "{}", self.text());
-        self.json["error"]["message"].as_str().unwrap()
+        self.json.get("error").unwrap_or(&self.json)["message"].as_str().unwrap()
     }
 
     pub fn text(&self) -> String {

@@ -3,8 +3,11 @@
 
 mod access;
 mod agents;
+mod braze;
 mod catalogs;
 mod definitions;
+mod deliveries;
 mod harness;
+mod people;
 mod runs;
 mod service;

@@ -17,7 +17,15 @@ const SIGNED: [&str; 6] =
 const ANY_KEY: [&str; 4] = ["check_filter", "get_session", "get_status", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
 /// They are sent a body, and change nothing.
-const READS_BY_POST: &[&str] = &["check_definition", "estimate_field", "estimate_rerun"];
+const READS_BY_POST: &[&str] = &[
+    "check_definition",
+    "estimate_field",
+    "estimate_rerun",
+    "estimate_audience",
+    "count_audience",
+    "sample_audience",
+    "export_users",
+];
 /// They start a run of something that the caller must also be able to read.
 const ALSO_NEED: &[(&str, Scope)] = &[("replay_run", Scope::RunsRead)];
 

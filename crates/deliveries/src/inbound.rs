@@ -1,0 +1,151 @@
+//! What a provider posts to a channel: reports on our messages, and people's own.
+
+use std::sync::Arc;
+
+use errand_channels::twilio::{self, Inbound, Keyword, Progress, Received};
+use errand_people::{Change, Medium, People, Profile, ProfileId, Who};
+use errand_store::{Conn, Error, Once, Result, Writes};
+use serde_json::Map;
+
+use crate::{
+    Post, State,
+    channel::{Channel, Transport},
+    delivery::Record,
+    desk::{Settle, table},
+    setup::Setup,
+    suppressions::{self, Cause},
+};
+
+/// A provider's request, as it came.
+pub struct Signed<'a> {
+    pub inbound_id: &'a str,
+    /// With the query.
+    pub path: &'a str,
+    /// The delivery and the try that the query names.
+    pub about: Option<(&'a str, i64)>,
+    pub signature: &'a str,
+    pub body: &'a [u8],
+}
+
+impl Post {
+    /// Commits what the request says, and returns the TwiML that answers it. `None` if its signature fails.
+    pub async fn receive(&self, request: Signed<'_>) -> Result<Option<String>> {
+        let setup = self.setups.current().await?;
+        let channel = setup
+            .channels
+            .values()
+            .find(|channel| channel.spec.inbound_id(&channel.name) == Some(request.inbound_id));
+        let channel = channel.ok_or_else(|| {
+            Error::NotFound(format!("no channel has the inbound id {:?}", request.inbound_id))
+        })?;
+        let Ok(Transport::Twilio(twilio)) = &channel.transport else { return Ok(None) };
+        let url = format!("{}{}", self.site_url(), request.path);
+
+        let answer = match twilio.read(&url, request.signature, request.body) {
+            None => return Ok(None),
+            Some(Inbound::Message(received)) => self.hear(&setup, channel, &received).await?,
+            Some(Inbound::Status { sid, progress }) => {
+                let news = progress.map(|progress| match progress {
+                    Progress::Taken => State::Sent,
+                    Progress::Delivered => State::Delivered,
+                    Progress::Read => State::Read,
+                });
+                let found = reported(&mut *self.db.reader().acquire().await?, request.about, &sid).await?;
+                if let Some((record, attempt)) = found.filter(|(record, _)| record.channel == channel.name) {
+                    let (id, profile, provider_id) = (record.id, record.profile, Some(sid));
+                    self.settle(
+                        &setup,
+                        Settle { id, profile, attempt, news, provider_id, dead_tokens: Vec::new() },
+                    )
+                    .await?;
+                }
+                None
+            }
+            Some(Inbound::Other) => None,
+        };
+        Ok(Some(twilio::reply(answer)))
+    }
+
+    /// Returns what to tell the sender.
+    async fn hear<'a>(
+        &self,
+        setup: &Arc<Setup>,
+        channel: &'a Channel,
+        received: &Received,
+    ) -> Result<Option<&'a str>> {
+        let (medium, now) =
+            (if received.is_whatsapp { Medium::Whatsapp } else { Medium::Sms }, self.db.clock.now());
+        let mut tx = self.db.begin().await?;
+        let people = People::at_address(&mut tx, medium, &received.from).await?;
+        Profile::lock_many(&mut tx, &people).await?;
+        let once = Once::new("twilio", received.sid.as_bytes(), "");
+        if once.earlier(&mut tx, 0, now.as_millisecond()).await?.is_some() {
+            return Ok(None);
+        }
+
+        let address = setup.seal.address_id(medium, &received.from);
+        let has_stopped =
+            suppressions::among(&mut tx, vec![address.clone()]).await?.get(&address) == Some(&Cause::Stopped);
+        let subscribed = match received.keyword {
+            Some(Keyword::Stop) => Some(false),
+            Some(Keyword::Start) => Some(true),
+            Some(Keyword::Yes) if has_stopped => Some(true),
+            _ => None,
+        };
+        if subscribed.is_some() {
+            suppressions::remove(&mut tx, &address).await?;
+        }
+        if subscribed == Some(false) {
+            let (mut writes, last) =
+                (Writes::default(), last_delivery(&mut tx, &people, &received.from).await?);
+            suppressions::add(&mut writes, address, medium, Cause::Stopped, last.as_deref(), now);
+            writes.apply(&mut tx).await?;
+        }
+
+        let change = || match subscribed {
+            Some(subscribed) => {
+                let how = if subscribed { "replied START" } else { "replied STOP" };
+                Change::Consent { medium, group: None, subscribed, how: how.into() }
+            }
+            None => {
+                let facts = [("channel", &channel.name), ("body", &received.body)];
+                let properties: Map<_, _> =
+                    facts.into_iter().map(|(name, value)| (name.into(), value.as_str().into())).collect();
+                Change::Event { name: "message_received".into(), properties, at: None }
+            }
+        };
+        self.people.apply_in(&mut tx, people.iter().map(|id| (Who::Id(*id), change())).collect()).await?;
+        table::touch(&mut tx, 0).await?;
+        tx.commit().await?;
+        Ok(channel
+            .spec
+            .help
+            .as_deref()
+            .filter(|_| received.keyword == Some(Keyword::Help) && !received.is_answered))
+    }
+}
+
+/// The delivery and the try that a report is about. A callback that was set up in Twilio names neither.
+async fn reported(conn: &mut Conn, about: Option<(&str, i64)>, sid: &str) -> Result<Option<(Record, i64)>> {
+    let about = match about {
+        Some((id, attempt)) => Some((id.to_owned(), attempt)),
+        None => {
+            let query = sqlx::query_as("SELECT id, attempts FROM deliveries WHERE provider_id = $1");
+            query.bind(sid).fetch_optional(&mut *conn).await?
+        }
+    };
+    let Some((id, attempt)) = about else { return Ok(None) };
+    Ok(table::find(conn, &id).await?.map(|record| (record, attempt)))
+}
+
+async fn last_delivery(conn: &mut Conn, people: &[ProfileId], address: &str) -> Result<Option<String>> {
+    for person in people {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM deliveries WHERE profile = $1 AND address = $2 ORDER BY seq DESC LIMIT 1",
+        );
+        if let Some(id) = query.bind(person.0).bind(address).fetch_optional(&mut *conn).await? {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}
