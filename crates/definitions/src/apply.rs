@@ -241,7 +241,9 @@ pub(crate) async fn unresolved(
         let is_drafted = drafted.iter().any(|other| other.key == reference.key);
         if !is_drafted && definitions::published(conn, &reference.key).await?.is_none() {
             let unknown = definitions::unknown(conn, &reference.key).await;
-            problems.push(Problem::at(&[reference.field], unknown.to_string()));
+            let mut problem = Problem::at(&[reference.field], unknown.to_string());
+            problem.path.extend(reference.within);
+            problems.push(problem);
         }
     }
     Ok(problems)

@@ -90,7 +90,11 @@ impl Definitions {
 
     /// Copies what is published; or else the draft, as a draft.
     pub async fn duplicate(&self, head: &Head, name: &str, author: &str) -> Result<Change> {
-        let body = self.body(&head.key, head.published.unwrap_or(head.latest)).await?;
+        let mut body = self.body(&head.key, head.published.unwrap_or(head.latest)).await?;
+        if let Ok(mut spec) = self.parse(&head.key, &body) {
+            spec.become_copy();
+            body = spec.body()?;
+        }
         let copy = Document::new(Key::new(&head.key.kind, name), body, Some(0));
         let stage = if head.published.is_some() { Stage::Published } else { Stage::Draft };
         Ok(self.apply(&[copy], stage, author).await?.commit().await?.swap_remove(0))
@@ -108,11 +112,16 @@ impl Definitions {
     }
 
     pub async fn set_state(&self, key: &Key, state: State) -> Result<()> {
-        if state == State::Paused && self.kind(&key.kind).is_ok_and(|kind| !kind.can_pause) {
+        let heeds_state = self.kind(&key.kind).ok().is_none_or(|kind| kind.can_pause);
+        if state == State::Paused && !heeds_state {
             return Err(Error::Invalid(format!("a {} cannot be paused", key.kind)));
         }
         let mut tx = definitions::begin(&self.db).await?;
+        let published = definitions::published(&mut tx, key).await?.filter(|_| heeds_state);
         definitions::set_state(&mut tx, key, state).await?;
+        if let Some(spec) = published.and_then(|version| self.parse(key, &version.body).ok()) {
+            spec.take_effect(&mut tx, &key.name, self.db.clock.millis()).await?;
+        }
         for user in self.users_of(&mut tx, &[key]).await? {
             user.spec.take_effect(&mut tx, &user.key.name, self.db.clock.millis()).await?;
         }

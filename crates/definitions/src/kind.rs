@@ -72,6 +72,7 @@ pub(crate) trait AnySpec: Send + Sync {
     fn check(&self, name: &str) -> Vec<Problem>;
     async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>>;
     async fn take_effect(&self, tx: &mut Conn, name: &str, now: i64) -> Result<()>;
+    fn become_copy(&mut self);
     fn references(&self) -> Vec<Reference>;
     fn audience(&self) -> String;
     fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)>;
@@ -91,6 +92,10 @@ impl<T: Spec> AnySpec for T {
 
     async fn take_effect(&self, tx: &mut Conn, name: &str, now: i64) -> Result<()> {
         Spec::take_effect(self, tx, name, now).await
+    }
+
+    fn become_copy(&mut self) {
+        Spec::become_copy(self);
     }
 
     fn references(&self) -> Vec<Reference> {

@@ -17,11 +17,15 @@ pub(crate) struct User {
 }
 
 impl Definitions {
-    /// Those that are not among `keys` themselves.
+    /// Those that are not among `keys` themselves. Using a segment that holds one is using that one.
     pub(crate) async fn users_of(&self, conn: &mut Conn, keys: &[&Key]) -> Result<Vec<User>> {
-        let mut names = BTreeSet::new();
-        for key in keys {
-            names.extend(definitions::used_by(conn, key).await?);
+        let (mut names, mut changed) = (BTreeSet::new(), Vec::from_iter(keys.iter().copied().cloned()));
+        while let Some(key) = changed.pop() {
+            for user in definitions::used_by(conn, &key).await? {
+                if names.insert(user.clone()) && user.kind == key.kind {
+                    changed.push(user);
+                }
+            }
         }
         let mut users = Vec::new();
         for key in names {

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     Standing, WorkspaceSpec,
-    agent::{Agent, AgentSpec},
+    agent::{Agent, AgentSpec, Brief},
     context::{BrandSpec, ContentBlockSpec},
     limits::Allowance,
     models::{Endpoint, ModelName, Models},
@@ -49,6 +49,8 @@ pub struct Assignment {
 pub(crate) enum Edition {
     Published,
     Version(i64),
+    /// A version, or else the published one.
+    Briefed(Option<i64>, Arc<Brief>),
     /// A draft, with its number if it is saved.
     Trial(i64, Box<AgentSpec>),
 }
@@ -68,6 +70,10 @@ impl Assignment {
             (Edition::Trial(version, spec), published) => (version, *spec, published),
             (_, None) => return Err(definitions::unknown(conn, &key).await),
             (Edition::Published, Some(published)) => (published.version, published.parse()?, None),
+            (Edition::Briefed(version, brief), Some(published)) => {
+                let version = definitions::version(conn, &key, version.unwrap_or(published.version)).await?;
+                (version.version, brief.apply(version.parse()?), Some(published))
+            }
             (Edition::Version(version), published) => {
                 (version, definitions::version(conn, &key, version).await?.parse()?, published)
             }

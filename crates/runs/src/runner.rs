@@ -9,14 +9,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use errand_store::{Conn, Db, Error, Result, Writes, definitions, jobs::Job};
+use errand_store::{Conn, Db, Desk, Error, Result, Writes, definitions, jobs::Job};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::{
-    Assignment, Failure, Halt,
-    agent::{AgentSpec, Input},
+    Assignment, Failure, Halt, Reason,
+    agent::{AgentSpec, Brief, Input},
     assignment::Edition,
     context::Lookups,
     limits::Limiter,
@@ -34,15 +34,18 @@ pub struct Runner {
     pub db: Db,
     pub models: Arc<Models>,
     pub lookups: Lookups,
-    pub(crate) limiter: Limiter,
+    pub(crate) limiter: Desk<Limiter>,
     loaded: Mutex<Loaded>,
     /// The definitions' latest pulse that this process has heard of. Nothing loaded is older.
     pulse: AtomicI64,
 }
 
+/// An agent, its version unless that is the published one, and what is added to it.
+type Wanted = (String, Option<i64>, Option<Arc<Brief>>);
+
 #[derive(Default)]
 struct Loaded {
-    assignments: HashMap<(String, Option<i64>), (Instant, Arc<Assignment>)>,
+    assignments: HashMap<Wanted, (Instant, Arc<Assignment>)>,
     /// The schema of each prompt head that is in the log. Models keep what they have worked out
     /// for a schema by its address, so it must outlast the assignments.
     schemas: HashMap<String, Option<Arc<Value>>>,
@@ -71,6 +74,8 @@ pub enum Caller {
         /// about the provider.
         failed_before: bool,
     },
+    /// A journey's step: it waits out rate limits for a while, and otherwise takes the fallback.
+    Step { gives_up_at: Timestamp },
     /// Someone who is waiting.
     Waiting {
         /// When a provider first turned the run away. It is tried again until the timeout.
@@ -83,6 +88,8 @@ pub enum Caller {
 /// How a turn went. The caller commits `writes` with its job's outcome.
 pub struct Turn {
     pub verdict: Verdict,
+    /// What stands in for the answer of a run that failed.
+    pub fallback: Option<Value>,
     pub writes: Writes,
     pub spent: Spent,
     pub warned: bool,
@@ -103,7 +110,7 @@ pub enum Verdict {
 impl Runner {
     pub fn new(db: Db, models: Arc<Models>, lookups: Lookups) -> Self {
         let (loaded, pulse) = Default::default();
-        Self { limiter: Limiter::start(db.clone()), db, models, lookups, loaded, pulse }
+        Self { limiter: Desk::start(Limiter(db.clone())), db, models, lookups, loaded, pulse }
     }
 
     /// The published version of an agent as `conn` sees it, to look at. Nothing is downloaded.
@@ -139,6 +146,32 @@ impl Runner {
         }
     }
 
+    /// What `load` gives, and why its model cannot be called, if so: a run then takes its fallback.
+    /// The inner error is for an agent that cannot be loaded at all, such as one that was archived.
+    pub async fn ready<F>(
+        &self,
+        load: impl Fn() -> F,
+    ) -> Result<Result<(Arc<Assignment>, Option<Failure>), Failure>>
+    where
+        F: Future<Output = Result<Arc<Assignment>>>,
+    {
+        let ready = async {
+            let mut assignment = load().await?;
+            if assignment.awaits_auto {
+                if let Err(error) = self.choose_auto().await {
+                    return Ok((assignment, Some(unavailable(error)?)));
+                }
+                assignment = load().await?;
+            }
+            let unpriced = assignment.check_prices().err();
+            Ok((assignment, unpriced.map(|error| Failure::new(Reason::Budget, error.to_string()))))
+        };
+        match ready.await {
+            Ok(ready) => Ok(Ok(ready)),
+            Err(error) => unavailable(error).map(Err),
+        }
+    }
+
     /// Settles what `auto` stands for, downloading it if need be.
     pub async fn choose_auto(&self) -> Result<()> {
         self.models.choose_auto().await?;
@@ -151,7 +184,7 @@ impl Runner {
     }
 
     /// Forgets what was loaded before the definitions had this pulse.
-    pub(crate) async fn notice(&self, pulse: i64) {
+    pub async fn notice(&self, pulse: i64) {
         if pulse > self.pulse() {
             let mut loaded = self.loaded.lock().await;
             loaded.assignments.clear();
@@ -159,14 +192,28 @@ impl Runner {
         }
     }
 
-    pub(crate) async fn cached(&self, agent: &str, version: Option<i64>) -> Result<Arc<Assignment>> {
+    async fn cached(&self, agent: &str, version: Option<i64>) -> Result<Arc<Assignment>> {
+        self.briefed(agent, version, None).await
+    }
+
+    /// A version, or else the published one, with what its caller adds to it.
+    pub async fn briefed(
+        &self,
+        agent: &str,
+        version: Option<i64>,
+        brief: Option<&Arc<Brief>>,
+    ) -> Result<Arc<Assignment>> {
         let mut loaded = self.loaded.lock().await;
         loaded.assignments.retain(|_, (since, _)| since.elapsed() < FRESH_FOR);
-        let key = (agent.to_owned(), version);
+        let key = (agent.to_owned(), version, brief.cloned());
         if let Some((_, assignment)) = loaded.assignments.get(&key) {
             return Ok(assignment.clone());
         }
-        let assignment = self.load(agent, version.map_or(Edition::Published, Edition::Version)).await?;
+        let edition = match brief {
+            Some(brief) => Edition::Briefed(version, brief.clone()),
+            None => version.map_or(Edition::Published, Edition::Version),
+        };
+        let assignment = self.load(agent, edition).await?;
         let assignment = self.enlist(&mut loaded, assignment).await?;
         loaded.assignments.insert(key, (Instant::now(), assignment.clone()));
         Ok(assignment)
@@ -206,5 +253,13 @@ impl Runner {
 
     pub async fn run(&self, assignment: &Assignment, order: Order<'_>) -> Result<Turn> {
         turn::take(self, assignment, order).await
+    }
+}
+
+fn unavailable(error: Error) -> Result<Failure> {
+    match error {
+        Error::Invalid(cause) | Error::NotFound(cause) => Ok(Failure::new(Reason::ModelUnavailable, cause)),
+        Error::Faults(_) => Ok(Failure::new(Reason::TemplateError, error.to_string())),
+        other => Err(other),
     }
 }

@@ -83,12 +83,7 @@ impl Db {
     /// Begins a transaction that takes turns with every other one of the same `name`.
     pub async fn begin_exclusive(&self, name: &str) -> Result<Tx> {
         let mut tx = self.begin().await?;
-        if self.file.is_none() {
-            sqlx::query("SELECT 1 FROM pg_advisory_xact_lock(hashtext($1))")
-                .bind(name)
-                .execute(&mut *tx)
-                .await?;
-        }
+        Hold::Alone.take(&mut tx, name).await?;
         Ok(tx)
     }
 
@@ -125,6 +120,27 @@ impl Db {
         let mut name = self.file.as_deref()?.as_os_str().to_owned();
         name.push(suffix);
         Some(name.into())
+    }
+}
+
+/// A named lock, until a transaction ends. On SQLite, having the only writer is enough.
+#[derive(Clone, Copy)]
+pub enum Hold {
+    Alone,
+    /// Beside others who share it.
+    Shared,
+}
+
+impl Hold {
+    pub async fn take(self, tx: &mut Conn, name: &str) -> Result<()> {
+        let sql = match self {
+            Self::Alone => "SELECT 1 FROM pg_advisory_xact_lock(hashtext($1))",
+            Self::Shared => "SELECT 1 FROM pg_advisory_xact_lock_shared(hashtext($1))",
+        };
+        if tx.backend_name() == "PostgreSQL" {
+            sqlx::query(sql).bind(name).execute(tx).await?;
+        }
+        Ok(())
     }
 }
 

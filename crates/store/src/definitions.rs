@@ -191,8 +191,12 @@ pub async fn standings(db: &Db, kind: Option<&str>) -> Result<Vec<Standing>> {
 
 /// A number that differs after any save, publication, pause or archiving.
 pub async fn pulse(db: &Db) -> Result<i64> {
+    pulse_in(&mut *db.reader().acquire().await?).await
+}
+
+pub async fn pulse_in(conn: &mut Conn) -> Result<i64> {
     let query = sqlx::query_scalar("SELECT next FROM sequences WHERE name = 'definitions'");
-    Ok(query.fetch_optional(db.reader()).await?.unwrap_or(0))
+    Ok(query.fetch_optional(conn).await?.unwrap_or(0))
 }
 
 pub async fn version(conn: &mut Conn, key: &Key, number: i64) -> Result<Version> {

@@ -29,10 +29,14 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stati
         async { Ok(Vec::new()) }
     }
 
-    /// Runs in the transaction that publishes it, or that publishes, pauses or resumes what it uses.
+    /// Runs in the transaction that publishes, pauses or resumes it or what it uses. For a kind that can pause,
+    /// also in the one that archives it.
     fn take_effect(&self, _tx: &mut Conn, _name: &str, _now: i64) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
+
+    /// Makes it fit to be published as a copy of itself.
+    fn become_copy(&mut self) {}
 
     fn references(&self) -> Vec<Reference> {
         Vec::new()
@@ -70,6 +74,8 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stati
 pub struct Reference {
     /// The top-level field that names it.
     pub field: &'static str,
+    /// The keys and indexes from there on.
+    pub within: Vec<String>,
     pub key: Key,
     /// Whether it also works undefined, as the provider `openai` does.
     pub optional: bool,
@@ -77,7 +83,7 @@ pub struct Reference {
 
 impl Reference {
     pub fn new(field: &'static str, kind: &str, name: &str) -> Self {
-        Self { field, key: Key::new(kind, name), optional: false }
+        Self { field, within: Vec::new(), key: Key::new(kind, name), optional: false }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     Conn, Result,
     batch::{self, Param},
+    jobs::Undecided,
 };
 
 /// A statement over `{rows}` or a `{list}`, as [`batch`] describes. Declare it as a `static`.
@@ -30,6 +31,7 @@ impl Statement {
 #[derive(Default)]
 pub struct Writes {
     groups: Vec<Group>,
+    pub(crate) undecided: Vec<Undecided>,
 }
 
 struct Group {
@@ -47,6 +49,7 @@ impl Writes {
         for group in &other.groups {
             self.group(group.statement, group.width).values.extend_from_slice(&group.values);
         }
+        self.undecided.extend_from_slice(&other.undecided);
     }
 
     pub async fn apply(&self, conn: &mut Conn) -> Result<()> {

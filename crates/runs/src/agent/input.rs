@@ -81,7 +81,7 @@ impl Agent {
     }
 
     /// The input of a run that was given a JSON object, and its fault if a required one is blank.
-    pub(crate) fn select(&self, request: &Map<String, Value>) -> (Input, Option<Failure>) {
+    pub fn select(&self, request: &Map<String, Value>) -> (Input, Option<Failure>) {
         let (names, values): (Vec<_>, Vec<_>) =
             request.iter().map(|(name, value)| (name.as_str(), value)).unzip();
         let for_fallback = self.fallback.iter().flat_map(Fallback::templates).flat_map(names_read);

@@ -1,6 +1,7 @@
 //! Agents. [`AgentSpec`] is what a person typed; [`Agent`] is compiled and valid, and the engine
 //! takes only that.
 
+mod brief;
 mod fallback;
 mod input;
 mod output;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 pub(crate) use self::fallback::Fallback;
 pub use self::{
+    brief::Brief,
     input::{Binding, Input, Slot},
     output::Output,
     spec::{AgentSpec, Example, Limits, Need},

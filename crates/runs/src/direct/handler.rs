@@ -3,13 +3,13 @@
 use std::{collections::HashMap, sync::Arc};
 
 use errand_store::{
-    Error, Result, Writes, batch,
+    Result, Writes, batch,
     jobs::{Handler, Job, Outcome, Task},
 };
 use jiff::Timestamp;
 
 use super::{Payload, trial};
-use crate::{Assignment, Caller, Failure, Order, Reason, Runner, Verdict, log};
+use crate::{Caller, Order, Runner, Verdict, log};
 
 pub struct DirectRuns(pub Arc<Runner>);
 
@@ -43,10 +43,15 @@ async fn work(
         return Ok(Outcome::Done(Writes::default()));
     };
     runner.notice(payload.pulse).await;
-    let (assignment, unready) = match prepare(&runner, &agent, version, payload.trial.as_deref()).await {
-        Ok(prepared) => prepared,
-        // Such as an agent that was archived meanwhile.
-        Err(error) => return Ok(Outcome::Done(log::abandon(payload.run, &unavailable(error)?))),
+    let load = || async {
+        match &payload.trial {
+            Some(hash) => runner.trial(&agent, version, trial::kept(&runner.db, hash).await?).await,
+            None => runner.briefed(&agent, Some(version), None).await,
+        }
+    };
+    let (assignment, unready) = match runner.ready(load).await? {
+        Ok(ready) => ready,
+        Err(failure) => return Ok(Outcome::Done(log::abandon(payload.run, &failure))),
     };
     let (input, fault) = assignment.agent.select(&serde_json::from_str(&request)?);
     let caller = Caller::Waiting { limited_since: payload.limited_since, reuse: !payload.fresh };
@@ -66,34 +71,4 @@ async fn work(
     }
     let (until, payload) = (until.map(Timestamp::as_millisecond), Some(serde_json::to_string(&payload)?));
     Ok(Outcome::Snooze { until, payload, writes: turn.writes })
-}
-
-/// The assignment, and why its model cannot be called, if so: the run then takes its fallback.
-async fn prepare(
-    runner: &Runner,
-    agent: &str,
-    version: i64,
-    trial: Option<&str>,
-) -> Result<(Arc<Assignment>, Option<Failure>)> {
-    let load = async || match trial {
-        Some(hash) => runner.trial(agent, version, trial::kept(&runner.db, hash).await?).await,
-        None => runner.cached(agent, Some(version)).await,
-    };
-    let mut assignment = load().await?;
-    if assignment.awaits_auto {
-        if let Err(error) = runner.choose_auto().await {
-            return Ok((assignment, Some(unavailable(error)?)));
-        }
-        assignment = load().await?;
-    }
-    let unpriced = assignment.check_prices().err();
-    Ok((assignment, unpriced.map(|error| Failure::new(Reason::Budget, error.to_string()))))
-}
-
-fn unavailable(error: Error) -> Result<Failure> {
-    match error {
-        Error::Invalid(cause) | Error::NotFound(cause) => Ok(Failure::new(Reason::ModelUnavailable, cause)),
-        Error::Faults(_) => Ok(Failure::new(Reason::TemplateError, error.to_string())),
-        other => Err(other),
-    }
 }

@@ -19,8 +19,15 @@ fn verdict(stop: Stop, caller: Caller, timeout: Duration, now: Timestamp) -> Res
         (Stop::Failed(failure), _) => Verdict::Failed(failure),
         (Stop::Crowded, _) => Verdict::Later { until: Some(now + CROWDED_WAIT), rate_limited: false },
         (Stop::Halted(halt), Caller::Cell { .. }) => Verdict::Halted(halt),
-        (Stop::Halted(halt), Caller::Waiting { .. }) => Verdict::Failed(halt.failure),
+        (Stop::Halted(halt), _) => Verdict::Failed(halt.failure),
         (Stop::RateLimited { .. }, Caller::Cell { .. }) => Verdict::Later { until: None, rate_limited: true },
+        (Stop::RateLimited { failure, until }, Caller::Step { gives_up_at }) => {
+            if until < gives_up_at {
+                Verdict::Later { until: None, rate_limited: true }
+            } else {
+                Verdict::Failed(failure)
+            }
+        }
         (Stop::RateLimited { failure, until }, Caller::Waiting { limited_since, .. }) => {
             if until < limited_since.unwrap_or(now) + timeout {
                 Verdict::Later { until: Some(until), rate_limited: true }
@@ -81,6 +88,7 @@ impl Work<'_> {
         Ok(Turn {
             warned: ended && !self.warnings.is_empty(),
             verdict,
+            fallback,
             writes: self.writes,
             spent: self.spent,
         })

@@ -176,9 +176,10 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
             }
         }
     }
+    let decided = all.decide(&mut tx).await?;
     all.apply(&mut tx).await?;
     tx.commit().await?;
-    if all.touches(&ENQUEUE) || all.touches(&RELEASE) {
+    if decided || all.touches(&ENQUEUE) || all.touches(&RELEASE) {
         signals.claimable.send_replace(());
     }
     let watched = signals.batches();

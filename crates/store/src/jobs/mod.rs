@@ -4,16 +4,19 @@
 mod chores;
 mod claim;
 mod committer;
+mod decider;
 mod line;
 mod worker;
 
 use std::{pin::Pin, sync::Arc, time::Duration};
 
 pub use chores::{CHORES_JOB, Chore, Chores};
+pub use decider::Decider;
+pub(crate) use decider::Undecided;
 pub use worker::{Scope, Worker};
 
 use self::committer::{Change, Committer};
-use crate::{Conn, Db, Error, Result, Statement, Writes, params, take_ids};
+use crate::{Conn, Db, Error, Result, Statement, Writes, batch, params, take_ids};
 
 /// The queue of work that calls nothing outside.
 pub const INTERNAL: &str = "internal";
@@ -171,6 +174,11 @@ impl Batch {
     /// For jobs that nobody counts, awaits or cancels together.
     pub const NONE: Self = Self(i64::MIN);
 
+    /// The batch of one journey entry. [`Self::new`] never counts this high.
+    pub fn of_entry(entry: i64) -> Self {
+        Self(1 << 62 | entry)
+    }
+
     pub async fn new(conn: &mut Conn) -> Result<Self> {
         take_ids(conn, "batches", 1).await.map(Self)
     }
@@ -209,11 +217,12 @@ impl Batch {
 
     /// Deletes its jobs that are not running.
     pub async fn cancel_waiting(self, conn: &mut Conn) -> Result<()> {
-        sqlx::query("DELETE FROM jobs WHERE batch = $1 AND holder IS NULL")
-            .bind(self.0)
-            .execute(conn)
-            .await?;
-        Ok(())
+        Self::cancel_all_waiting(conn, &[self]).await
+    }
+
+    pub async fn cancel_all_waiting(conn: &mut Conn, batches: &[Self]) -> Result<()> {
+        let batches: Vec<_> = batches.iter().map(|batch| batch.0.into()).collect();
+        batch::execute(conn, "DELETE FROM jobs WHERE batch IN ({list}) AND holder IS NULL", 1, &batches).await
     }
 
     /// Deletes its jobs. Whatever they were about to commit is fenced off.
