@@ -12,6 +12,7 @@ mod files;
 mod harness;
 mod limits;
 mod outcomes;
+mod people;
 mod prompts;
 mod providers;
 mod render;

@@ -46,6 +46,8 @@ pub struct Contents {
     /// The highest place that was ever given.
     pub(crate) places: Place,
     pub(crate) bytes: u64,
+    /// Counts writes by API, so that a copy that missed one can tell.
+    pub(crate) rewrites: u64,
 }
 
 impl Catalog {

@@ -101,24 +101,30 @@ impl Catalogs {
     }
 
     pub async fn delete(&self, name: &str, id: &str) -> Result<()> {
-        let mut tx = self.db.begin().await?;
-        let mut catalog = Catalog::open_to_change(&mut tx, name).await?;
-        let place = catalog.place_of(&mut tx, id).await?;
-        catalog.items().delete(&mut tx, [place].into_iter()).await?;
-        catalog.contents.items -= 1;
-        catalog.save_contents(&mut tx).await?;
-        self.settle(tx, catalog, place).await.map(drop)
+        match self.delete_items(name, &[id]).await? {
+            0 => Err(Error::NotFound(format!("the catalog {name:?} has no item {id:?}"))),
+            _ => Ok(()),
+        }
     }
 
-    /// Brings the item's cells up to date in the same commit, so that no answer to its old inputs can land.
-    async fn settle(&self, mut tx: Tx, catalog: Catalog, place: Place) -> Result<Option<ShownItem>> {
+    async fn settle(&self, tx: Tx, catalog: Catalog, place: Place) -> Result<Option<ShownItem>> {
+        Ok(self.settle_all(tx, catalog, vec![place]).await?.pop())
+    }
+
+    /// Brings the items' cells up to date in the same commit, so that no answer to their old inputs can land.
+    pub(crate) async fn settle_all(
+        &self,
+        mut tx: Tx,
+        catalog: Catalog,
+        places: Vec<Place>,
+    ) -> Result<Vec<ShownItem>> {
         let mut sheet = Sheet::load(&mut tx, &self.runner, catalog.into()).await?;
-        let (row, asked) = sheet.reconcile(&mut tx, Span::Only(&[place]), None).await?;
+        let (rows, asked) = sheet.reconcile(&mut tx, Span::Only(&places), None).await?;
         if asked {
             fields::wake(&mut tx, &sheet.catalog, self.db.clock.millis()).await?;
         }
         tx.commit().await?;
-        Ok(row.into_iter().next().map(|row| sheet.show(row)))
+        Ok(rows.into_iter().map(|row| sheet.show(row)).collect())
     }
 }
 
@@ -154,7 +160,7 @@ pub(crate) async fn forget_lost_columns(tx: &mut Tx, before: &Catalog) -> Result
     Ok(())
 }
 
-async fn save_edits(tx: &mut Tx, catalog: &Catalog, place: Place, edits: &Edits) -> Result<()> {
+pub(crate) async fn save_edits(tx: &mut Tx, catalog: &Catalog, place: Place, edits: &Edits) -> Result<()> {
     if edits.is_empty() {
         return catalog.edits().delete(tx, [place].into_iter()).await;
     }

@@ -6,6 +6,7 @@ mod destination;
 mod edit;
 mod enrich;
 mod export;
+pub mod feed;
 pub mod fields;
 pub mod fill;
 pub mod import;
@@ -75,10 +76,10 @@ impl From<serde_json::Error> for Error {
 pub async fn pulse(db: &Db) -> errand_store::Result<i64> {
     let query = sqlx::query_scalar(
         "SELECT (SELECT COALESCE(CAST(SUM(revision) AS BIGINT), 0) FROM catalogs)
-              + (SELECT COALESCE(CAST(SUM(progress + LENGTH(standing)) AS BIGINT), 0) FROM uploads)
               + (SELECT COUNT(halt) FROM fills)",
     );
-    Ok(query.fetch_one(db.reader()).await?)
+    let own: i64 = query.fetch_one(db.reader()).await?;
+    Ok(own + errand_store::uploads::pulse(db, import::TARGET).await?)
 }
 
 /// Deletes old uploads, replaced imports and discarded fields.

@@ -3,6 +3,9 @@
 use errand_store::{Conn, Db, Result, batch, params};
 use sqlx::AssertSqlSafe;
 
+/// How many rows one transaction should delete.
+const DELETED_AT_ONCE: usize = 16_384;
+
 /// Where an item stands in its catalog, from 1.
 pub(crate) type Place = u32;
 
@@ -25,17 +28,11 @@ pub(crate) enum Span<'a> {
 pub(crate) struct Table {
     name: &'static str,
     owner: i64,
-    /// How many of its rows one transaction should delete.
-    deleted_at_once: usize,
 }
 
 impl Table {
     pub fn new(name: &'static str, owner: i64) -> Self {
-        Self { name, owner, deleted_at_once: 16_384 }
-    }
-
-    pub fn of_large_rows(self) -> Self {
-        Self { deleted_at_once: 16, ..self }
+        Self { name, owner }
     }
 
     /// The place of the `count`th row after `after`, or the highest place if there are fewer.
@@ -83,7 +80,7 @@ impl Table {
     pub async fn delete_all(self, db: &Db) -> Result<()> {
         let (sql, mut after) = (format!("DELETE FROM {} WHERE id > $1 AND id <= $2", self.name), 0);
         while after < Place::MAX {
-            let last = self.reach(&mut *db.reader().acquire().await?, after, self.deleted_at_once).await?;
+            let last = self.reach(&mut *db.reader().acquire().await?, after, DELETED_AT_ONCE).await?;
             let delete = sqlx::query(AssertSqlSafe(sql.as_str()))
                 .bind(id(self.owner, after))
                 .bind(id(self.owner, last));

@@ -9,6 +9,17 @@ use serde_json::{Map, Value};
 
 use crate::{People, ProfileId};
 
+/// The events that Errand names itself.
+pub const OWN_EVENTS: [&str; 7] = [
+    "purchase",
+    "message_sent",
+    "message_delivered",
+    "message_clicked",
+    "message_received",
+    "subscribed",
+    "unsubscribed",
+];
+
 macro_rules! insert {
     ($rows:literal) => {
         concat!("INSERT INTO activity (profile, name, at, revenue, properties) ", $rows)

@@ -2,6 +2,8 @@
 
 use phonenumber::{Mode, country};
 
+use crate::attributes::excerpt;
+
 pub fn email(text: &str) -> Result<String, String> {
     let text = text.trim();
     let is_plain = |c: char| !c.is_whitespace() && !c.is_control() && !"@<>()[],;:\"\\".contains(c);
@@ -10,17 +12,19 @@ pub fn email(text: &str) -> Result<String, String> {
         Some((name, host)) if text.len() <= 254 && is_part(name) && is_part(host) && host.contains('.') => {
             Ok(text.to_owned())
         }
-        _ => Err(format!("{text:.80?} is not an email address")),
+        _ => Err(format!("{:?} is not an email address", excerpt(text))),
     }
 }
 
-/// Whether `code` is two letters that name a country with phone numbers.
-pub fn is_country(code: &str) -> bool {
-    region(code).is_some()
+/// Whether it is the code or the English name of a country with phone numbers.
+pub fn is_country(name: &str) -> bool {
+    region(name).is_some()
 }
 
-fn region(code: &str) -> Option<country::Id> {
-    code.trim().to_uppercase().replace("UK", "GB").parse().ok()
+fn region(name: &str) -> Option<country::Id> {
+    let letters: String = name.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_uppercase).collect();
+    let code = if letters == "UK" { "GB" } else { &letters };
+    code.parse().ok().or_else(|| code.parse::<celes::Country>().ok()?.alpha2.parse().ok())
 }
 
 /// As E.164. A number without its country code is read as one of `country`.
@@ -31,7 +35,7 @@ pub fn phone(text: &str, country: Option<&str>) -> Result<String, String> {
         && (6..=17).contains(&digits.len())
         && text.trim_start_matches(['(', '+']).chars().all(|c| c.is_ascii_digit() || is_punctuation(c));
     if !is_number {
-        return Err(format!("{text:.80?} is not a phone number"));
+        return Err(format!("{:?} is not a phone number", excerpt(text)));
     }
     let valid = |region, text: &str| {
         let number = phonenumber::parse(region, text).ok().filter(phonenumber::is_valid)?;
@@ -73,6 +77,10 @@ mod tests {
             ("14155550123", None, Some("+14155550123")),
             ("+44 (0)20 7946 0018", None, Some("+442079460018")),
             ("020 7946 0018", Some("UK"), Some("+442079460018")),
+            ("020 7946 0018", Some("United Kingdom"), Some("+442079460018")),
+            ("030 901820", Some("Germany"), Some("+4930901820")),
+            ("415 555 0123", Some("U.S.A."), Some("+14155550123")),
+            ("415 555 0123", Some("United States"), Some("+14155550123")),
             ("0044 20 7946 0018", Some("US"), Some("+442079460018")),
             ("+39 06 6988 1234", None, Some("+390669881234")),
             ("4155550123", None, None),

@@ -30,10 +30,18 @@ pub fn is_standard(name: &str) -> bool {
     STANDARD.iter().any(|(known, _)| *known == name)
 }
 
+/// The start of someone's text, for a message about it.
+pub fn excerpt(text: &str) -> &str {
+    &text[..text.floor_char_boundary(80)]
+}
+
 /// Checks the name of an attribute or an event.
 pub fn check_name(name: &str) -> Result<(), String> {
     if name.trim().is_empty() || name.len() > 255 || name.contains(char::is_control) {
-        return Err(format!("{name:.80?} cannot be a name: use 1 to 255 bytes, with no control characters"));
+        return Err(format!(
+            "{:?} cannot be a name: use 1 to 255 bytes, with no control characters",
+            excerpt(name)
+        ));
     }
     Ok(())
 }
@@ -56,7 +64,9 @@ pub(crate) fn members_weight(members: &Map<String, Value>, depth: usize) -> usiz
 /// Takes out the values that no profile could hold, and says why for each, so that the rest can be
 /// written. `country` is for a phone number that comes with none.
 pub fn sift(attributes: &mut Map<String, Value>, country: Option<&str>) -> Vec<String> {
-    let own = attributes.get("country").and_then(Value::as_str).filter(|code| address::is_country(code));
+    // A country that is named but not known is still not the default one.
+    let own = attributes.get("country").and_then(Value::as_str).filter(|name| !name.trim().is_empty());
+    let had_phone = attributes.contains_key("phone");
     let (country, mut faults) = (own.or(country).map(str::to_owned), Vec::new());
     attributes.retain(|name, value| {
         let checked = match Medium::of_attribute(name) {
@@ -66,6 +76,14 @@ pub fn sift(attributes: &mut Map<String, Value>, country: Option<&str>) -> Vec<S
         };
         checked.map_err(|fault| faults.push(fault)).is_ok()
     });
+    if had_phone && !attributes.contains_key("phone") {
+        // The yes was for the number that could not be read, not for any that they have now.
+        let is_no =
+            |state: &Value| state.as_str().and_then(Subscription::parse) == Some(Subscription::Unsubscribed);
+        attributes.retain(|name, state| {
+            !Medium::of_attribute(name).is_some_and(Medium::needs_opt_in) || is_no(state)
+        });
+    }
     faults
 }
 

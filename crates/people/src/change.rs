@@ -34,6 +34,11 @@ pub enum Who {
 }
 
 impl Who {
+    /// Why a change to them is refused if there is no such person.
+    pub fn unknown(&self) -> String {
+        format!("no profile has {self}")
+    }
+
     pub fn creates(&self) -> bool {
         match self {
             Self::Id(_) => false,

@@ -148,6 +148,13 @@ impl Profile {
         self.subscription(medium, None).or((!medium.needs_opt_in()).then_some(Subscription::Subscribed))
     }
 
+    /// The media on which they have an address and consent.
+    pub fn reachable(&self) -> impl Iterator<Item = Medium> {
+        let can =
+            |medium: &Medium| !self.addresses(*medium).is_empty() && self.consent(*medium, None).is_ok();
+        Medium::ALL.into_iter().filter(can)
+    }
+
     pub fn choices(&self) -> &[Choice] {
         &self.reach.choices
     }

@@ -4,7 +4,7 @@ use errand_store::{Conn, Problem, Result, Spec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Medium, Topic};
+use crate::{Medium, Topic, attributes::excerpt};
 
 /// A list that people join and leave. Nobody is in it until they join.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -53,7 +53,7 @@ impl Groups {
     pub fn topic(&self, id: &str) -> Result<Topic, String> {
         let found = self.0.iter().find(|(name, spec)| name == id || spec.api_id.as_deref() == Some(id));
         let (name, spec) =
-            found.ok_or_else(|| format!("no subscription group has the name or api_id {id:.80?}"))?;
+            found.ok_or_else(|| format!("no subscription group has the name or api_id {:?}", excerpt(id)))?;
         Ok(Topic { medium: spec.medium, group: Some(name.clone()) })
     }
 }

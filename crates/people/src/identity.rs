@@ -1,18 +1,71 @@
 //! Erasing people, and merging two profiles of one person.
 
 use errand_store::{Conn, Error, Result, batch, take_ids};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use crate::{
-    Medium, People, Profile, ProfileId,
+    Change, Medium, People, Profile, ProfileId, Who,
     apply::{CREATED, Desk},
 };
 
 /// Counts the profiles that were erased or merged away.
 const GONE: &str = "profiles gone";
 
+/// Narrows down the people who share an address.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum Priority {
+    /// Those with an external id.
+    Identified,
+    Unidentified,
+    MostRecentlyUpdated,
+    LeastRecentlyUpdated,
+}
+
 impl People {
+    /// The one person at an address who is left after each of `priorities`; nobody if several are.
+    pub async fn single_out(
+        conn: &mut Conn,
+        medium: Medium,
+        address: &str,
+        priorities: &[Priority],
+    ) -> Result<Option<ProfileId>> {
+        let ids = Self::at_address(conn, medium, address).await?;
+        let mut left: Vec<_> = Profile::load_many(conn, &ids).await?.into_values().collect();
+        for priority in priorities {
+            let times = || left.iter().map(|one| one.updated_at);
+            let (first, last) = (times().min(), times().max());
+            left.retain(|one| match priority {
+                Priority::Identified => one.external_id.is_some(),
+                Priority::Unidentified => one.external_id.is_none(),
+                Priority::MostRecentlyUpdated => Some(one.updated_at) == last,
+                Priority::LeastRecentlyUpdated => Some(one.updated_at) == first,
+            });
+        }
+        Ok(if let [one] = &left[..] { Some(one.id) } else { None })
+    }
+
+    /// Gives an external id to someone who has none, or merges them into whoever has it.
+    pub async fn identify(&self, id: ProfileId, external_id: String) -> Result<Result<(), String>> {
+        let Err(fault) =
+            self.apply(vec![(Who::Id(id), Change::Identify(external_id.clone()))]).await?.remove(0)
+        else {
+            return Ok(Ok(()));
+        };
+        let mut conn = self.db.reader().acquire().await?;
+        let own = Profile::load_many(&mut conn, &[id]).await?.remove(&id);
+        let holder = Self::find(&mut conn, &Who::External { id: external_id, create: false }).await?;
+        drop(conn);
+        match holder.filter(|_| own.is_some_and(|own| own.external_id.is_none())) {
+            Some(holder) => self.merge(id, holder).await.map(Ok),
+            None => Ok(Err(fault)),
+        }
+    }
+
     /// The highest id given out, and how many profiles there are.
-    pub(crate) async fn census(conn: &mut Conn) -> Result<(i64, u64)> {
+    pub async fn census(conn: &mut Conn) -> Result<(i64, u64)> {
         let query = sqlx::query_as("SELECT name, next - 1 FROM sequences WHERE name IN ($1, $2)");
         let rows: Vec<(String, i64)> = query.bind(CREATED).bind(GONE).fetch_all(conn).await?;
         let count = |name| rows.iter().find(|(found, _)| found == name).map_or(0, |(_, count)| *count);

@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use axum::{
     Router,
     extract::State,
-    http::{Method, Uri, header},
+    http::{HeaderMap, Method, Uri, header},
     response::{IntoResponse, Response},
 };
 use tower_http::compression::CompressionLayer;
@@ -41,7 +41,16 @@ pub(crate) fn service(app: &App) -> Router {
     Router::new().fallback(file).layer(CompressionLayer::new()).with_state(app.clone())
 }
 
-async fn file(State(app): State<App>, method: Method, uri: Uri) -> Result<Response> {
+/// Whether a person is opening a page, rather than a program calling a route at the same address.
+pub(crate) fn is_visit(method: &Method, headers: &HeaderMap) -> bool {
+    let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    // A proxy's own sign-in adds other schemes.
+    let scheme = headers.get(header::AUTHORIZATION).and_then(|value| value.as_bytes().get(..7));
+    let has_key = scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"bearer "));
+    method == Method::GET && accepted.contains("text/html") && !has_key
+}
+
+pub(crate) async fn file(State(app): State<App>, method: Method, uri: Uri) -> Result<Response> {
     let (assets, path) = (&app.options.console, uri.path().trim_start_matches('/'));
     let unknown =
         || ApiError::not_found(format!("there is no route {method} /{path}; see /api/v1/openapi.json"));

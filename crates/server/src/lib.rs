@@ -3,6 +3,7 @@
 
 mod api;
 mod app;
+mod braze;
 mod console;
 mod guard;
 mod http;

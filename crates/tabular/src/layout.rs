@@ -41,6 +41,9 @@ pub struct Column {
     /// The order of day and month, where a date depends on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_order: Option<DateOrder>,
+    /// What kind of JSON it was declared to hold, such as `array`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<String>,
     /// The file has a space after each separator, which is no part of the value.
     pub padded: bool,
     /// Every cell was blank, so `kind` is only a default.

@@ -25,22 +25,21 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     job::{UPLOAD_JOB, Uploads},
     report::Report,
-    upload::{Receiver, Upload},
+    upload::Upload,
 };
 pub(crate) use self::{
     keys::key_of,
     stage::{StagedItem, stage_whole},
     sweep::{delete_expired, sweep},
+    upload::TARGET,
 };
 use self::{merge::Merge, rejection::Rejection, rules::Rules};
 use crate::{Catalog, CatalogSpec, Catalogs, Error, Result, edit, fields};
 
-/// How long an upload waits to be committed.
-const KEPT_MILLIS: i64 = 24 * 3_600_000;
 /// How long a replaced import stays for those who are reading it.
 const LINGER_MILLIS: i64 = 10 * 60_000;
-/// How often a merge is done over because items were added or deleted meanwhile.
-const MOST_TRIES: usize = 5;
+/// How often a merge is done over because items were added, deleted or rewritten meanwhile.
+pub(crate) const MOST_TRIES: usize = 5;
 
 /// How a file goes into a catalog. Whatever is left out is taken from the file and the catalog.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -123,7 +122,7 @@ impl Catalogs {
     }
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     definitions::check_name(name).map_err(|fault| Error::invalid(format!("the catalog's name {fault}")))
 }
 
@@ -198,7 +197,7 @@ async fn define(db: &Db, tx: &mut Tx, name: &str, author: &str) -> Result<()> {
     Ok(spec.take_effect(tx, name, db.clock.millis()).await?)
 }
 
-async fn show(db: &Db, tx: &mut Tx, before: &Catalog, import: &Catalog) -> Result<()> {
+pub(crate) async fn show(db: &Db, tx: &mut Tx, before: &Catalog, import: &Catalog) -> Result<()> {
     let now = db.clock.millis();
     import.save_contents(tx).await?;
     sqlx::query("UPDATE catalogs SET import = $2 WHERE id = $1")

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use errand_store::{Conn, Db, batch, params, take_ids};
+use errand_store::{Conn, Db, batch, params, take_ids, uploads::KEPT_MILLIS};
 use errand_tabular::{Cell, ReadOptions, Reader};
 use tokio::sync::mpsc;
 
-use super::{KEPT_MILLIS, Rejection, Rules, keys::Uniqueness};
+use super::{Rejection, Rules, keys::Uniqueness};
 use crate::{
     Catalog, Error, Result,
     catalog::{CHUNK_BYTES, CHUNK_ITEMS, Contents},
@@ -33,7 +33,7 @@ impl StagedItem {
 }
 
 impl Catalog {
-    pub(super) async fn begin_import(db: &Db, name: &str, upload: Option<i64>) -> Result<Self> {
+    pub(crate) async fn begin_import(db: &Db, name: &str, upload: Option<i64>) -> Result<Self> {
         let mut tx = db.begin().await?;
         let import = take_ids(&mut tx, "imports", 1).await?;
         sqlx::query("INSERT INTO imports (id, catalog, upload, expires_at) VALUES ($1, $2, $3, $4)")

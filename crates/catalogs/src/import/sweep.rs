@@ -1,6 +1,6 @@
 //! Deleting imports that no catalog shows.
 
-use errand_store::{Db, Result, jobs::Batch};
+use errand_store::{Db, Result, jobs::Batch, uploads};
 
 use super::Rejection;
 use crate::{fill, places::Table};
@@ -16,14 +16,13 @@ pub(crate) async fn sweep(db: &Db, name: &str) -> Result<()> {
 }
 
 pub(crate) async fn delete_expired(db: &Db) -> Result<()> {
-    let expired = |sql| sqlx::query_scalar::<_, i64>(sql).bind(db.clock.millis()).fetch_all(db.reader());
-    for upload in expired("SELECT id FROM uploads WHERE expires_at <= $1").await? {
+    for upload in uploads::expired(db, super::TARGET).await? {
         super::upload::delete(db, upload).await?;
     }
     // A command that holds the lock may be enriching a file for days.
     let unused = "SELECT id FROM imports WHERE expires_at <= $1 AND id NOT IN (SELECT import FROM catalogs)
                   AND NOT EXISTS (SELECT 1 FROM locks WHERE name = 'catalog/' || catalog)";
-    for import in expired(unused).await? {
+    for import in sqlx::query_scalar(unused).bind(db.clock.millis()).fetch_all(db.reader()).await? {
         delete(db, import).await?;
     }
     Ok(())

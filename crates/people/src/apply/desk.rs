@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{edit::Edit, opt_outs::OptOuts};
 use crate::{
-    Choice, Happening, Medium, Profile, ProfileId, What, activity, attributes,
+    Choice, Happening, Medium, Profile, ProfileId, Topic, What, activity, attributes,
     keys::{self, Key},
     people::Listeners,
 };
@@ -172,6 +172,17 @@ impl Desk {
             }
         }
         self.people.insert(id, profile);
+    }
+
+    /// Takes back the news of a yes that an earlier opt-out overrides.
+    pub(super) fn retract_yes(&mut self, id: ProfileId, topic: &Topic) {
+        self.happenings.retain(|happening| match &happening.what {
+            What::Event { name, properties, .. } if happening.profile == id && name == "subscribed" => {
+                let fact = |name| properties.get(name).and_then(Value::as_str);
+                (fact("medium"), fact("group")) != (Some(topic.medium.as_str()), topic.group.as_deref())
+            }
+            _ => true,
+        });
     }
 
     /// Lets go of a profile that has been deleted.

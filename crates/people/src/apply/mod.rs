@@ -72,7 +72,7 @@ async fn subject(
     if let Some(profile) = found.and_then(|id| desk.people.get(&id)) {
         return Ok(Ok(profile.clone()));
     }
-    let Some(key) = key.filter(|_| who.creates()) else { return Ok(Err(format!("no profile has {who}"))) };
+    let Some(key) = key.filter(|_| who.creates()) else { return Ok(Err(who.unknown())) };
     let mut profile = Profile::new(desk.next_id(tx).await?, desk.now);
     match who {
         Who::Id(_) => {}

@@ -65,7 +65,10 @@ impl Desk {
                 continue;
             };
             if !said.contains_key(&(key.clone(), topic.clone())) {
-                ids.iter().for_each(|id| self.opt_out(*id, key, &topic));
+                for &id in ids {
+                    self.retract_yes(id, &topic);
+                    self.opt_out(id, key, &topic);
+                }
             }
         }
 

@@ -78,10 +78,7 @@ impl Field {
         match self {
             Self::Attribute(path) => {
                 let all = &profile.attributes;
-                all.get(path).or_else(|| all.get(standard_for(path)?)).cloned().or_else(|| {
-                    let (name, rest) = path.split_once('.')?;
-                    within(all.get(name)?, rest)
-                })
+                dig(all, path).or_else(|| all.get(standard_for(path)?).cloned())
             }
             Self::ExternalId => profile.external_id.clone().map(Value::from),
             Self::CreatedAt => Some(profile.created_at.to_string().into()),
@@ -91,12 +88,7 @@ impl Field {
                 let joined = profile.choices().iter().filter(|choice| choice.state.is_yes());
                 Some(joined.filter_map(|choice| choice.topic.group.as_deref()).collect())
             }
-            Self::Reachable => {
-                let can = |medium: &Medium| {
-                    !profile.addresses(*medium).is_empty() && profile.consent(*medium, None).is_ok()
-                };
-                Some(Medium::ALL.into_iter().filter(can).map(Medium::as_str).collect())
-            }
+            Self::Reachable => Some(profile.reachable().map(Medium::as_str).collect()),
             Self::Tally(_) | Self::Extra => None,
         }
     }
@@ -105,6 +97,14 @@ impl Field {
 /// The standard attribute that templates know by this name.
 fn standard_for(variable: &str) -> Option<&'static str> {
     STANDARD.iter().find(|(_, known)| *known == variable).map(|(name, _)| *name)
+}
+
+/// The value that has this name or, by its dots, lies within one.
+pub fn dig(values: &serde_json::Map<String, Value>, path: &str) -> Option<Value> {
+    values.get(path).cloned().or_else(|| {
+        let (name, rest) = path.split_once('.')?;
+        within(values.get(name)?, rest)
+    })
 }
 
 /// In a list of objects, it is the list of what each has there.

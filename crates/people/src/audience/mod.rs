@@ -11,10 +11,11 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use self::field::{Field, Tally};
-pub use self::scan::Size;
+pub use self::{field::dig, scan::Size};
 use crate::{Profile, SegmentSpec};
 
 const SEGMENT: &str = "segment";
+const MOST_FACTS: usize = 6;
 const MOST_NESTING: usize = 8;
 /// With those of the segments that it names.
 const MOST_CONDITIONS: usize = 4096;
@@ -77,12 +78,24 @@ impl Audience {
         Condition::new(SEGMENT, Op::Equals, name.into()).map_or(Filter::Any(Vec::new()), Filter::Condition)
     }
 
+    /// The name under which a filter reads a custom attribute.
+    pub fn field_of(attribute: &str) -> String {
+        let is_free = attribute != SEGMENT
+            && matches!(Field::parse(attribute), Ok(Field::Attribute(read)) if read == attribute);
+        if is_free { attribute.to_owned() } else { format!("custom_attribute.{attribute}") }
+    }
+
     pub fn segments_in(filter: &Filter) -> Vec<String> {
         let conditions = filter.conditions().into_iter().filter(|condition| condition.field() == SEGMENT);
         let mut names: Vec<_> = conditions.flat_map(names).collect();
         names.sort();
         names.dedup();
         names
+    }
+
+    /// With each segment replaced by its own filter.
+    pub fn filter(&self) -> &Filter {
+        &self.0.filter
     }
 
     /// The fields that [`Self::matches`] will ask its caller for.
@@ -98,11 +111,41 @@ impl Audience {
         extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
         now: Timestamp,
     ) -> Result<Vec<bool>> {
+        self.read(conn, people, extra, now, |get| self.0.filter.matches(get, now)).await
+    }
+
+    /// Like [`Self::matches`], and says what the first few fields held.
+    pub async fn explain(
+        &self,
+        conn: &mut Conn,
+        people: &[&Profile],
+        extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
+        now: Timestamp,
+    ) -> Result<Vec<(bool, String)>> {
+        let explain = |get: &dyn Fn(&str) -> Option<Value>| {
+            let fact = |(name, _): &(String, Field)| match get(name).filter(|value| !value.is_null()) {
+                Some(value) => format!("{name} is {:.80}", value.to_string()),
+                None => format!("{name} is blank"),
+            };
+            let facts: Vec<_> = self.0.fields.iter().take(MOST_FACTS).map(fact).collect();
+            (self.0.filter.matches(get, now), facts.join(", "))
+        };
+        self.read(conn, people, extra, now, explain).await
+    }
+
+    async fn read<T>(
+        &self,
+        conn: &mut Conn,
+        people: &[&Profile],
+        extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
+        now: Timestamp,
+        with: impl Fn(&dyn Fn(&str) -> Option<Value>) -> T,
+    ) -> Result<Vec<T>> {
         let tallies = self.0.tallies_of(conn, people, now).await?;
         let passes = |(index, profile): (usize, &&Profile)| {
             let figures: Vec<_> =
                 tallies.get(&profile.id).map(|line| line.split('\t').collect()).unwrap_or_default();
-            self.0.passes(profile, &figures, &|name| extra(index, name), now)
+            with(&|name| self.0.get(name, profile, &figures, &|name| extra(index, name)))
         };
         Ok(people.iter().enumerate().map(passes).collect())
     }
@@ -122,15 +165,22 @@ impl Compiled {
         extra: &dyn Fn(&str) -> Option<Value>,
         now: Timestamp,
     ) -> bool {
-        let get = |name: &str| {
-            let place = self.fields.iter().position(|(known, _)| known == name)?;
-            match &self.fields[place].1 {
-                Field::Tally(tally) => tally.measure.value(figures.get(place)?),
-                Field::Extra => extra(name),
-                field => field.value(profile),
-            }
-        };
-        self.filter.matches(&get, now)
+        self.filter.matches(&|name| self.get(name, profile, figures, extra), now)
+    }
+
+    fn get(
+        &self,
+        name: &str,
+        profile: &Profile,
+        figures: &[&str],
+        extra: &dyn Fn(&str) -> Option<Value>,
+    ) -> Option<Value> {
+        let place = self.fields.iter().position(|(known, _)| known == name)?;
+        match &self.fields[place].1 {
+            Field::Tally(tally) => tally.measure.value(figures.get(place)?),
+            Field::Extra => extra(name),
+            field => field.value(profile),
+        }
     }
 }
 

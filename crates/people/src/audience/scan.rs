@@ -64,10 +64,25 @@ impl Audience {
     }
 
     /// The members with an id above `after`, up to and with `last`, in order.
-    pub(crate) async fn between(&self, db: &Db, after: i64, last: i64) -> Result<Vec<ProfileId>> {
+    async fn between(&self, db: &Db, after: i64, last: i64) -> Result<Vec<ProfileId>> {
         let mut members = self.sift(db.clone(), Span::Between(after, last), db.clock.now()).await?.members;
         members.sort_unstable();
         Ok(members)
+    }
+
+    /// The `most` members with the highest ids up to `last`, if there are as many; highest first.
+    pub(crate) async fn newest(&self, db: &Db, mut last: i64, most: usize) -> Result<Vec<ProfileId>> {
+        // A page of a common audience is found at once, and a rare one in steps that keep the readers busy.
+        let (mut found, mut step) = (Vec::new(), (most as i64).min(CHUNK));
+        while last > 0 && found.len() < most {
+            let [low, middle] = [2, 1].map(|steps| (last - steps * step).max(0));
+            let (upper, lower) =
+                tokio::try_join!(self.between(db, middle, last), self.between(db, low, middle))?;
+            found.extend(lower.into_iter().chain(upper).rev());
+            (last, step) = (low, (step * 4).min(CHUNK * STRIDE));
+        }
+        found.truncate(most);
+        Ok(found)
     }
 
     /// Exact for a small workspace, and from a sample for a large one.

@@ -8,7 +8,9 @@ use std::{
 };
 
 use errand_access::{Caller, Who};
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
+use governor::{
+    DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock, middleware::StateInformationMiddleware,
+};
 
 use crate::http::{ApiError, Result};
 
@@ -17,6 +19,10 @@ const STRANGERS: Quota =
     Quota::per_second(NonZeroU32::new(5).unwrap()).allow_burst(NonZeroU32::new(300).unwrap());
 /// How many requests pass between two sweeps for callers who have gone quiet.
 const SWEEP: u32 = 1 << 14;
+
+/// How many more requests the caller may make at once. It is in the extensions of their answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance(pub u32);
 
 pub(super) struct Limits {
     callers: Limit<Who>,
@@ -37,37 +43,39 @@ impl Limits {
         }
     }
 
-    pub fn caller(&self, caller: &Caller) -> Result<()> {
+    pub fn caller(&self, caller: &Caller) -> Result<Allowance> {
         self.callers.count(&caller.who())
     }
 
     pub fn failure(&self, address: IpAddr) -> Result<()> {
-        self.failures.count(&address)
+        self.failures.count(&address).map(drop)
     }
 
     pub fn sign_in(&self, address: IpAddr) -> Result<()> {
-        self.sign_ins.count(&address)
+        self.sign_ins.count(&address).map(drop)
     }
 }
 
 struct Limit<K: Hash + Eq + Clone> {
-    limiter: DefaultKeyedRateLimiter<K>,
+    limiter: DefaultKeyedRateLimiter<K, StateInformationMiddleware>,
     requests: AtomicU32,
     excess: String,
 }
 
 impl<K: Hash + Eq + Clone> Limit<K> {
     fn new(quota: Quota, excess: String) -> Self {
-        Self { limiter: RateLimiter::keyed(quota), requests: AtomicU32::new(1), excess }
+        Self { limiter: RateLimiter::keyed(quota).with_middleware(), requests: AtomicU32::new(1), excess }
     }
 
-    fn count(&self, key: &K) -> Result<()> {
+    fn count(&self, key: &K) -> Result<Allowance> {
         if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(SWEEP) {
             self.limiter.retain_recent();
         }
-        self.limiter.check_key(key).map_err(|refusal| {
-            let wait = refusal.wait_time_from(self.limiter.clock().now());
-            ApiError::rate_limited(format!("{}; try again shortly", self.excess), wait)
-        })
+        self.limiter.check_key(key).map(|state| Allowance(state.remaining_burst_capacity())).map_err(
+            |refusal| {
+                let wait = refusal.wait_time_from(self.limiter.clock().now());
+                ApiError::rate_limited(format!("{}; try again shortly", self.excess), wait)
+            },
+        )
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use self::{
     audit::Audit,
     browser::{Browser, Cookies},
     headers::protect,
+    limits::Allowance,
 };
 use crate::{
     App,
@@ -62,17 +63,19 @@ pub(crate) async fn admit(app: &App, route: &Route, request: Request, next: Next
     }
     let (mut parts, body) = request.into_parts();
     let caller = authenticate(app, &parts).await?;
-    app.guard.limits.caller(&caller)?;
+    let allowance = app.guard.limits.caller(&caller)?;
     if let Access::Scope(scope) = route.access {
         require(&caller, scope)?;
     }
     let auditor = route.audited.then(|| audit::Pending::new(app, route, &caller, &parts));
     parts.extensions.insert(caller);
     let answer = next.run(Request::from_parts(parts, body));
-    match auditor {
-        Some(auditor) => auditor.watch(answer).await,
-        None => Ok(answer.await),
-    }
+    let mut response = match auditor {
+        Some(auditor) => auditor.watch(answer).await?,
+        None => answer.await,
+    };
+    response.extensions_mut().insert(allowance);
+    Ok(response)
 }
 
 /// For a handler whose scope depends on what is asked.

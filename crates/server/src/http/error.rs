@@ -21,6 +21,10 @@ pub(crate) struct ApiError {
     retry_after: Option<Duration>,
 }
 
+/// An error's message, in its response's extensions, for routes that answer in another shape.
+#[derive(Clone)]
+pub(crate) struct Told(pub String);
+
 #[derive(Serialize, JsonSchema)]
 pub(super) struct ErrorBody {
     error: ErrorDetail,
@@ -145,10 +149,11 @@ impl From<serde_json::Error> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
+        let told = axum::Extension(Told(self.message.clone()));
         let error = ErrorDetail { code: self.code(), message: self.message, problems: self.problems };
         let wait = self
             .retry_after
             .map(|wait| [(header::RETRY_AFTER, wait.as_millis().div_ceil(1000).max(1) as u64)]);
-        (self.status, wait, axum::Json(ErrorBody { error })).into_response()
+        (self.status, wait, told, axum::Json(ErrorBody { error })).into_response()
     }
 }

@@ -11,7 +11,7 @@ mod routes;
 
 pub(crate) use self::{
     download::{Download, ExportFormat},
-    error::{ApiError, Result},
+    error::{ApiError, Result, Told},
     input::{FileBody, Idempotency, Path, Query},
     openapi::{Input, Operation, Output},
     output::{Accepted, Created, Json, NoContent},

@@ -8,6 +8,7 @@ use schemars::{
 use serde_json::{Map, Value, json};
 
 use super::{Access, Route, error::ErrorBody};
+use crate::braze::BrazeError;
 
 /// Something that a handler takes.
 pub(crate) trait Input {
@@ -99,13 +100,16 @@ impl Document {
         if !parameters.is_empty() {
             entry["parameters"] = parameters.into();
         }
-        entry["responses"]["4XX"] = json!({"$ref": "#/components/responses/Refused"});
-        entry["responses"]["5XX"] = json!({"$ref": "#/components/responses/Failed"});
+        let errors = if route.is_braze { ["BrazeError"; 2] } else { ["Refused", "Failed"] };
+        for (class, name) in ["4XX", "5XX"].into_iter().zip(errors) {
+            entry["responses"][class] = json!({"$ref": format!("#/components/responses/{name}")});
+        }
         self.paths[&route.path][route.method.as_str().to_lowercase()] = entry;
     }
 
     pub(super) fn finish(mut self) -> Value {
         let error = json!({"application/json": {"schema": self.outputs.subschema_for::<ErrorBody>()}});
+        let braze = json!({"application/json": {"schema": self.outputs.subschema_for::<BrazeError>()}});
         // A type that goes both ways is given as it is read, which is the looser of the two.
         let mut schemas = self.outputs.take_definitions(true);
         schemas.extend(self.inputs.take_definitions(true));
@@ -125,6 +129,7 @@ impl Document {
                 "responses": {
                     "Refused": {"description": "The request was refused. A 429 carries `Retry-After`.", "content": error},
                     "Failed": {"description": "The server failed. A 503 is worth another try.", "content": error},
+                    "BrazeError": {"description": "The request was refused, or the server failed.", "content": braze},
                 },
                 "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
             },

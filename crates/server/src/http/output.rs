@@ -51,7 +51,7 @@ impl Output for NoContent {
     }
 }
 
-impl<T: Output> Output for Result<T> {
+impl<T: Output, E> Output for Result<T, E> {
     fn describe(operation: &mut Operation) {
         T::describe(operation);
     }

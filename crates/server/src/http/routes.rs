@@ -21,7 +21,7 @@ use super::{
     input::LARGEST_BODY,
     openapi::{Described, Document},
 };
-use crate::{App, guard};
+use crate::{App, braze, guard};
 
 /// Who may call a route.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +47,8 @@ pub(crate) struct Route {
     pub summary: &'static str,
     /// Whether a call that succeeds goes in the audit log.
     pub audited: bool,
+    /// Whether it answers in Braze's shapes.
+    pub(super) is_braze: bool,
     pub(super) section: &'static str,
     pub(super) query_names: Vec<String>,
 }
@@ -55,6 +57,7 @@ pub(crate) struct Route {
 pub(crate) struct Routes {
     section: &'static str,
     prefix: &'static str,
+    is_braze: bool,
     table: Vec<(Route, MethodRouter<App>)>,
     pub(crate) document: Document,
 }
@@ -74,6 +77,7 @@ macro_rules! methods {
                 access: access.into(),
                 summary,
                 audited: $audited,
+                is_braze: self.is_braze,
                 section: self.section,
                 query_names: Vec::new(),
             };
@@ -95,6 +99,14 @@ impl Routes {
         self.prefix = prefix;
     }
 
+    /// The routes that `add` adds are at the root, and inside [`braze::frame`].
+    pub fn as_braze(&mut self, add: impl FnOnce(&mut Self)) {
+        let prefix = std::mem::take(&mut self.prefix);
+        self.is_braze = true;
+        add(self);
+        (self.prefix, self.is_braze) = (prefix, false);
+    }
+
     methods! {
         get: GET, audited = false;
         post: POST, audited = true;
@@ -104,6 +116,7 @@ impl Routes {
         patch: PATCH, audited = true;
         delete: DELETE, audited = true;
         put_unaudited: PUT, audited = false;
+        patch_unaudited: PATCH, audited = false;
         delete_unaudited: DELETE, audited = false;
     }
 
@@ -112,19 +125,27 @@ impl Routes {
     }
 
     pub fn into_router(self, app: &App) -> Router {
-        let mut router = Router::new();
+        let (mut router, mut brazes) = (Router::new(), Router::new());
         for (route, handler) in self.table {
-            let (path, route) = (route.path.clone(), Arc::new(route));
+            let (path, is_braze, route) = (route.path.clone(), route.is_braze, Arc::new(route));
             let handler = handler
                 .route_layer(middleware::from_fn_with_state(route.clone(), check_address))
                 .route_layer(middleware::from_fn_with_state((app.clone(), route), admit));
-            router = router.route(&path, handler);
+            if is_braze {
+                brazes = brazes.route(&path, handler);
+            } else {
+                router = router.route(&path, handler);
+            }
         }
         let wrong_method = async |method: Method| {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, format!("this address does not take {method}"))
         };
+        let brazes = brazes
+            .method_not_allowed_fallback(wrong_method)
+            .route_layer(middleware::from_fn_with_state(app.clone(), braze::frame));
         router
             .method_not_allowed_fallback(wrong_method)
+            .merge(brazes)
             .layer(DefaultBodyLimit::max(LARGEST_BODY))
             .layer(CatchPanicLayer::custom(|_| ApiError::internal("a handler panicked").into_response()))
             .with_state(app.clone())

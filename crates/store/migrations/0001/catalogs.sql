@@ -30,18 +30,6 @@ CREATE INDEX items_by_key ON items (import, key) WHERE key IS NOT NULL;
 -- Owned by an import: the rows of its file that it left out.
 CREATE TABLE rejections (id BIGINT PRIMARY KEY, rejection TEXT NOT NULL);
 
-CREATE TABLE uploads (
-    id BIGINT PRIMARY KEY,
-    catalog TEXT NOT NULL,
-    turn BIGINT NOT NULL, -- counts the jobs started for it, of which only the last works
-    progress BIGINT NOT NULL,
-    expires_at BIGINT NOT NULL,
-    standing TEXT -- state, settings and report; null until the whole file is in
-);
-
--- Owned by an upload.
-CREATE TABLE upload_parts (id BIGINT PRIMARY KEY, bytes BYTEA NOT NULL);
-
 -- Owned by a catalog: an item's hand edits, by column name.
 CREATE TABLE edits (id BIGINT PRIMARY KEY, cells TEXT NOT NULL);
 

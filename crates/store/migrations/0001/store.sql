@@ -65,3 +65,19 @@ CREATE TABLE started_once (
     expires_at BIGINT NOT NULL
 );
 CREATE INDEX started_once_by_expiry ON started_once (expires_at);
+
+CREATE TABLE uploads (
+    id BIGINT PRIMARY KEY,
+    target TEXT NOT NULL, -- what the file is for
+    turn BIGINT NOT NULL, -- counts the jobs started for it, of which only the last works
+    progress BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    standing TEXT -- state, settings and report; null until the whole file is in
+);
+
+CREATE TABLE upload_parts (
+    upload BIGINT NOT NULL,
+    part BIGINT NOT NULL,
+    bytes BYTEA NOT NULL,
+    PRIMARY KEY (upload, part)
+);

@@ -1,7 +1,5 @@
 //! Sending a file, reviewing what it would change, and importing it.
 
-use std::cmp::Reverse;
-
 use axum::extract::State;
 use errand_access::Scope::{CatalogsRead as Read, CatalogsWrite as Write};
 use errand_catalogs::import::{Settings, Upload};
@@ -62,7 +60,7 @@ async fn upload_file(
     while let Some(bytes) = body.next().await? {
         receiver.write(&bytes).await?;
     }
-    Ok(Accepted(app.working_on(receiver.finish(once).await?)))
+    Ok(Accepted(app.working_on(app.engine.catalogs.received(&name, receiver, once).await?)))
 }
 
 async fn list_imports(
@@ -73,7 +71,6 @@ async fn list_imports(
     let mut uploads = app.engine.catalogs.uploads(&name).await?;
     let before = paging.cursor()?.unwrap_or(i64::MAX);
     uploads.retain(|&(id, _)| id < before);
-    uploads.sort_by_key(|&(id, _)| Reverse(id));
     Ok(Json(
         paging.page(uploads.into_iter().map(|(_, upload)| upload).collect(), |upload| upload.id.clone())?,
     ))

@@ -94,11 +94,3 @@ async fn delete_item(State(app): State<App>, Path((name, id)): Path<(String, Str
     app.engine.catalogs.delete(&name, &id).await?;
     Ok(NoContent)
 }
-
-impl App {
-    /// Starts at once on the jobs that came with `result`.
-    fn working_on<T>(&self, result: T) -> T {
-        self.worker.wake();
-        result
-    }
-}

@@ -25,9 +25,18 @@ const READS_BY_POST: &[&str] = &[
     "count_audience",
     "sample_audience",
     "export_users",
+    "estimate_journey",
 ];
-/// They start a run of something that the caller must also be able to read.
-const ALSO_NEED: &[(&str, Scope)] = &[("replay_run", Scope::RunsRead)];
+/// They also read, run or send what another scope guards.
+const ALSO_NEED: &[(&str, Scope)] = &[
+    ("replay_run", Scope::RunsRead),
+    ("test_journey", Scope::PeopleRead),
+    ("preview_message", Scope::PeopleRead),
+    ("send_test_message", Scope::PeopleRead),
+    ("send_test_message", Scope::PeopleWrite),
+    ("ship_path", Scope::PeopleWrite),
+    ("ship_path", Scope::RunsStart),
+];
 
 const VIEWER: [&str; 4] = ["definitions:read", "runs:read", "catalogs:read", "people:read"];
 const EDITOR: [&str; 4] = ["definitions:write", "runs:start", "catalogs:write", "people:write"];

@@ -1,4 +1,4 @@
-//! `errand import`.
+//! `errand import catalog`.
 
 use std::path::PathBuf;
 
@@ -13,36 +13,33 @@ use crate::{
     workspace::{Workspace, author},
 };
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Load a CSV, TSV, XLSX or JSON Lines file into a catalog, adding and updating items
-    Catalog {
-        name: String,
-        file: PathBuf,
-        /// The column of unique ids; repeat it for an id of several [default: `id`, if there is one]
-        #[arg(long, value_name = "COLUMN")]
-        id: Vec<String>,
-        /// Identify items by their content, even if there is an `id` column
-        #[arg(long, conflicts_with = "id")]
-        no_id: bool,
-        /// Make the file the whole catalog, removing the items that it lacks
-        #[arg(long)]
-        replace: bool,
-        /// Leave out rows whose id is blank or repeated, instead of stopping
-        #[arg(long)]
-        skip_bad_rows: bool,
-        /// Say what would change, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-        #[arg(long)]
-        json: bool,
-        #[command(flatten)]
-        reading: FileArgs,
-    },
+#[derive(clap::Args)]
+pub struct Args {
+    name: String,
+    file: PathBuf,
+    /// The column of unique ids; repeat it for an id of several [default: `id`, if there is one]
+    #[arg(long, value_name = "COLUMN")]
+    id: Vec<String>,
+    /// Identify items by their content, even if there is an `id` column
+    #[arg(long, conflicts_with = "id")]
+    no_id: bool,
+    /// Make the file the whole catalog, removing the items that it lacks
+    #[arg(long)]
+    replace: bool,
+    /// Leave out rows whose id is blank or repeated, instead of stopping
+    #[arg(long)]
+    skip_bad_rows: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: FileArgs,
 }
 
-pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
-    let Command::Catalog { name, file, id, no_id, replace, skip_bad_rows, dry_run, json, reading } = command;
+pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let Args { name, file, id, no_id, replace, skip_bad_rows, dry_run, json, reading } = args;
     let import = FileImport {
         catalog: &name,
         file: &file,
