@@ -2,10 +2,14 @@
 import {
   IconBook2,
   IconChartBar,
+  IconChartPie,
   IconListDetails,
+  IconRoute,
+  IconSend,
   IconSettings,
   IconSparkles,
   IconTable,
+  IconUsers,
   type TablerIcon,
 } from '@tabler/icons-react';
 
@@ -22,6 +26,10 @@ export interface NavItem {
 export const MAIN_NAV: NavItem[] = [
   { label: 'Agents', to: '/agents', icon: IconSparkles },
   { label: 'Catalogs', to: '/catalogs', icon: IconTable },
+  { label: 'Journeys', to: '/journeys', icon: IconRoute },
+  { label: 'People', to: '/people', icon: IconUsers },
+  { label: 'Segments', to: '/segments', icon: IconChartPie },
+  { label: 'Deliveries', to: '/deliveries', icon: IconSend },
   { label: 'Logs', to: '/logs', icon: IconListDetails },
   { label: 'Usage', to: '/usage', icon: IconChartBar },
 ];
@@ -37,7 +45,11 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Budgets', to: '/settings/budgets' },
   { label: 'Brands', to: '/settings/brands' },
   { label: 'Content blocks', to: '/settings/content-blocks' },
-  { label: 'People', to: '/settings/people', scope: 'access:admin' },
+  { label: 'Channels', to: '/settings/channels' },
+  { label: 'Delivery rules', to: '/settings/delivery-rules' },
+  { label: 'Subscription groups', to: '/settings/subscription-groups' },
+  { label: 'Time zone', to: '/settings/time-zone' },
+  { label: 'Team', to: '/settings/people', scope: 'access:admin' },
   { label: 'API keys', to: '/settings/keys', scope: 'access:admin' },
   { label: 'Audit log', to: '/settings/audit', scope: 'access:admin' },
 ];

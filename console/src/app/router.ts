@@ -4,7 +4,10 @@ import { createRoute, createRouter, redirect } from '@tanstack/react-router';
 import { accessRoutes, accessSettingsRoutes, publicRoutes } from '../access/routes';
 import { agentRoutes } from '../agents/routes';
 import { catalogRoutes } from '../catalogs/routes';
+import { deliveryRoutes } from '../deliveries/routes';
+import { journeyRoutes } from '../journeys/routes';
 import { logRoutes } from '../logs/routes';
+import { peopleRoutes, peopleSettingsRoutes } from '../people/routes';
 import { referenceRoutes } from '../reference/routes';
 import { settingsRoutes } from '../settings/routes';
 import { ErrorPage, NotFoundPage } from '../ui/ErrorPage';
@@ -36,11 +39,19 @@ const routeTree = rootRoute.addChildren([
     home,
     ...agentRoutes,
     ...catalogRoutes,
+    ...journeyRoutes,
+    ...peopleRoutes,
+    ...deliveryRoutes,
     ...logRoutes,
     ...usageRoutes,
     ...referenceRoutes,
     ...accessRoutes,
-    settingsRoute.addChildren([settingsHome, ...settingsRoutes, ...accessSettingsRoutes]),
+    settingsRoute.addChildren([
+      settingsHome,
+      ...settingsRoutes,
+      ...peopleSettingsRoutes,
+      ...accessSettingsRoutes,
+    ]),
     unknown,
   ]),
 ]);

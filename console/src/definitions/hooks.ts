@@ -10,9 +10,14 @@ interface Bodies {
   agent: Schemas['AgentSpec'];
   brand: Schemas['BrandSpec'];
   catalog: Schemas['CatalogSpec'];
+  channel: Schemas['ChannelSpec'];
   content_block: Schemas['ContentBlockSpec'];
   credential: Schemas['CredentialSpec'];
+  delivery_rules: Schemas['DeliveryRulesSpec'];
+  journey: Schemas['JourneySpec'];
   provider: Schemas['ProviderSpec'];
+  segment: Schemas['SegmentSpec'];
+  subscription_group: Schemas['GroupSpec'];
   workspace: Schemas['WorkspaceSpec'];
 }
 

@@ -9,9 +9,14 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
   const pages: Record<string, string> = {
     agent: `/agents/${name}`,
     catalog: `/catalogs/${name}`,
+    journey: `/journeys/${name}`,
     brand: `/settings/brands/${name}`,
+    channel: `/settings/channels/${name}`,
+    delivery_rules: '/settings/delivery-rules',
     content_block: `/settings/content-blocks/${name}`,
     provider: `/settings/providers/${name}`,
+    segment: `/segments/${name}`,
+    subscription_group: `/settings/subscription-groups/${name}`,
     workspace: '/settings/models',
   };
   return pages[kind];
@@ -19,5 +24,7 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
 
 export function scopeToWrite(kind: Kind): Scope {
   if (kind === 'catalog') return 'catalogs:write';
-  return ['provider', 'credential', 'workspace'].includes(kind) ? 'settings:write' : 'definitions:write';
+  return ['provider', 'credential', 'workspace', 'channel', 'delivery_rules'].includes(kind)
+    ? 'settings:write'
+    : 'definitions:write';
 }

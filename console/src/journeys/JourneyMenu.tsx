@@ -6,6 +6,7 @@ import {
   IconArchiveOff,
   IconCopy,
   IconDots,
+  IconListDetails,
   IconPlayerPause,
   IconPlayerPlay,
   IconSend,
@@ -20,7 +21,7 @@ import { confirm } from '../ui/confirm';
 import { MenuLink } from '../ui/links';
 import { notify, notifyError } from '../ui/notify';
 import { StateBadge } from '../ui/StateBadge';
-import type { Status } from './journey';
+import { type JourneyBody, type Status, statusOf } from './journey';
 
 interface Standing {
   name: string;
@@ -39,13 +40,36 @@ const QUESTIONS = {
   },
 };
 
+/** Publishes the published version with another `state`. A newer draft stays the draft. */
+function useRepublish(name: string) {
+  const save = useSaveDefinition('journey');
+  return async (state: JourneyBody['state']) => {
+    const { body, published_body, published, latest } = await queryClient.fetchQuery(
+      definitionQuery('journey', name),
+    );
+    const saved = await save.mutateAsync({
+      name,
+      body: { ...(published_body ?? body), state },
+      after: latest,
+      publish: true,
+    });
+    if (published_body && published !== latest)
+      await save.mutateAsync({ name, body: { ...body, state }, after: saved.latest });
+  };
+}
+
 function useBecome(name: string) {
   const setState = useSetState('journey');
+  const republish = useRepublish(name);
   return async (state: Schemas['DefinitionState']) => {
     const question = state === 'active' ? undefined : QUESTIONS[state];
     if (question && !(await confirm({ title: `${question.action} ${name}?`, ...question }))) return;
     const done = () => notify(`${name} is ${state === 'active' ? 'live again' : state}.`);
-    await setState.mutateAsync({ name, state }).then(done, () => undefined);
+    const changed = await setState.mutateAsync({ name, state }).catch(() => undefined);
+    // A document can say `paused` too.
+    if (changed && state === 'active' && statusOf(changed) === 'paused')
+      await republish('live').then(done, notifyError);
+    else if (changed) done();
   };
 }
 
@@ -76,20 +100,11 @@ export function PauseButton({ name, status }: Standing) {
 export function JourneyMenu({ name, status }: Standing) {
   const canWrite = useCan('definitions:write');
   const become = useBecome(name);
-  const save = useSaveDefinition('journey');
+  const republish = useRepublish(name);
   const [duplicating, duplicate] = useDisclosure();
 
   // It comes back as a draft, so that nothing is sent before someone has seen the launch's figures.
-  const bringBack = async () => {
-    const { body, published_body, latest } = await queryClient.fetchQuery(definitionQuery('journey', name));
-    await save.mutateAsync({
-      name,
-      body: { ...(published_body ?? body), state: 'draft' },
-      after: latest,
-      publish: true,
-    });
-    notify(`${name} is back, as a draft.`);
-  };
+  const bringBack = () => republish('draft').then(() => notify(`${name} is back, as a draft.`));
   const item = (label: string, Icon: typeof IconCopy, act: () => unknown) => (
     <Menu.Item leftSection={<Icon size={16} />} onClick={() => act()}>
       {label}
@@ -107,6 +122,13 @@ export function JourneyMenu({ name, status }: Standing) {
         <Menu.Dropdown>
           <MenuLink to="/deliveries" search={{ journey: name }} leftSection={<IconSend size={16} />}>
             See its deliveries
+          </MenuLink>
+          <MenuLink
+            to="/logs"
+            search={{ source: `journey:${name}` }}
+            leftSection={<IconListDetails size={16} />}
+          >
+            See its agents' runs
           </MenuLink>
           {canWrite && (
             <>

@@ -17,6 +17,7 @@ const COLORS: Record<string, string> = {
   fallback: 'yellow',
   skipped: 'yellow',
   unknown: 'yellow',
+  incomplete: 'yellow',
 };
 
 export interface Stop extends Turn {

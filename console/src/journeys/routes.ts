@@ -19,7 +19,17 @@ const gallery = createRoute({
 const journey = createRoute({
   getParentRoute: () => appRoute,
   path: 'journeys/$name',
-  validateSearch: searchParams('tab', 'view', 'version', 'step', 'test', 'entry', 'profile', 'state'),
+  validateSearch: searchParams(
+    'tab',
+    'view',
+    'version',
+    'step',
+    'test',
+    'entry',
+    'profile',
+    'state',
+    'baseline',
+  ),
   remountDeps: ({ params }) => params.name,
   component: lazyRouteComponent(() => import('./editor/JourneyPage'), 'JourneyPage'),
 });

@@ -20,10 +20,10 @@ export const STARTERS: Starter[] = [
     id: 'campaign',
     title: 'Campaign',
     description:
-      'One message to an audience, on a date or when something happens. A short form, with no graph.',
+      'One message to an audience: now, on a date or when something happens. A short form, with no graph.',
     icon: IconSpeakerphone,
     body: (channel) => ({
-      entry: newTrigger('schedule'),
+      entry: { type: 'schedule' },
       steps: [{ id: 'message', type: 'message', channel, subject: 'News from us', body: HELLO }],
     }),
   },

@@ -50,14 +50,14 @@ export const STEP_TYPES: { [Type in StepType]: Offer<Type> } = {
     purpose: 'Split by a yes or no question',
     icon: IconArrowsSplit,
     color: 'blue',
-    blank: { if: '' },
+    blank: {},
   },
   audience_paths: {
     label: 'Audience paths',
     purpose: 'Split by who people are',
     icon: IconArrowsSplit2,
     color: 'blue',
-    blank: { paths: [{ name: 'Group 1', if: '' }] },
+    blank: { paths: [{ name: 'Group 1' }] },
   },
   action_paths: {
     label: 'Action paths',
@@ -121,7 +121,7 @@ function isStep(step: unknown): boolean {
   return !branches || isListOf(step.paths, (path) => isRecord(path) && isText(path.name));
 }
 
-/** A draft is saved whatever is wrong with it. This much must hold for it to have a graph. */
+/** YAML may stand for anything. This much must hold for it to have a graph. */
 export function isDrawable(body: JourneyBody): boolean {
   const sound =
     isRecord(body.entry) && isListOf(body.steps, isStep) && isListOf(body.conversions ?? [], isRecord);

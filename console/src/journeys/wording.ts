@@ -4,12 +4,12 @@ import { OPERATORS } from '../filters/operators';
 import { capitalize, formatValue, plural, sentence } from '../ui/format';
 import type { Step, StepOf, Trigger } from './journey';
 
-export const UNITS = { m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
+export const UNITS = { m: 'minute', h: 'hour', d: 'day', w: 'week', mo: 'month' } as const;
 export type Unit = keyof typeof UNITS;
 
 /** `3d` as its count and unit. Other spellings, such as `1h 30m`, have none. */
 export function readSpan(span: string): [count: number, unit: Unit] | undefined {
-  const [, count, unit] = /^(\d+) ?([mhdw])$/.exec(span) ?? [];
+  const [, count, unit] = /^(\d+) ?(mo|[mhdw])$/.exec(span) ?? [];
   return unit ? [Number(count), unit as Unit] : undefined;
 }
 
@@ -25,7 +25,7 @@ export function filterText(filter: Filter | null | undefined, nested = false): s
     const { field, op, value } = filter;
     const listed = Array.isArray(value);
     const operator = OPERATORS.find((other) => other.op === op && (other.takes === 'list') === listed);
-    return `${field} ${operator?.label ?? op} ${[value].flat().map(formatValue).join(', ')}`.trim();
+    return `${field.replace(/^context\./, '')} ${operator?.label ?? op} ${[value].flat().map(formatValue).join(', ')}`.trim();
   }
   const parts = ['all' in filter ? filter.all : filter.any].flat().map((part) => filterText(part, true));
   const joined = parts.join('all' in filter ? ' and ' : ' or ');
@@ -39,6 +39,18 @@ export const TRIGGERS: Record<Trigger['type'], string> = {
   api: 'Through the API',
 };
 
+const WALL_TIME = new Intl.DateTimeFormat('en-US', {
+  dateStyle: 'medium',
+  timeStyle: 'short',
+  timeZone: 'UTC',
+});
+
+/** It has no zone, so it is shown as it is written. */
+function wallTimeText(at: string): string {
+  const time = Date.parse(`${at}Z`);
+  return Number.isNaN(time) ? formatValue(at) : WALL_TIME.format(time);
+}
+
 export function triggerText(trigger: Trigger): string {
   switch (trigger.type) {
     case 'event':
@@ -46,7 +58,8 @@ export function triggerText(trigger: Trigger): string {
     case 'segment':
       return trigger.segment ? `On joining ${trigger.segment}` : 'Choose a segment';
     case 'schedule': {
-      const start = `${formatValue(trigger.at).replace('T', ' at ')}${trigger.local_time ? ', local time' : ''}`;
+      if (trigger.at == null) return 'Once, at the launch';
+      const start = `${wallTimeText(trigger.at)}${trigger.local_time ? ', local time' : ''}`;
       return trigger.every ? `Every ${trigger.every}, from ${start}` : `Once, on ${start}`;
     }
     default:
@@ -60,10 +73,18 @@ function delayText({ for: span, until, weekday, at }: StepOf<'delay'>): string {
   return `Wait ${[first, clock && `until ${clock}`].filter(Boolean).join(', then ')}`;
 }
 
+/** `Hi {{ ${first_name} | default: 'there' }}` as `Hi [first_name]`. */
+const withoutLiquid = (text: string) =>
+  text
+    .slice(0, 500)
+    .replace(/{%.*?%}|<[^<>]*>/gs, ' ')
+    .replace(/{{(.*?)}}/gs, (_, value: string) => `[${value.split('|')[0]?.match(/\w+/g)?.at(-1) ?? ''}]`)
+    .trim();
+
 export function stepText(step: Step): string {
   switch (step.type) {
     case 'message':
-      return formatValue(step.subject || step.body) || 'Nothing is written yet';
+      return withoutLiquid(formatValue(step.subject || step.body)) || 'Nothing is written yet';
     case 'agent':
       return step.agent ? `Ask ${step.agent}, and keep the answer as ${step.save_as}` : 'Choose an agent';
     case 'delay':
@@ -88,9 +109,16 @@ export function stepText(step: Step): string {
 
 /** What came of a step, as the graph's labels have it. */
 export function outcomeText(outcome: string, step?: Step): string {
-  if (outcome === 'then') return 'Yes';
+  if (outcome === 'then' && !(step && 'paths' in step)) return 'Yes';
+  if (outcome === 'control') return 'Control group';
+  if (outcome === 'exited') return 'Left';
   if (outcome === 'else') return step && step.type !== 'decision' ? 'Everyone else' : 'No';
   return step && 'paths' in step && step.paths.some(({ name }) => name === outcome)
     ? outcome
     : sentence(outcome);
 }
+
+const HUNDREDTHS = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+/** It has no sign, since purchases are summed in whatever currency they came in. */
+export const formatRevenue = (amount: number) => HUNDREDTHS.format(amount);

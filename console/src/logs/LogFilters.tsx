@@ -66,11 +66,13 @@ export function LogFilters({ seen }: { seen: Run[] }) {
     .filter((model) => model !== 'auto')
     .sort();
   const catalogs = useDefinitions('catalog').data ?? [];
+  const journeys = useDefinitions('journey').data ?? [];
   const latest = agents.find(({ name }) => name === params.agent)?.latest ?? 0;
   const versions = Array.from({ length: latest + 1 }, (_, back) => String(latest - back));
   const sources = [
     ...SOURCES.keys(),
     ...catalogs.map(({ name }) => `catalog:${name}`),
+    ...journeys.map(({ name }) => `journey:${name}`),
     ...seen.map(({ source }) => source),
   ];
 

@@ -1,15 +1,16 @@
 import { Text } from '@mantine/core';
 
+import { pageOf } from '../definitions/kinds';
 import { formatDateTime, formatDuration, formatMoney, formatNumber } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { Section } from '../ui/Page';
 import { Facts } from '../ui/values';
-import { catalogOf, modelTime, type Run, sourceLabel, versionLabel } from './outcomes';
+import { modelTime, originOf, type Run, sourceLabel, versionLabel } from './outcomes';
 
 function Source({ source }: { source: string }) {
-  const catalog = catalogOf(source);
-  const page: string = `/catalogs/${catalog}`;
-  return catalog ? <TextLink to={page}>{sourceLabel(source)}</TextLink> : sourceLabel(source);
+  const origin = originOf(source);
+  const page = origin && pageOf(origin);
+  return page ? <TextLink to={page}>{sourceLabel(source)}</TextLink> : sourceLabel(source);
 }
 
 function Tokens({ count, part, of }: { count: number; part: number; of: string }) {

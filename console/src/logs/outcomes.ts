@@ -1,5 +1,6 @@
 // Why runs fail, and where they come from, in plain words.
 import type { Schemas } from '../api/client';
+import { capitalize } from '../ui/format';
 
 export type Run = Schemas['Run'];
 export type Reason = Schemas['Reason'];
@@ -75,12 +76,16 @@ export const SOURCES = new Map([
   ['replay', 'Replay'],
 ]);
 
-export const catalogOf = (source: string) => /^catalog:(.+)/.exec(source)?.[1];
+/** The catalog or the journey that a run was for. */
+export function originOf(source: string) {
+  const [, kind, name] = /^(catalog|journey):(.+)/.exec(source) ?? [];
+  return kind && name ? { kind, name } : undefined;
+}
 
 /** Any other source is the name of a file. */
 export function sourceLabel(source: string): string {
-  const catalog = catalogOf(source);
-  return catalog ? `Catalog ${catalog}` : (SOURCES.get(source) ?? source);
+  const origin = originOf(source);
+  return origin ? `${capitalize(origin.kind)} ${origin.name}` : (SOURCES.get(source) ?? source);
 }
 
 export const versionLabel = (version: number) => (version === 0 ? 'Unsaved draft' : `Version ${version}`);

@@ -13,9 +13,10 @@ function effectOn({ used_by, published, state }: Agent): string {
   if (used_by.some(({ kind }) => kind === 'catalog')) {
     return 'New runs use this version at once. Catalog cells keep their values and may be marked outdated; none is filled again until someone asks.';
   }
+  if (used_by.length > 0) return 'Everyone who reaches its step in a journey gets this version at once.';
   return published == null
-    ? 'Once it is published, you can put it on a catalog or call it through the API.'
-    : 'No catalog uses it. Calls through the API get this version at once.';
+    ? 'Once it is published, you can put it on a catalog or in a journey, or call it through the API.'
+    : 'No catalog or journey uses it. Calls through the API get this version at once.';
 }
 
 /** `agent` is as it was when the dialog opened, so that what is published is what was shown. */

@@ -41,7 +41,7 @@ export function Uses({ agent }: { agent: Agent }) {
       ) : (
         <EmptyState icon={IconTable} title="Nothing uses this agent yet" action={toCatalogs}>
           {agent.published == null ? 'Publish it, then add' : 'Add'} it to a catalog as a field, and it fills
-          in a value for each row.
+          in a value for each row. As a journey's step, it writes or decides for each person.
         </EmptyState>
       )}
       <Section

@@ -3,6 +3,7 @@ import { Paper, Stack } from '@mantine/core';
 
 import { Section } from '../../ui/Page';
 import { EntryForm } from '../forms/EntryForm';
+import { knownAtEntry } from '../forms/known';
 import { MessageRules, MessageWords } from '../forms/MessageStep';
 import { problemsOf } from '../graph/scene';
 import { ENTRY, type Step, type StepOf } from '../journey';
@@ -28,7 +29,7 @@ export function Campaign({
     change: (parts: Partial<Step>) => changeStep(step.id, parts),
     problems: own,
     readOnly,
-    known: [],
+    known: knownAtEntry(subject.context),
   };
   return (
     <div className={classes.campaign}>
@@ -53,15 +54,17 @@ export function Campaign({
           </Fields>
         </Section>
       </Stack>
-      <Paper withBorder p="md" className={classes.preview}>
-        <MessagePreview
-          name={journey.name}
-          step={step}
-          known={[]}
-          subject={subject}
-          sound={own.length === 0}
-        />
-      </Paper>
+      {!readOnly && (
+        <Paper withBorder p="md" className={classes.preview}>
+          <MessagePreview
+            name={journey.name}
+            step={step}
+            known={form.known}
+            subject={subject}
+            sound={own.length === 0}
+          />
+        </Paper>
+      )}
     </div>
   );
 }

@@ -32,7 +32,15 @@ import { useUndo } from './useUndo';
 
 const PARENT = { label: 'Journeys', to: '/journeys' } as const;
 const PART_NAMES = { entry: 'trigger', reentry: 're-entry rule', exit: 'exits', api_id: 'API id' };
-const TAB_PARAMS = { version: null, step: null, state: null, profile: null, entry: null, test: null };
+const TAB_PARAMS = {
+  version: null,
+  step: null,
+  state: null,
+  profile: null,
+  entry: null,
+  test: null,
+  baseline: null,
+};
 
 function Editor({ journey }: { journey: Journey }) {
   const { name, latest, published } = journey;
@@ -42,7 +50,7 @@ function Editor({ journey }: { journey: Journey }) {
   const draft = useDraft('journey', journey, readOnly);
   const editing = useUndo(draft);
   const problems = useCheck('journey', name, draft.body);
-  const subject = useSubject(name);
+  const subject = useSubject(name, draft.body.entry?.type === 'event' ? draft.body.entry.event : undefined);
   const [publishing, setPublishing] = useState<Journey>();
   const sideBySide = useMediaQuery('(min-width: 62em)', true, { getInitialValueInEffect: false });
 

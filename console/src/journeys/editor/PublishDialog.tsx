@@ -7,7 +7,8 @@ import { useState } from 'react';
 import { api, type Schemas, unwrap } from '../../api/client';
 import { Diff } from '../../definitions/Diff';
 import { usePublish, useSaveDefinition } from '../../definitions/hooks';
-import { formatMoney, formatNumber, plural, sentence } from '../../ui/format';
+import { formatSize } from '../../people/AudienceSize';
+import { errorMessage, formatMoney, formatNumber, plural, sentence } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { Stat } from '../../ui/Page';
 import { ErrorAlert, Loaded, ProblemList } from '../../ui/states';
@@ -35,8 +36,8 @@ function Reach({ body, estimate }: { body: JourneyBody; estimate: Estimate }) {
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
         <Stat
           label="Audience"
-          value={`${audience.exact ? '' : 'About '}${people(audience.people)}`}
-          hint={`Of ${formatNumber(audience.of)}, as of now`}
+          value={`${formatSize(audience)} ${audience.people === 1 ? 'person' : 'people'}`}
+          hint={`Of ${formatNumber(audience.of)}, ${entry.type === 'schedule' ? 'as of now' : 'who could enter'}`}
         />
         <Stat
           label="Estimated agent cost"
@@ -94,7 +95,8 @@ function WaitingChoice({
       </Radio.Group>
       {value === 'move' && stranded > 0 && (
         <Alert color="yellow" role="note" icon={<IconAlertTriangle size={16} />}>
-          {people(stranded)} will leave the journey, since this version lacks the step that they are at.
+          {people(stranded)} {stranded === 1 ? 'is' : 'are'} at a step that this version lacks. They finish
+          any wait, and go on at the next step that it has.
         </Alert>
       )}
     </>
@@ -106,7 +108,9 @@ export function PublishDialog({ journey, onClose }: { journey: Journey; onClose:
   const { name, body, latest, published, problems } = journey;
   const status = statusOf(journey);
   const launching = status === 'draft';
-  const [waiting, setWaiting] = useState<Waiting>(body.waiting ?? 'move');
+  // A choice that was made for the last version is not this one's.
+  const typed = body.waiting === journey.published_body?.waiting ? undefined : body.waiting;
+  const [waiting, setWaiting] = useState<Waiting>(typed ?? 'move');
   const publish = usePublish('journey', name);
   const save = useSaveDefinition('journey');
   const estimate = useQuery({
@@ -154,6 +158,11 @@ export function PublishDialog({ journey, onClose }: { journey: Journey; onClose:
             {(figures) => (
               <>
                 <Reach body={body} estimate={figures} />
+                {figures.warnings.map((warning) => (
+                  <Alert key={warning} color="yellow" role="note" icon={<IconAlertTriangle size={16} />}>
+                    {errorMessage(warning)}.
+                  </Alert>
+                ))}
                 {figures.waiting > 0 && (
                   <WaitingChoice estimate={figures} value={waiting} onChange={setWaiting} />
                 )}
@@ -174,7 +183,11 @@ export function PublishDialog({ journey, onClose }: { journey: Journey; onClose:
             Keep as a draft
           </Button>
           <Button disabled={!estimate.data} loading={publish.isPending || save.isPending} onClick={go}>
-            {launching ? 'Launch' : 'Publish'}
+            {!launching
+              ? 'Publish'
+              : body.entry.type === 'schedule' && !body.entry.at
+                ? 'Send now'
+                : 'Launch'}
           </Button>
         </Group>
       </Stack>

@@ -92,7 +92,7 @@ export function StepPanel({
 }: StepPanelProps) {
   const { body, setSteps, changeStep } = editing;
   const { id } = step;
-  const known = useKnown(body.steps, id);
+  const known = useKnown(body.steps, id, subject.context);
   const problems = problemsOf({ body, problems: bench.problems }, id);
   const form = { change: (parts: Partial<Step>) => changeStep(id, parts), problems, readOnly, known };
   const counted = figures?.steps[id];
@@ -119,11 +119,16 @@ export function StepPanel({
   return (
     <SidePanel title={sentence(id)} icon={<StepIcon type={step.type} />} actions={remove}>
       {counted && <StepFigures name={journey.name} step={step} figures={counted} />}
-      <LooseProblems problems={problems} loose={['id', 'next', 'then', 'else', 'paths', 'set', 'winner']} />
+      <LooseProblems
+        problems={problems}
+        loose={['id', 'next', 'then', 'else', 'paths', 'set', 'winner'].filter(
+          (part) => part !== 'paths' || step.type !== 'experiment',
+        )}
+      />
       <Fields readOnly={readOnly}>
         <StepFields {...form} value={step} />
       </Fields>
-      {step.type === 'message' && (
+      {step.type === 'message' && !readOnly && (
         <MessagePreview
           name={journey.name}
           step={step}
@@ -139,7 +144,7 @@ export function StepPanel({
           title="Name"
           hint={
             counted &&
-            'Under a new name it is a new step: its figures start again, and those waiting here cannot move to it.'
+            'Under a new name it is a new step: its figures start again, and those who wait here now will pass it by.'
           }
         >
           <NameField name={sentence(id)} label="Step name" fault={fault} onRename={renameTo} />

@@ -6,7 +6,7 @@ import { NumberField } from '../../agents/form/fields';
 import { definitionQuery, usePublishedNames } from '../../definitions/hooks';
 import { errorAt } from '../../definitions/problems';
 import { TextLink } from '../../ui/links';
-import { LiquidField, NameSelect, Part, SpanField } from './fields';
+import { Fault, LiquidField, NameSelect, Part, SpanField, ValueField } from './fields';
 import type { StepForm } from './form';
 import { NamedValues } from './NamedValues';
 
@@ -36,6 +36,7 @@ function Given(form: StepForm<'agent'>) {
         label="Their latest interactions"
         placeholder="None"
         allowDecimal={false}
+        max={100}
         value={include?.interactions}
         error={errorAt(problems, 'include', 'interactions')}
         onChange={(most) => set({ interactions: most ?? undefined })}
@@ -57,6 +58,10 @@ export function AgentStep(form: StepForm<'agent'>) {
   const { value, change, problems } = form;
   const exists = usePublishedNames('agent').includes(value.agent);
   const agent = useQuery({ ...definitionQuery('agent', value.agent), enabled: exists }).data?.published_body;
+  // An input that the agent requires has its field from the start.
+  const required = Object.entries(agent?.inputs ?? {}).filter(([, need]) => need === 'required');
+  const lacking = required.filter(([name]) => !(name in { ...value.input, ...value.include }));
+  const inputs = { ...value.input, ...Object.fromEntries(lacking.map(([name]) => [name, undefined])) };
   return (
     <>
       <NameSelect
@@ -65,7 +70,7 @@ export function AgentStep(form: StepForm<'agent'>) {
         placeholder="Choose one"
         value={value.agent}
         error={errorAt(problems, 'agent')}
-        onChange={(name) => change({ agent: name })}
+        onChange={(name = '') => change({ agent: name })}
       />
       {agent && (
         <Text size="xs" c="dimmed" mt={-6}>
@@ -92,30 +97,38 @@ export function AgentStep(form: StepForm<'agent'>) {
         onChange={(event) => change({ save_as: event.currentTarget.value })}
       />
       <Part title="What the agent sees" hint="It gets these, and nothing else about the person.">
-        <NamedValues
+        <NamedValues<unknown>
           adding="Add an input"
           suggestions={Object.keys(agent?.inputs ?? {})}
-          values={value.input}
+          values={inputs}
           blank=""
-          onChange={(input) => change({ input: unlessEmpty(Object.keys(input)) && input })}
+          onChange={(all) => {
+            const given = Object.entries(all).filter(([, text]) => text !== undefined);
+            change({ input: given.length > 0 ? Object.fromEntries(given) : undefined });
+          }}
         >
           {(name, text, set) => (
-            <LiquidField
+            <ValueField
               form={form}
               at={['input', name]}
               label={`Value of ${name}`}
-              hideLabel
               placeholder="{{ ${first_name} }}"
               value={text}
               onChange={set}
             />
           )}
         </NamedValues>
+        <Fault>
+          {errorAt(
+            problems.filter(({ path }) => path.length === 1),
+            'input',
+          )}
+        </Fault>
         <Given {...form} />
       </Part>
       <Part title="If it fails" hint="The person moves on with the agent's fallback, or else with no answer.">
         <SpanField
-          label="Wait for an answer at most"
+          label="Wait out a busy provider for at most"
           unit="h"
           placeholder="1"
           value={value.max_wait}

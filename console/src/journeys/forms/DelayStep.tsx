@@ -29,7 +29,7 @@ export function DelayStep(form: StepForm<'delay'>) {
           form={form}
           at={['until']}
           label="Wait until"
-          description="A date such as 2027-03-01, or a value that holds one."
+          description="A date such as 2027-03-01, or a value that holds one. If it is past or unreadable, the person leaves the journey."
           placeholder="{{ context.renews_on }}"
           value={value.until}
           onChange={(until) => change({ until })}

@@ -1,5 +1,5 @@
 // What starts a journey for someone.
-import { Checkbox, Select, SimpleGrid, TextInput } from '@mantine/core';
+import { Checkbox, SegmentedControl, Select, SimpleGrid, Text, TextInput } from '@mantine/core';
 
 import { unlessEmpty } from '../../agents/agent';
 import { apiUrl } from '../../api/client';
@@ -14,15 +14,15 @@ import type { Form } from './form';
 
 type Schedule = Extract<Trigger, { type: 'schedule' }>;
 
-function ScheduleFields({ value, change, problems }: Omit<Form<Schedule>, 'readOnly'>) {
+function Calendar({ value, change, problems }: Omit<Form<Schedule>, 'readOnly'>) {
   return (
     <>
-      <SimpleGrid cols={2} spacing={8}>
+      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing={8}>
         <TextInput
           type="datetime-local"
           label={value.every ? 'First on' : 'On'}
-          value={value.at}
-          error={errorAt(problems, 'entry', 'at')}
+          value={value.at ?? ''}
+          error={value.at ? errorAt(problems, 'entry', 'at') : 'Say when'}
           onChange={(event) => change({ at: event.currentTarget.value })}
         />
         <Select
@@ -61,12 +61,39 @@ function ScheduleFields({ value, change, problems }: Omit<Form<Schedule>, 'readO
   );
 }
 
+function ScheduleFields({
+  replace,
+  ...form
+}: Omit<Form<Schedule>, 'readOnly'> & { replace: (entry: Trigger) => void }) {
+  const now = form.value.at == null;
+  return (
+    <>
+      <SegmentedControl
+        aria-label="When"
+        data={[
+          { value: 'now', label: 'Send now' },
+          { value: 'later', label: 'At a set time' },
+        ]}
+        value={now ? 'now' : 'later'}
+        onChange={(when) => replace(when === 'now' ? { type: 'schedule' } : newTrigger('schedule'))}
+      />
+      {now ? (
+        <Text size="xs" c="dimmed">
+          The whole audience enters once, as soon as you launch.
+        </Text>
+      ) : (
+        <Calendar {...form} />
+      )}
+    </>
+  );
+}
+
 function command(name: string): string {
   return [
     `curl ${location.origin}${apiUrl(`/journeys/${name}/entries`)}`,
     '-H "Authorization: Bearer $ERRAND_KEY"',
     `-H 'Content-Type: application/json'`,
-    `-d '{"profile": "...", "context": {}}'`,
+    `-d '{"external_id": "...", "context": {}}'`,
   ].join(' \\\n  ');
 }
 
@@ -102,12 +129,20 @@ export function TriggerForm({ name, value, change, problems }: Form<JourneyBody>
         <NameSelect
           kind="segment"
           label="Segment"
+          description="Those who are in it already at the launch do not enter."
           value={entry.segment}
           error={errorAt(problems, 'entry')}
           onChange={(segment) => set({ segment })}
         />
       )}
-      {entry.type === 'schedule' && <ScheduleFields value={entry} change={set} problems={problems} />}
+      {entry.type === 'schedule' && (
+        <ScheduleFields
+          value={entry}
+          change={set}
+          replace={(other) => change({ entry: other })}
+          problems={problems}
+        />
+      )}
       {entry.type === 'api' && (
         <>
           <TextView label="Example request" text={command(name)} mono />

@@ -12,6 +12,10 @@ import { replaced, type StepForm, without } from './form';
 import classes from './forms.module.css';
 import { NameField } from './NameField';
 
+const MOST_PATHS = 8;
+/** What the server records of those who take no named path. */
+const OUTCOMES = ['else', 'control', 'exited', 'removed'];
+
 interface PathsProps<Path> {
   paths: Path[];
   onChange: (paths: Path[]) => void;
@@ -48,7 +52,7 @@ function Paths<Path extends { name: string }>({
             <Group gap={6} wrap="nowrap" align="flex-start">
               <NameField
                 name={path.name}
-                fault={(name) => (has(name) ? 'That name is taken.' : undefined)}
+                fault={(name) => (has(name) || OUTCOMES.includes(name) ? 'That name is taken.' : undefined)}
                 onRename={(name) => change({ name } as Partial<Path>)}
               />
               {beside?.(path, change)}
@@ -65,7 +69,7 @@ function Paths<Path extends { name: string }>({
           </Stack>
         );
       })}
-      <AddButton onClick={add}>Add a path</AddButton>
+      {paths.length < MOST_PATHS && <AddButton onClick={add}>Add a path</AddButton>}
     </>
   );
 }
@@ -78,7 +82,7 @@ export function DecisionStep({ value, change, problems, known }: StepForm<'decis
         known={known}
         value={value.if}
         error={errorAt(problems, 'if')}
-        onChange={(filter) => change({ if: filter ?? '' })}
+        onChange={(filter) => change({ if: filter })}
       />
     </Part>
   );
@@ -87,14 +91,14 @@ export function DecisionStep({ value, change, problems, known }: StepForm<'decis
 export function AudiencePathsStep({ value, change, problems, known }: StepForm<'audience_paths'>) {
   return (
     <Part title="Paths" hint="A person takes the first that fits.">
-      <Paths ordered paths={value.paths} blank={{ if: '' }} onChange={(paths) => change({ paths })}>
+      <Paths ordered paths={value.paths} blank={{}} onChange={(paths) => change({ paths })}>
         {(path, set, place) => (
           <Condition
             label={`Who takes ${path.name}`}
             known={known}
             value={path.if}
             error={errorAt(problems, 'paths', place)}
-            onChange={(filter) => set({ if: filter ?? '' })}
+            onChange={(filter) => set({ if: filter })}
           />
         )}
       </Paths>

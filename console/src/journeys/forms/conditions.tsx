@@ -8,7 +8,8 @@ import type { Filter } from '../../filters/draft';
 import type { FilterField } from '../../filters/operators';
 import { AudienceInput } from '../../people/AudienceInput';
 import { useEventNames } from '../../people/queries';
-import { Fault, useOutsideEdits } from './fields';
+import { useOutsideEdits } from '../../ui/outsideEdits';
+import { Fault } from './fields';
 
 interface ConditionProps {
   label: string;

@@ -10,10 +10,10 @@ import {
   TextInput,
   Title,
 } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 
+import { typedValue } from '../../agents/form/fields';
 import { useMirror } from '../../agents/form/mirror';
-import { same } from '../../definitions/bodies';
 import { type Kind, usePublishedNames } from '../../definitions/hooks';
 import { problemsAt } from '../../definitions/problems';
 import type { EditorProps } from '../../editors/CodeEditor';
@@ -143,13 +143,12 @@ export function LiquidField({ form, at, value, ...props }: LiquidFieldProps) {
   );
 }
 
-/** For an input that keeps its own copy of a value: a `key` that changes when an undo, say, changes the value. */
-export function useOutsideEdits<Value>(value: Value, onChange: (value: Value) => void) {
-  const [own, setOwn] = useState({ key: 0, value });
-  if (!same(own.value, value)) setOwn({ key: own.key + 1, value });
-  const change = (changed: Value) => {
-    setOwn({ key: own.key, value: changed });
-    onChange(changed);
-  };
-  return [own.key, change] as const;
+/** `true` and `5` are kept as such, so that conditions can compare them. */
+export function ValueField({
+  value,
+  onChange,
+  ...props
+}: Omit<LiquidFieldProps, 'onChange'> & { onChange: (value: unknown) => void }) {
+  const [text, type] = useMirror(value, onChange, formatValue, (typed) => typedValue(typed) ?? '');
+  return <LiquidField hideLabel {...props} value={text} onChange={type} />;
 }

@@ -1,6 +1,6 @@
 import type { Problem } from '../../api/client';
-import type { FilterField } from '../../filters/operators';
 import type { Step, StepOf, StepType } from '../journey';
+import type { Known } from './known';
 
 /** What the form of the entry, or of a step, is given. */
 export interface Form<Value> {
@@ -13,8 +13,7 @@ export interface Form<Value> {
 }
 
 export interface StepForm<Type extends StepType> extends Form<StepOf<Type>> {
-  /** What earlier steps have put in the context, as `context.NAME`. */
-  known: FilterField[];
+  known: Known[];
 }
 
 export type AnyStepForm = Form<Step> & Pick<StepForm<StepType>, 'known'>;

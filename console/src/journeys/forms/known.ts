@@ -1,9 +1,12 @@
 // The values that a step can read: the person's, and those that earlier steps leave in the context.
 import { useQueries } from '@tanstack/react-query';
 
+import type { Values } from '../../agents/agent';
 import { fieldsOf, readShape } from '../../agents/shape';
 import { definitionQuery, usePublishedNames } from '../../definitions/hooks';
 import type { FieldKind, FilterField } from '../../filters/operators';
+import { formatValue } from '../../ui/format';
+import { isRecord } from '../../ui/values';
 import type { Step } from '../journey';
 import { linksOf, upstream } from '../links';
 
@@ -16,17 +19,36 @@ const KINDS: Record<string, FieldKind> = {
 };
 const kindOf = (schema: unknown) => KINDS[readShape(schema).type] ?? 'string';
 
+const choicesOf = (schema: unknown) =>
+  isRecord(schema) && Array.isArray(schema.enum) ? schema.enum.map(formatValue) : undefined;
+
+const fieldOf = (name: string, schema: unknown) => ({
+  name,
+  kind: kindOf(schema),
+  choices: choicesOf(schema),
+});
+
+/** A value in the context, as `context.NAME`. */
+export interface Known extends FilterField {
+  source: 'entry' | 'earlier step';
+}
+
+export const knownAtEntry = (context: Values): Known[] =>
+  Object.entries(context).map(([name, value]) => ({
+    name: `context.${name}`,
+    kind: typeof value === 'object' ? 'json' : (KINDS[typeof value] ?? 'string'),
+    source: 'entry',
+  }));
+
 /** An answer with fields is read by its fields. */
 function answerFields(name: string, output: unknown): FilterField[] {
   const fields = fieldsOf(output);
-  if (!fields) return [{ name, kind: kindOf(output) }];
-  return Object.entries(fields).map(([field, schema]) => ({
-    name: `${name}.${field}`,
-    kind: kindOf(schema),
-  }));
+  if (!fields) return [fieldOf(name, output)];
+  return Object.entries(fields).map(([field, schema]) => fieldOf(`${name}.${field}`, schema));
 }
 
-export function useKnown(steps: Step[], id: string): FilterField[] {
+/** `context` is a sample of what people enter with. */
+export function useKnown(steps: Step[], id: string, context: Values): Known[] {
   const before = upstream(linksOf(steps), id);
   const earlier = steps.filter((step) => step.id !== id && before.has(step.id));
   const agents = usePublishedNames('agent').filter((name) =>
@@ -47,7 +69,11 @@ export function useKnown(steps: Step[], id: string): FilterField[] {
       kind: step.types?.[name] ?? 'string',
     }));
   });
-  return [...new Map(fields.map((field) => [field.name, field])).values()];
+  const all = [
+    ...knownAtEntry(context),
+    ...fields.map((field): Known => ({ ...field, source: 'earlier step' })),
+  ];
+  return [...new Map(all.map((field) => [field.name, field])).values()];
 }
 
 const PERSON = [
@@ -62,9 +88,9 @@ const PERSON = [
 ];
 
 /** For completion in Liquid. */
-export function liquidValues(known: FilterField[]): [path: string, source: string][] {
+export function liquidValues(known: Known[]): [path: string, source: string][] {
   return [
-    ...known.map(({ name }): [string, string] => [name, 'earlier step']),
+    ...known.map(({ name, source }): [string, string] => [name, source]),
     ...PERSON.map((name): [string, string] => [`\${${name}}`, 'person']),
   ];
 }

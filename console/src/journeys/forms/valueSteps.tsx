@@ -2,12 +2,10 @@
 import { Select, TagsInput } from '@mantine/core';
 
 import { renameKey, unlessEmpty } from '../../agents/agent';
-import { NumberField, typedValue } from '../../agents/form/fields';
-import { useMirror } from '../../agents/form/mirror';
+import { NumberField } from '../../agents/form/fields';
 import { errorAt } from '../../definitions/problems';
-import { formatValue } from '../../ui/format';
 import type { StepOf } from '../journey';
-import { Fault, LiquidField, Part } from './fields';
+import { Fault, Part, ValueField } from './fields';
 import type { StepForm } from './form';
 import { NamedValues } from './NamedValues';
 
@@ -29,7 +27,7 @@ export function ContextStep(form: StepForm<'context'>) {
   const types = value.types ?? {};
   return (
     <Part title="Values" hint="Later steps read each as context.NAME.">
-      <NamedValues
+      <NamedValues<unknown>
         adding="Add a value, by its name"
         values={value.set}
         blank=""
@@ -39,23 +37,21 @@ export function ContextStep(form: StepForm<'context'>) {
         beside={(name) => (
           <Select
             aria-label={`Type of ${name}`}
-            w={120}
-            allowDeselect={false}
+            w={132}
+            placeholder="As it comes"
+            clearable
             data={Object.entries(TYPES).map(([type, label]) => ({ value: type, label }))}
-            value={types[name] ?? 'string'}
-            onChange={(type) => change({ types: { ...types, [name]: type as ValueType } })}
+            value={types[name] ?? null}
+            onChange={(type) =>
+              change({
+                types: unlessNone(type ? { ...types, [name]: type as ValueType } : renameKey(types, name)),
+              })
+            }
           />
         )}
       >
         {(name, text, set) => (
-          <LiquidField
-            form={form}
-            at={['set', name]}
-            label={`Value of ${name}`}
-            hideLabel
-            value={text}
-            onChange={set}
-          />
+          <ValueField form={form} at={['set', name]} label={`Value of ${name}`} value={text} onChange={set} />
         )}
       </NamedValues>
       <Fault>{errorAt(problems, 'types')}</Fault>
@@ -74,7 +70,15 @@ export function ProfileUpdateStep(form: StepForm<'profile_update'>) {
           blank=""
           onChange={(set) => change({ set: unlessNone(set) })}
         >
-          {(name, text, set) => <AttributeValue form={form} name={name} value={text} onChange={set} />}
+          {(name, text, set) => (
+            <ValueField
+              form={form}
+              at={['set', name]}
+              label={`Value of ${name}`}
+              value={text}
+              onChange={set}
+            />
+          )}
         </NamedValues>
       </Part>
       <Part title="Count up or down">
@@ -106,27 +110,5 @@ export function ProfileUpdateStep(form: StepForm<'profile_update'>) {
         />
       </Part>
     </>
-  );
-}
-
-interface AttributeValueProps {
-  form: StepForm<'profile_update'>;
-  name: string;
-  value: unknown;
-  onChange: (value: unknown) => void;
-}
-
-/** `true` and `5` are stored as such, so that segments can compare them. */
-function AttributeValue({ form, name, value, onChange }: AttributeValueProps) {
-  const [text, type] = useMirror(value, onChange, formatValue, (typed) => typedValue(typed) ?? '');
-  return (
-    <LiquidField
-      form={form}
-      at={['set', name]}
-      label={`Value of ${name}`}
-      hideLabel
-      value={text}
-      onChange={type}
-    />
   );
 }

@@ -3,8 +3,9 @@ import { Badge, UnstyledButton } from '@mantine/core';
 import { IconAlertCircle } from '@tabler/icons-react';
 import { Handle, type NodeProps, Position } from '@xyflow/react';
 
-import { capitalize, formatCompact, sentence } from '../../ui/format';
+import { errorMessage, formatCompact, sentence } from '../../ui/format';
 import { ENTRY, type JourneyBody, type Step } from '../journey';
+import { downstream } from '../links';
 import type { Figures } from '../queries';
 import { StepIcon } from '../StepIcon';
 import { STEP_TYPES } from '../stepTypes';
@@ -21,7 +22,7 @@ const handles = (
 );
 
 /** The outcomes that no link shows. */
-const NOTED = ['failed', 'unknown', 'fallback', 'skipped', 'control', 'exited'];
+const NOTED = ['failed', 'unknown', 'fallback', 'incomplete', 'skipped', 'control', 'exited'];
 
 function counts(figures: Figures, id: string): [label: string, count: number][] {
   if (id === ENTRY)
@@ -30,10 +31,10 @@ function counts(figures: Figures, id: string): [label: string, count: number][] 
       ['converted', figures.converted],
     ];
   const { entered = 0, waiting = 0, outcomes = {} } = figures.steps[id] ?? {};
-  const others = [['here now', waiting], ...NOTED.map((name) => [name, outcomes[name] ?? 0])] as [
-    string,
-    number,
-  ][];
+  const others = [
+    ['here now', waiting],
+    ...NOTED.map((name) => [name === 'exited' ? 'left' : name, outcomes[name] ?? 0]),
+  ] as [string, number][];
   return [['entered', entered], ...others.filter(([, count]) => count > 0).slice(0, 2)];
 }
 
@@ -46,7 +47,8 @@ export function Card({ id }: NodeProps) {
   const scene = useScene();
   const { body, figures, walk, selected, onSelect } = scene;
   const step = body.steps.find((other) => other.id === id);
-  const [problem] = problemsOf(scene, id);
+  const unreached = !downstream(scene.links, ENTRY).has(id);
+  const problem = problemsOf(scene, id)[0]?.message ?? (unreached ? 'nothing leads to this step' : undefined);
   const turn = walk?.find((other) => other.step === id);
   const title = step ? sentence(id) : 'Entry';
   const kind =
@@ -76,7 +78,7 @@ export function Card({ id }: NodeProps) {
         </span>
         {problem ? (
           <span className={classes.text} data-problem>
-            <IconAlertCircle size={13} aria-label="Problem" /> {capitalize(problem.message)}
+            <IconAlertCircle size={13} aria-label="Problem" /> {errorMessage(problem)}
           </span>
         ) : (
           <span className={classes.text}>{summary(body, step)}</span>

@@ -1,5 +1,5 @@
 // Who is in a journey, and who has been.
-import { Button, Select, Text } from '@mantine/core';
+import { Select, Text } from '@mantine/core';
 import { IconUsers } from '@tabler/icons-react';
 
 import { PersonPicker } from '../../people/PersonPicker';
@@ -9,6 +9,7 @@ import { RowLink } from '../../ui/links';
 import { Toolbar } from '../../ui/Page';
 import { RelativeTime } from '../../ui/RelativeTime';
 import { useSearchParams } from '../../ui/search';
+import { ShowMore } from '../../ui/ShowMore';
 import { EmptyState, Loaded, NoMatch } from '../../ui/states';
 import { type Entry, useEntries } from '../queries';
 import { ENTRY_STATES, EntryState } from './EntryState';
@@ -100,16 +101,7 @@ export function Entries({ name, steps }: { name: string; steps: string[] }) {
           )
         }
       </Loaded>
-      {entries.hasNextPage && (
-        <Button
-          variant="default"
-          mx="auto"
-          loading={entries.isFetchingNextPage}
-          onClick={() => void entries.fetchNextPage()}
-        >
-          Show more
-        </Button>
-      )}
+      <ShowMore query={entries} />
     </>
   );
 }

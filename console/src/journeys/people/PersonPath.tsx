@@ -6,7 +6,7 @@ import { api, unwrap } from '../../api/client';
 import { refresh } from '../../api/live';
 import { useCan } from '../../api/session';
 import { confirm } from '../../ui/confirm';
-import { formatDateTime } from '../../ui/format';
+import { errorMessage, formatDateTime } from '../../ui/format';
 import { TextLink } from '../../ui/links';
 import { Facts, ValueView } from '../../ui/values';
 import { Part } from '../forms/fields';
@@ -48,6 +48,7 @@ export function PersonPath({ entry, steps }: { entry: Detail; steps: Step[] }) {
           ],
           ['State', <EntryState entry={entry} />],
           ['Entered', formatDateTime(entry.entered_at)],
+          ['Because', errorMessage(entry.how)],
           ['Version', entry.version],
         ]}
       />

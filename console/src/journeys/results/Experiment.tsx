@@ -1,7 +1,7 @@
 // Each path of an experiment against its baseline, and the way to ship one.
-import { Alert, Badge, Button, Group, Text } from '@mantine/core';
+import { Alert, Badge, Button, Group, Select, Text } from '@mantine/core';
 import { IconHourglass, IconTrophy } from '@tabler/icons-react';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 
 import { api, type Schemas, unwrap } from '../../api/client';
 import { refresh } from '../../api/live';
@@ -10,10 +10,12 @@ import { type Column, DataTable } from '../../ui/DataTable';
 import { formatMoney, formatNumber, formatPercent, plural, sentence } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { Section } from '../../ui/Page';
+import { useSearchParams } from '../../ui/search';
 import { Loaded } from '../../ui/states';
+import { formatRevenue } from '../wording';
 import { signed, Uplift } from './Uplift';
 
-type Outcome = Schemas['Experiment'];
+type Outcome = Schemas['ExperimentOutcome'];
 type Path = Outcome['paths'][number];
 
 const nameOf = (path?: Path) => (path?.is_control ? 'the control group' : path?.name);
@@ -37,7 +39,7 @@ function verdictOf(outcome: Outcome): string {
   if (!leader.uplift || leader.name === outcome.baseline)
     return `${leader.name} converts best, and it is unlikely to be chance.`;
   const baseline = nameOf(outcome.paths.find(({ name }) => name === outcome.baseline));
-  return `${leader.name} converts best: ${signed(leader.uplift.value)} against ${baseline}, which is unlikely to be chance.`;
+  return `${leader.name} converts best so far. Its ${signed(leader.uplift.value)} against ${baseline} is unlikely to be chance.`;
 }
 
 function Pair({ main, under }: { main: string; under?: string | false }) {
@@ -91,7 +93,10 @@ function columnsOf({ paths, baseline, winner }: Outcome): Column<Path>[] {
       align: 'right',
       from: 'sm',
       cell: ({ revenue, people }) => (
-        <Pair main={formatMoney(revenue)} under={people > 0 && `${formatMoney(revenue / people)} a person`} />
+        <Pair
+          main={formatRevenue(revenue)}
+          under={people > 0 && `${formatRevenue(revenue / people)} a person`}
+        />
       ),
     },
     { header: 'Agent cost', align: 'right', from: 'md', cell: Spend },
@@ -108,10 +113,14 @@ function columnsOf({ paths, baseline, winner }: Outcome): Column<Path>[] {
 
 export function Experiment({ journey, step, canShip }: { journey: string; step: string; canShip: boolean }) {
   const params = { path: { name: journey, step } };
+  const [search, setSearch] = useSearchParams();
+  const baseline = search.step === step ? search.baseline : undefined;
   const experiment = useQuery({
-    queryKey: ['journeys', 'experiment', journey, step],
+    queryKey: ['journeys', 'experiment', journey, step, baseline],
+    placeholderData: keepPreviousData,
     meta: { topics: ['definitions'] },
-    queryFn: () => unwrap(api.GET('/journeys/{name}/experiments/{step}', { params })),
+    queryFn: () =>
+      unwrap(api.GET('/journeys/{name}/experiments/{step}', { params: { ...params, query: { baseline } } })),
   });
   const ship = useMutation({
     mutationFn: (path: string) =>
@@ -122,8 +131,23 @@ export function Experiment({ journey, step, canShip }: { journey: string; step: 
     },
   });
 
+  const comparison = experiment.data && (
+    <Select
+      aria-label="Compare with"
+      size="xs"
+      w={230}
+      allowDeselect={false}
+      data={experiment.data.paths.map((path) => ({
+        value: path.name,
+        label: `Compared with ${nameOf(path)}`,
+      }))}
+      value={experiment.data.baseline}
+      onChange={(name) => setSearch({ step, baseline: name })}
+    />
+  );
+
   return (
-    <Section title={sentence(step)}>
+    <Section title={sentence(step)} actions={comparison}>
       <Loaded query={experiment}>
         {(outcome) => {
           const leader = leaderOf(outcome);

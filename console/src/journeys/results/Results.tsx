@@ -2,12 +2,12 @@
 import { SimpleGrid } from '@mantine/core';
 import { IconChartBar, IconFlask } from '@tabler/icons-react';
 
-import { formatMoney, formatNumber, formatPercent } from '../../ui/format';
+import { formatMoney, formatNumber, formatPercent, plural } from '../../ui/format';
 import { Stat } from '../../ui/Page';
 import { EmptyState, Loaded } from '../../ui/states';
 import type { Journey } from '../journey';
 import { useFigures } from '../queries';
-import { spanText } from '../wording';
+import { formatRevenue, spanText } from '../wording';
 import { Experiment } from './Experiment';
 
 export function Results({ journey, canShip }: { journey: Journey; canShip: boolean }) {
@@ -25,8 +25,8 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
   return (
     <>
       <Loaded query={figures}>
-        {({ entered, active, completed, exited, converted, revenue }) => (
-          <SimpleGrid cols={{ base: 2, sm: 3, lg: 5 }} spacing="sm">
+        {({ entered, active, completed, exited, converted, revenue, cost, credits }) => (
+          <SimpleGrid cols={{ base: 2, sm: 3, lg: 6 }} spacing="sm">
             <Stat label="Entered" value={formatNumber(entered)} />
             <Stat label="In it now" value={formatNumber(active)} />
             <Stat
@@ -39,11 +39,16 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
               value={goal ? formatPercent(converted / entered) : '–'}
               hint={
                 goal
-                  ? `${formatNumber(converted)} did ${goal.event}${goal.within ? ` within ${spanText(goal.within)}` : ''}`
+                  ? `${formatNumber(converted)} did ${goal.event} within ${spanText(goal.within ?? '7d')}`
                   : 'No conversion is set'
               }
             />
-            <Stat label="Revenue" value={formatMoney(revenue)} />
+            <Stat label="Revenue" value={formatRevenue(revenue)} />
+            <Stat
+              label="Agent cost"
+              value={cost || !credits ? formatMoney(cost) : plural(credits, 'credit')}
+              hint={cost > 0 && plural(credits, 'credit')}
+            />
           </SimpleGrid>
         )}
       </Loaded>

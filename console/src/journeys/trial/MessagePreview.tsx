@@ -1,26 +1,25 @@
 // A message as one person would get it, shortly after each keystroke, and a test send.
 import { Button, Group, Text } from '@mantine/core';
 import { useDebouncedValue, useDisclosure } from '@mantine/hooks';
-import { IconSend } from '@tabler/icons-react';
-import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 
+import type { Values } from '../../agents/agent';
 import { ValuesInput } from '../../agents/form/ValuesInput';
 import { api, unwrap } from '../../api/client';
 import { useCan } from '../../api/session';
 import { MessageView } from '../../deliveries/MessageView';
-import type { FilterField } from '../../filters/operators';
 import { PersonPicker } from '../../people/PersonPicker';
-import { capitalize } from '../../ui/format';
-import { notify, notifyError } from '../../ui/notify';
 import { ErrorAlert } from '../../ui/states';
 import { Part } from '../forms/fields';
+import type { Known } from '../forms/known';
 import type { StepOf } from '../journey';
+import { TestSend } from './TestSend';
 import type { Subject } from './useSubject';
 
 interface MessagePreviewProps {
   name: string;
   step: StepOf<'message'>;
-  known: FilterField[];
+  known: Known[];
   subject: Subject;
   /** Whether the message has no problems. */
   sound: boolean;
@@ -43,22 +42,20 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const send = useMutation({
-    mutationFn: () => unwrap(api.POST('/journeys/{name}/test-send', { params, body: request })),
-    onSuccess({ state, reason }) {
-      if (state === 'sent' || state === 'delivered')
-        notify('The test is sent. You will find it under Deliveries.');
-      else notifyError(capitalize(reason ?? state), 'The test was not sent');
-    },
-  });
+  const names = known.map(({ name, source }) => ({ name: name.split('.')[1] ?? '', source }));
+  const setValues = (values: Values) => {
+    const isLearned = ([name]: [string, unknown]) =>
+      names.some((other) => other.name === name && other.source === 'earlier step');
+    const all = Object.entries(values);
+    subject.change({
+      context: Object.fromEntries(all.filter((value) => !isLearned(value))),
+      learned: Object.fromEntries(all.filter(isLearned)),
+    });
+  };
 
   return (
     <Part title="Preview">
-      <PersonPicker
-        label="As"
-        value={subject.profile}
-        onChange={(profile) => subject.choose({ profile, learned: {} })}
-      />
+      <PersonPicker label="As" value={subject.profile} onChange={subject.choose} />
       {subject.profile && !sound && (
         <Text c="dimmed">The preview catches up once the message has no problems.</Text>
       )}
@@ -66,18 +63,7 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
       {subject.profile && preview.data && <MessageView preview={preview.data} />}
       {subject.profile && (
         <Group gap={8}>
-          {canSend && (
-            <Button
-              size="xs"
-              variant="default"
-              leftSection={<IconSend size={14} />}
-              disabled={!sound}
-              loading={send.isPending}
-              onClick={() => send.mutate()}
-            >
-              Send me a test
-            </Button>
-          )}
+          {canSend && <TestSend key={step.channel} name={name} sample={request} disabled={!sound} />}
           <Button
             size="xs"
             variant="subtle"
@@ -94,12 +80,7 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
           <Text size="xs" c="dimmed">
             A preview asks no agent. Type what earlier steps would have kept, or do a test run to fill it in.
           </Text>
-          <ValuesInput
-            open
-            names={known.map((field) => field.name.split('.')[1] ?? '')}
-            values={subject.learned}
-            onChange={(learned) => subject.choose({ learned })}
-          />
+          <ValuesInput open names={names.map((value) => value.name)} values={context} onChange={setValues} />
         </>
       )}
     </Part>

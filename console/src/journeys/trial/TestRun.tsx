@@ -6,7 +6,7 @@ import { useState } from 'react';
 
 import { ValuesInput } from '../../agents/form/ValuesInput';
 import { api, type Schemas, unwrap } from '../../api/client';
-import { changedKeys } from '../../definitions/bodies';
+import { changedKeys, same } from '../../definitions/bodies';
 import { MessageView } from '../../deliveries/MessageView';
 import { PersonPicker } from '../../people/PersonPicker';
 import { errorMessage, sentence } from '../../ui/format';
@@ -26,7 +26,12 @@ export function useTestRun(name: string, subject: Subject) {
       const body = { ...asked, profile: subject.profile ?? '', context: subject.context };
       return unwrap(api.POST('/journeys/{name}/test', { params: { path: { name } }, body }));
     },
-    onSuccess: ({ steps }) => subject.choose({ learned: steps.at(-1)?.context }),
+    onSuccess({ steps }) {
+      const kept = Object.entries(steps.at(-1)?.context ?? {});
+      subject.change({
+        learned: Object.fromEntries(kept.filter(([name, value]) => !same(value, subject.context[name]))),
+      });
+    },
   });
 }
 
@@ -64,18 +69,14 @@ export function TestRun({ body, subject, run, sound }: TestRunProps) {
       <Text c="dimmed">
         Agents really run, and count toward your usage. Nothing waits, is sent or is written.
       </Text>
-      <PersonPicker
-        label="Person"
-        value={subject.profile}
-        onChange={(profile) => subject.choose({ profile, learned: {} })}
-      />
+      <PersonPicker label="Person" value={subject.profile} onChange={subject.choose} />
       <Stack gap={6}>
         <Text fw={500}>{body.entry.type === 'event' ? "The event's properties" : 'Starting context'}</Text>
         <ValuesInput
           open
           names={[]}
           values={subject.context}
-          onChange={(context) => subject.choose({ context })}
+          onChange={(context) => subject.change({ context })}
         />
       </Stack>
       {forks.map((step) => (
