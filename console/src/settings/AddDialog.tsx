@@ -42,7 +42,7 @@ export function AddDialog<K extends Kind>({ of, onClose }: { of: Collection<K>; 
   const nameField = (
     <TextInput
       label="Name"
-      description={`Agents know the ${of.noun} by this name. It cannot be changed later.`}
+      description={`${of.users ?? 'Agents'} know the ${of.noun} by this name. It cannot be changed later.`}
       placeholder={of.exampleName}
       data-autofocus={of.suggestName ? undefined : true}
       autoComplete="off"

@@ -17,7 +17,7 @@ import type { Collection, Summary } from './collection';
 import classes from './settings.module.css';
 import { Standing } from './Standing';
 
-const DESCRIPTION: Column<Summary> = {
+export const DESCRIPTION: Column<Summary> = {
   header: 'Description',
   from: 'sm',
   cell: ({ description }) => (

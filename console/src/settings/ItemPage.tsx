@@ -29,7 +29,7 @@ function ArchiveButton<K extends Kind>({ of, saved }: ItemProps<K>) {
   const publish = usePublish(of.kind, name);
 
   const archive = async () => {
-    const body = 'Agents can no longer use it. Its versions stay, and you can bring it back.';
+    const body = `${of.users ?? 'Agents'} can no longer use it. Its versions stay, and you can bring it back.`;
     if (await confirm({ title: `Archive ${name}?`, body, action: 'Archive', danger: true }))
       setState.mutate({ name, state: 'archived' }, { onSuccess: () => notify(`${name} is archived.`) });
   };

@@ -14,6 +14,7 @@ import { ErrorAlert } from '../ui/states';
 import { useUnsavedGuard } from '../ui/unsaved';
 import { type Edits, unplaced } from './edits';
 import classes from './settings.module.css';
+import { SINGLE_KINDS } from './single';
 
 interface EditorProps<K extends Kind> {
   kind: K;
@@ -29,7 +30,7 @@ function SettingForm<K extends Kind>({ kind, edits, fields, children }: EditorPr
   const error = unplaced(edits, fields);
   const submit = async (event: SyntheticEvent) => {
     event.preventDefault();
-    if (await edits.save()) notify('Saved. It applies from the next run.');
+    if (await edits.save()) notify('Saved. It applies from now on.');
   };
 
   return (
@@ -60,7 +61,7 @@ function SettingForm<K extends Kind>({ kind, edits, fields, children }: EditorPr
                 ? 'Nothing was saved.'
                 : dirty
                   ? 'Unsaved changes'
-                  : 'This is a draft, which no run uses yet.'}
+                  : 'This is a draft, which nothing uses yet.'}
             </Text>
             {dirty && (
               <Button variant="default" onClick={edits.discard}>
@@ -84,7 +85,9 @@ export function SettingEditor<K extends Kind>({ lead, ...form }: EditorProps<K> 
   const { saved } = edits;
   useUnsavedGuard(edits.dirty);
 
-  const tabs = saved ? ['versions', ...(kind === 'workspace' ? [] : ['used-by'])] : [];
+  const tabs = saved
+    ? ['versions', ...(SINGLE_KINDS.some((single) => single === kind) ? [] : ['used-by'])]
+    : [];
   return (
     <Tabs
       value={tabs.find((tab) => tab === params.tab) ?? 'edit'}

@@ -14,6 +14,8 @@ export interface Collection<K extends Kind> {
   kind: K;
   /** Such as "content block". */
   noun: string;
+  /** What refers to one, if that is not "Agents". */
+  users?: string;
   path: LinkProps['to'];
   icon: TablerIcon;
   description: string;

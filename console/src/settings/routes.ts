@@ -14,6 +14,7 @@ const form = <const Path extends string>(path: Path, component: RouteComponent) 
 const providers = () => import('./providers/providers');
 const brands = () => import('./brands');
 const contentBlocks = () => import('./contentBlocks');
+const channels = () => import('../channels/channels');
 
 export const settingsRoutes = [
   list('providers', lazyRouteComponent(providers, 'Providers')),
@@ -30,4 +31,10 @@ export const settingsRoutes = [
   form('brands/$name', lazyRouteComponent(brands, 'Brand')),
   list('content-blocks', lazyRouteComponent(contentBlocks, 'ContentBlocks')),
   form('content-blocks/$name', lazyRouteComponent(contentBlocks, 'ContentBlock')),
+  list('channels', lazyRouteComponent(channels, 'Channels')),
+  form('channels/$name', lazyRouteComponent(channels, 'Channel')),
+  form(
+    'delivery-rules',
+    lazyRouteComponent(() => import('../deliveries/RulesPage'), 'RulesPage'),
+  ),
 ] as const;

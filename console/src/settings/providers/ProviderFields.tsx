@@ -1,5 +1,4 @@
-import { Button, Group, Input, PasswordInput, Radio, SimpleGrid, Text, TextInput } from '@mantine/core';
-import { IconLock } from '@tabler/icons-react';
+import { PasswordInput, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 
 import { unlessEmpty } from '../../agents/agent';
@@ -10,8 +9,9 @@ import { errorAt } from '../../definitions/problems';
 import { Section } from '../../ui/Page';
 import { isRecord } from '../../ui/values';
 import type { Form } from '../edits';
-import classes from '../settings.module.css';
-import { type ProviderType, TYPES } from './types';
+import { SecretField } from '../SecretField';
+import { TypePicker } from '../TypePicker';
+import { TYPES } from './types';
 
 type ProviderForm = Form<'provider'>;
 
@@ -40,43 +40,31 @@ function Address({ body, saved, change, problems }: ProviderForm) {
   );
 }
 
-/** The server never gives a key back, so one that is saved can only be replaced. */
 function Key({ body, saved, change, problems, readOnly }: ProviderForm) {
   const { label, help } = TYPES[body.type].key;
-  const key = body.api_key;
-  if (isRecord(key)) {
-    return (
-      <Input.Wrapper label={label} labelElement="div">
-        <Group gap={8} mih={32}>
-          <IconLock size={14} aria-hidden />
-          <Text flex={1}>
-            {'env' in key
-              ? `Taken from the variable ${key.env}.`
-              : 'Stored encrypted, and never shown again.'}
-          </Text>
-          {!readOnly && (
-            <Button size="xs" variant="default" onClick={() => change({ api_key: undefined })}>
-              Replace
-            </Button>
-          )}
-        </Group>
-      </Input.Wrapper>
-    );
-  }
   const replacing = saved?.body.api_key != null;
   return (
-    <PasswordInput
+    <SecretField
       label={label}
-      description={
-        replacing
-          ? 'Enter the key for this address. If you save with none, the provider has no key.'
-          : `${help} It is stored encrypted.`
-      }
-      autoComplete="new-password"
-      value={key ?? ''}
-      error={errorAt(problems, 'api_key')}
-      onChange={(event) => change({ api_key: unlessEmpty(event.currentTarget.value.trim()) })}
-    />
+      value={body.api_key}
+      readOnly={readOnly}
+      onReplace={() => change({ api_key: undefined })}
+    >
+      {(typed) => (
+        <PasswordInput
+          label={label}
+          description={
+            replacing
+              ? 'Enter the key for this address. If you save with none, the provider has no key.'
+              : `${help} It is stored encrypted.`
+          }
+          autoComplete="new-password"
+          value={typed}
+          error={errorAt(problems, 'api_key')}
+          onChange={(event) => change({ api_key: unlessEmpty(event.currentTarget.value.trim()) })}
+        />
+      )}
+    </SecretField>
   );
 }
 
@@ -99,21 +87,11 @@ export function NewProviderFields({ nameField, ...form }: ProviderForm & { nameF
   const { body, change } = form;
   return (
     <>
-      <Radio.Group
-        label="Type"
+      <TypePicker
+        types={TYPES}
         value={body.type}
-        onChange={(type) => change({ type: type as ProviderType, base_url: undefined, api_key: undefined })}
-      >
-        <SimpleGrid cols={{ base: 2, xs: 3 }} spacing={8}>
-          {Object.entries(TYPES).map(([type, { label }]) => (
-            <Radio.Card key={type} value={type} className={classes.type}>
-              <Text span fw={500}>
-                {label}
-              </Text>
-            </Radio.Card>
-          ))}
-        </SimpleGrid>
-      </Radio.Group>
+        onChange={(type) => change({ type, base_url: undefined, api_key: undefined })}
+      />
       {nameField}
       {TYPES[body.type].address && <Address {...form} />}
       <Key {...form} />

@@ -13,7 +13,7 @@ import { Section } from '../../ui/Page';
 import { ErrorAlert } from '../../ui/states';
 import type { Form } from '../edits';
 import classes from '../settings.module.css';
-import { useWorkspace, WORKSPACE } from '../workspace/workspace';
+import { SINGLE_NAME, useSingle } from '../single';
 import { TYPES } from './types';
 
 function Diagnosis({ ok, findings }: Schemas['Diagnosis']) {
@@ -40,7 +40,7 @@ function Diagnosis({ ok, findings }: Schemas['Diagnosis']) {
 }
 
 function MakeAutomatic({ model }: { model: string }) {
-  const workspace = useWorkspace().data;
+  const workspace = useSingle('workspace').data;
   const models = useModels().data;
   const save = useSaveDefinition('workspace');
   if (workspace === undefined || !models || models.auto === model) return null;
@@ -50,7 +50,7 @@ function MakeAutomatic({ model }: { model: string }) {
     if (!(await confirm({ title: 'Change the automatic model?', body: question, action: 'Change' }))) return;
     const body = { ...workspace?.published_body, auto: model };
     await save
-      .mutateAsync({ name: WORKSPACE, body, after: workspace?.latest ?? 0, publish: true })
+      .mutateAsync({ name: SINGLE_NAME, body, after: workspace?.latest ?? 0, publish: true })
       .then(() => notify(`Automatic is now ${model}.`), notifyError);
   };
   return (

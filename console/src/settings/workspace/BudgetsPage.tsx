@@ -10,8 +10,8 @@ import { Section } from '../../ui/Page';
 import { Loaded } from '../../ui/states';
 import { BudgetTable, useBudgets } from '../../usage/budgets';
 import type { Form } from '../edits';
+import { SinglePage } from '../SinglePage';
 import { useUnpriced } from './workspace';
-import { WorkspacePage } from './WorkspacePage';
 
 function Fields({ body, change, problems }: Form<'workspace'>) {
   const unpriced = useUnpriced(body);
@@ -58,7 +58,8 @@ function Fields({ body, change, problems }: Form<'workspace'>) {
 
 export function BudgetsPage() {
   return (
-    <WorkspacePage
+    <SinglePage
+      kind="workspace"
       title="Budgets"
       description="A run that could pass a budget does not start. Days and months are UTC."
       fields={[]}

@@ -4,8 +4,8 @@ import { errorAt } from '../../definitions/problems';
 import { ModelPicker } from '../../editors/ModelPicker';
 import { Section } from '../../ui/Page';
 import type { Form } from '../edits';
+import { SinglePage } from '../SinglePage';
 import { Rates } from './Rates';
-import { WorkspacePage } from './WorkspacePage';
 
 /** The built-in provider with no model named, which is how an `auto` that is not settled yet shows. */
 const UNSETTLED = `${BUILT_IN}/`;
@@ -49,7 +49,8 @@ function Fields(form: Form<'workspace'>) {
 
 export function ModelsPage() {
   return (
-    <WorkspacePage
+    <SinglePage
+      kind="workspace"
       title="Models"
       description="Which model agents use unless they choose, and what each model’s runs count for."
       fields={['auto', 'models', 'max_daily_runs']}

@@ -1,19 +1,7 @@
 // The workspace's own settings, which are one definition.
-import { useQuery } from '@tanstack/react-query';
-
 import { useAgents } from '../../agents/queries';
 import { BUILT_IN, useModels } from '../../api/models';
-import { type Body, definitionQuery, useDefinitions } from '../../definitions/hooks';
-
-export const WORKSPACE = 'default';
-
-/** Its data is null until something is first saved. */
-export function useWorkspace() {
-  const listed = useDefinitions('workspace');
-  const exists = Boolean(listed.data?.length);
-  const saved = useQuery({ ...definitionQuery('workspace', WORKSPACE), enabled: exists });
-  return exists || saved.data ? saved : { ...listed, data: listed.data && null };
-}
+import type { Body } from '../../definitions/hooks';
 
 /** The hosted models that agents are set to, and that these settings give no price. */
 export function useUnpriced({ auto, models: rates }: Body<'workspace'>): string[] {

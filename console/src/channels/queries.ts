@@ -1,0 +1,13 @@
+import { useQuery } from '@tanstack/react-query';
+
+import { allPages, api, unwrap } from '../api/client';
+
+/** Those that are published. */
+export function useChannels() {
+  return useQuery({
+    queryKey: ['definitions', 'channels'],
+    queryFn: () => allPages((cursor) => unwrap(api.GET('/channels', { params: { query: { cursor } } }))),
+  });
+}
+
+export const useChannel = (name: string) => useChannels().data?.find((channel) => channel.name === name);
