@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import built_in, commands, enrich, restate, server
+from bench import built_in, commands, enrich, journeys, people, restate, server
 from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -31,6 +31,14 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "invoke-postgres": server.on_postgres(server.invoke),
     "pages": server.pages,
     "pages-postgres": server.on_postgres(server.pages),
+    "track": people.track,
+    "track-postgres": server.on_postgres(people.track),
+    "segments": people.segments,
+    "segments-postgres": server.on_postgres(people.segments),
+    "journey": journeys.walk,
+    "journey-postgres": server.on_postgres(journeys.walk),
+    "waiting": journeys.waiting,
+    "waiting-postgres": server.on_postgres(journeys.waiting),
     "demo": server.demo,
     "sentiment": built_in.sentiment,
     "wordings": built_in.wordings,

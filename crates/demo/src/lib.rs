@@ -1,5 +1,7 @@
 //! A made-up outdoor shop. Only its definitions and files are given: its cells, logs and charts come from real runs.
 
+mod customers;
+
 use errand_catalogs::{
     Result,
     import::{FileImport, Settings},
@@ -9,7 +11,8 @@ use errand_engine::Engine;
 use errand_store::{Error, Process, definitions::Key};
 
 const AUTHOR: &str = "Errand demo";
-const DEFINITIONS: &str = include_str!("../shop/definitions.yaml");
+const DEFINITIONS: &str =
+    concat!(include_str!("../shop/definitions.yaml"), "---\n", include_str!("../shop/journeys.yaml"));
 /// Its first version shows that a workspace is the sample one.
 const BRAND: &str = "fernhollow";
 
@@ -59,5 +62,5 @@ pub async fn set_up(engine: &Engine, process: &Process) -> Result<()> {
         };
         engine.catalogs.import_file(process, import, &drop).await?;
     }
-    Ok(())
+    Ok(customers::add(engine, CATALOGS[0].2, CATALOGS[1].2).await?)
 }

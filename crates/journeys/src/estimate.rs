@@ -46,6 +46,7 @@ impl Journeys {
         let (board, plan) = (self.board(&mut conn).await?, self.draft(&mut conn, name, spec).await?);
         let audience = Audience::compile(&mut conn, &reach(&plan)).await?;
         drop(conn);
+        self.runner.notice(board.pulse).await;
         let audience = audience.estimate(&self.db).await?;
         let people = audience.people.min(plan.spec.caps.total.map_or(u64::MAX, u64::from));
         let mut warnings = warnings(&plan.spec, self.db.clock.millis(), &board.time_zone);

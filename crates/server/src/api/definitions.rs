@@ -70,6 +70,8 @@ fn check_right(app: &App, caller: &Caller, key: &Key) -> Result<()> {
         kind if app.engine.definitions.is_setting(kind) => &[Scope::SettingsWrite],
         // Its fields write cells and start runs.
         CatalogSpec::KIND => &[Scope::CatalogsWrite, Scope::RunsStart],
+        // It messages people, changes them and starts runs.
+        errand_journeys::JourneySpec::KIND => &[Scope::PeopleWrite, Scope::RunsStart],
         _ => &[],
     };
     also_needed.iter().try_for_each(|&scope| require(caller, scope))
@@ -282,7 +284,7 @@ async fn duplicate_definition(
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NewState {
-    /// Only agents can be paused. Publishing a version brings back what is archived.
+    /// Only agents and journeys can be paused. Publishing a version brings back what is archived.
     state: definitions::State,
 }
 

@@ -129,6 +129,21 @@ impl<S: Sync> FromRequestParts<S> for Who {
     }
 }
 
+/// A second scope that a route needs, as in `Also<{ Scope::PeopleRead as u8 }>`. It is checked before the body is read.
+pub(crate) struct Also<const SCOPE: u8>;
+
+impl<const SCOPE: u8> Input for Also<SCOPE> {}
+
+impl<S: Sync, const SCOPE: u8> FromRequestParts<S> for Also<SCOPE> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Who(caller) = Who::from_request_parts(parts, state).await?;
+        let mut scope = errand_access::Scope::ALL.into_iter().filter(|&scope| scope as u8 == SCOPE);
+        scope.try_for_each(|scope| require(&caller, scope)).map(|()| Self)
+    }
+}
+
 impl From<errand_access::Error> for ApiError {
     fn from(error: errand_access::Error) -> Self {
         use errand_access::Error;

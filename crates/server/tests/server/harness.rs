@@ -1,7 +1,8 @@
 //! A real server on a scratch database, and a client that holds every answer to the OpenAPI document.
 
 use std::{
-    sync::{Arc, LazyLock},
+    collections::BTreeMap,
+    sync::{Arc, LazyLock, Mutex},
     time::{Duration, Instant},
 };
 
@@ -11,6 +12,7 @@ use errand_model::{LoadError, Model, ModelLoader};
 use errand_server::{App, Options, Server};
 use errand_store::Clock;
 use errand_testkit::{ModelServer, database::Scratch};
+use jsonschema::Validator;
 use reqwest::{Method, RequestBuilder, header::HeaderMap};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::oneshot, task::JoinHandle};
@@ -172,16 +174,24 @@ pub async fn send(request: RequestBuilder) -> Answer {
     let is_json =
         headers.get("content-type").is_some_and(|kind| kind == "application/json") && !bytes.is_empty();
     let json = if is_json { serde_json::from_slice(&bytes).unwrap() } else { Value::Null };
-    if is_json && let Some(mut schema) = documented(&method, &path, status) {
-        schema["components"] = json!({"schemas": DOCUMENT["components"]["schemas"]});
-        if let Err(fault) = jsonschema::validate(&schema, &json) {
-            panic!(
-                "{method} {path} answered {status} off the document: {fault} at {}",
-                fault.instance_path()
-            );
-        }
+    if is_json
+        && let Some(schema) = documented(&method, &path, status)
+        && let Err(fault) = validator(schema).validate(&json)
+    {
+        panic!("{method} {path} answered {status} off the document: {fault} at {}", fault.instance_path());
     }
     Answer { status, headers, bytes, json }
+}
+
+/// Compiling one takes far longer than a request.
+fn validator(mut schema: Value) -> Arc<Validator> {
+    static KNOWN: Mutex<BTreeMap<String, Arc<Validator>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap();
+    let validator = known.entry(schema.to_string()).or_insert_with(|| {
+        schema["components"] = json!({"schemas": DOCUMENT["components"]["schemas"]});
+        Arc::new(jsonschema::validator_for(&schema).unwrap())
+    });
+    validator.clone()
 }
 
 fn documented(method: &str, path: &str, status: u16) -> Option<Value> {

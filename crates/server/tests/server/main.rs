@@ -8,6 +8,7 @@ mod catalogs;
 mod definitions;
 mod deliveries;
 mod harness;
+mod journeys;
 mod people;
 mod runs;
 mod service;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     App,
-    guard::{Who, require},
+    guard::{Also, Who},
     http::{ApiError, Json, Path, Result, Routes},
 };
 
@@ -47,21 +47,19 @@ async fn estimate_journey(
 
 async fn test_journey(
     State(app): State<App>,
-    Who(caller): Who,
+    _: Also<{ Scope::PeopleRead as u8 }>,
     Path(name): Path<String>,
     Json(test): Json<Test>,
 ) -> Result<Json<TestRun>> {
-    require(&caller, Scope::PeopleRead)?;
     Ok(Json(app.engine.journeys.test(&app.worker, &name, test).await?))
 }
 
 async fn preview_message(
     State(app): State<App>,
-    Who(caller): Who,
+    _: Also<{ Scope::PeopleRead as u8 }>,
     Path(name): Path<String>,
     Json(sample): Json<Sample>,
 ) -> Result<Json<Preview>> {
-    require(&caller, Scope::PeopleRead)?;
     Ok(Json(app.engine.journeys.preview(&name, &sample).await?))
 }
 
@@ -83,10 +81,11 @@ struct TestSent {
 async fn send_test_message(
     State(app): State<App>,
     Who(caller): Who,
+    _: Also<{ Scope::PeopleRead as u8 }>,
+    _: Also<{ Scope::PeopleWrite as u8 }>,
     Path(name): Path<String>,
     Json(test): Json<TestSend>,
 ) -> Result<Json<TestSent>> {
-    [Scope::PeopleRead, Scope::PeopleWrite].into_iter().try_for_each(|scope| require(&caller, scope))?;
     let own = account::me(app.db(), &caller).await?.email;
     let to = test.to.filter(|to| !to.contains('@')).or(own);
     let to =

@@ -4,7 +4,7 @@ mod drafts;
 mod entries;
 
 use axum::extract::State;
-use errand_access::Scope::{DefinitionsRead as Read, DefinitionsWrite as Write};
+use errand_access::Scope::{self, DefinitionsRead as Read, DefinitionsWrite as Write};
 use errand_definitions::{Document, Stage};
 use errand_journeys::{
     ActionSpec, JourneySpec,
@@ -15,10 +15,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::definitions::check_right;
 use crate::{
     App,
-    guard::Who,
+    guard::{Also, Who},
     http::{ApiError, Json, Page, Paging, Path, Query, Result, Routes},
 };
 
@@ -67,12 +66,13 @@ struct Shipment {
 async fn ship_path(
     State(app): State<App>,
     Who(caller): Who,
+    _: Also<{ Scope::PeopleWrite as u8 }>,
+    _: Also<{ Scope::RunsStart as u8 }>,
     Path((name, step)): Path<(String, String)>,
     Json(Shipment { path }): Json<Shipment>,
 ) -> Result<Json<Outcome>> {
     let (key, definitions, journeys) =
         (JourneySpec::key(&name), &app.engine.definitions, &app.engine.journeys);
-    check_right(&app, &caller, &key)?;
     if !journeys
         .experiment(&name, &step, None)
         .await?
