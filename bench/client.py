@@ -21,12 +21,14 @@ class Client:
     pid: int
 
     def send(self, method: str, path: str, body: object = None) -> bytes:
-        """`body` is a file to send, or a value to send as JSON."""
+        """`body` is a file to send, JSON that is ready, or a value to send as JSON."""
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
         if isinstance(body, Path):
             with body.open("rb") as file:
                 headers |= {"Content-Type": "application/octet-stream"}
                 self.connection.request(method, path, file, headers)
+        elif isinstance(body, bytes):
+            self.connection.request(method, path, body, headers)
         else:
             self.connection.request(
                 method, path, None if body is None else json.dumps(body).encode(), headers

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from scratch import ADMIN, ROWS, Seeds
+from scratch import ADMIN, FIELDS, ROWS, Seeds
 
 Json = dict[str, Any]
 
-KINDS = ["agent", "provider", "brand", "content_block", "catalog"]
+KINDS = ["agent", "provider", "brand", "content_block", "catalog", "segment", "subscription_group"]
 COLUMNS = ["id", "text", "price", "added", "sample"]
 
 
@@ -25,6 +25,17 @@ def offer(schema: Json, *values: object) -> Json:
 
 def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[object]:
     match path.removeprefix("/api/v1/").split("/")[0], parameter:
+        # Braze's routes, which are at the root.
+        case "", "name" if path.startswith("/catalogs"):
+            return ["doomed" if path == "/catalogs/{name}" else "fed"]
+        case "", "id" | "field" if path.startswith("/catalogs"):
+            return ["1", "2", "3", "price"]
+        case "profiles", "id":
+            return ["6"] if method == "delete" else ["1"]
+        case "profiles", "where":
+            return ["segment = sample", "events.seen.count_7d > 0"]
+        case "profile-imports", "id":
+            return [seeds.profile_imports[0 if method == "delete" else 1 if method == "post" else 2]]
         case "definitions", "kind":
             return [*KINDS]
         case "definitions", "name" if method != "get":
@@ -37,7 +48,7 @@ def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[o
             return [seeds.imports[0 if method == "delete" else 1 if method == "post" else 2]]
         case "catalogs", "id":
             return ["8"] if method == "delete" else ["1", "2"]
-        case "catalogs", "file":
+        case "catalogs" | "profile-imports", "file":
             return ["rows.csv", "rows.tsv", "rows.xlsx", "rows.jsonl"]
         case "catalogs", "sort":
             return [*COLUMNS]
@@ -80,6 +91,8 @@ def add(document: Json, seeds: Seeds) -> None:
         ("WhichVersion", "version"): [1, 2],
         ("Invite", "email"): ["someone@example.com"],
         ("Join", "token"): [seeds.invitations[0]],
+        ("BrazeSubscriptionStatus", "subscription_group_id"): ["sample"],
+        ("BrazeIdentifier", "external_id"): ["cy", "dee", "eli"],
         ("NewName", "name"): ["copy", "another-copy"],
     }
     for (name, field), values in fields_with_values.items():
@@ -94,6 +107,9 @@ def add(document: Json, seeds: Seeds) -> None:
     examples = {
         "NewItem": {"values": {"id": "9", "text": "Mug 9"}},
         "FieldSpec": {"agent": "spare"},
+        "BrazeTrack": {"attributes": [{"external_id": "ada", "visits": {"inc": 1}}]},
+        "BrazeItems": {"items": [{"price": 2}]},
+        "BrazeNewCatalogs": {"catalogs": [{"name": "made", "fields": FIELDS}]},
         "Rerun": {"cells": "all"},
         "SignIn": ADMIN,
         "NameChange": {"name": "Sample Owner"},

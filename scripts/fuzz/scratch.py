@@ -38,6 +38,14 @@ name: NAME
 model: sample/small
 instructions: Describe {{ input.text }}.
 ---
+kind: subscription_group
+name: NAME
+medium: email
+---
+kind: segment
+name: NAME
+where: events.purchase.count > 0
+---
 kind: workspace
 name: default
 auto: sample/small
@@ -46,6 +54,8 @@ models: {sample/small: {price: {input: 1, output: 4}}}
 """
 
 ROWS = "id,text,price,added\n" + "".join(f"{n},Mug {n},{n}.50,2024-01-0{n}\n" for n in range(1, 9))
+PEOPLE = ["ada", "ben", "cy", "dee", "eli", "fay"]
+FIELDS = [{"name": "id", "type": "string"}, {"name": "price", "type": "number"}]
 
 
 class Model(BaseHTTPRequestHandler):
@@ -76,12 +86,12 @@ class Server:
     # Of whoever last signed in.
     cookie: str = ""
 
-    def call(self, method: str, path: str, body: object = None) -> Any:
+    def call(self, method: str, path: str, body: object = None, root: str = "/api/v1") -> Any:
         kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": kind, **CONSOLE}
         with closing(HTTPConnection(self.url.removeprefix("http://"))) as connection:
-            connection.request(method, f"/api/v1{path}", data, headers)
+            connection.request(method, f"{root}{path}", data, headers)
             response = connection.getresponse()
             if response.status >= 300:
                 raise SystemExit(f"{method} {path} answered {response.status}: {response.read().decode()}")
@@ -97,6 +107,7 @@ class Seeds:
     definitions: str
     # Of `sample`, waiting to be committed.
     imports: list[str]
+    profile_imports: list[str]
 
 
 def settled(server: Server, catalog: str, started: Any) -> str:
@@ -121,6 +132,11 @@ def seed(server: Server, mock: str) -> Seeds:
         settled(server, name, server.call("POST", f"/catalogs/{name}/imports/{upload(server, name)}/commit"))
     for field in ("sample", "spare"):
         server.call("PUT", f"/catalogs/sample/fields/{field}", {"agent": field})
+    people = [{"external_id": name, "email": f"{name}@example.com"} for name in PEOPLE]
+    server.call("POST", "/users/track", {"attributes": people}, root="")
+    for name in ("fed", "doomed"):
+        server.call("POST", "/catalogs", {"catalogs": [{"name": name, "fields": FIELDS}]}, root="")
+    server.call("PUT", "/catalogs/fed/items", {"items": [{"id": "1"}, {"id": "2"}]}, root="")
     run = server.call("POST", "/agents/sample/invoke", {"input": {"text": "a mug"}})
     if run["state"] != "succeeded":
         raise SystemExit(f"the sample run did not succeed: {run}")
@@ -133,7 +149,8 @@ def seed(server: Server, mock: str) -> Seeds:
     server.call("POST", "/links/use", viewer)
     server.call("POST", "/links/use", {"token": server.first_link, "name": "Sample Admin", **ADMIN})
     invitations = [invite("guest@example.com"), invite("visitor@example.com")]
-    return Seeds(run["id"], invitations, definitions, [upload(server, "sample") for _ in range(3)])
+    files = [server.call("POST", "/profile-imports?file=rows.csv", ROWS.encode())["id"] for _ in range(3)]
+    return Seeds(run["id"], invitations, definitions, [upload(server, "sample") for _ in range(3)], files)
 
 
 @contextmanager
