@@ -18,6 +18,8 @@ const SCOPES = [
   'runs:start',
   'catalogs:read',
   'catalogs:write',
+  'people:read',
+  'people:write',
   'settings:write',
   'access:admin',
 ];
@@ -119,9 +121,14 @@ export class Errand {
   }
 
   /** Calls the API with a key that may do everything. Throws unless it answers 2xx. */
-  async api(method: string, path: string, body?: unknown) {
+  api(method: string, path: string, body?: unknown) {
+    return this.call(method, `/api/v1${path}`, body);
+  }
+
+  /** The same for a path from the root, as Braze's are. */
+  async call(method: string, path: string, body?: unknown) {
     this.key ??= this.cli('keys', 'create', 'test-harness', ...SCOPES.flatMap((scope) => ['--scope', scope]));
-    const response = await fetch(`${this.url}/api/v1${path}`, {
+    const response = await fetch(`${this.url}${path}`, {
       method,
       headers: { authorization: `Bearer ${await this.key}`, 'content-type': 'application/json' },
       body: JSON.stringify(body),

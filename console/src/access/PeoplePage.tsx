@@ -36,7 +36,7 @@ export function PeoplePage() {
     </Button>
   );
   return (
-    <AdminPage title="People" description="Who can sign in, and what each of them may do." actions={action}>
+    <AdminPage title="Team" description="Who can sign in, and what each of them may do." actions={action}>
       <Toolbar>
         <SearchBox label="Search people" />
       </Toolbar>

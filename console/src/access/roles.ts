@@ -5,9 +5,9 @@ import type { Scope } from '../api/session';
 export type Role = Schemas['Role'];
 
 export const ROLES: Record<Role, string> = {
-  viewer: 'Reads agents, catalogs, logs and usage.',
-  editor: 'Also edits and runs agents, and changes catalogs.',
-  admin: 'Also manages providers, budgets, people and keys.',
+  viewer: 'Reads agents, catalogs, people, logs and usage.',
+  editor: 'Also edits and runs agents, and changes catalogs and people.',
+  admin: 'Also manages providers, budgets, the team and keys.',
 };
 
 export const SCOPES: Record<Scope, string> = {
@@ -17,8 +17,10 @@ export const SCOPES: Record<Scope, string> = {
   'definitions:write': 'Edit and publish agents',
   'catalogs:read': 'Read and download catalogs',
   'catalogs:write': 'Import, edit and fill catalogs',
+  'people:read': 'Read people, their journeys and their messages',
+  'people:write': 'Track, import and erase people, and start journeys',
   'settings:write': 'Change providers and budgets',
-  'access:admin': 'Manage people and keys',
+  'access:admin': 'Manage the team and keys',
 };
 
 /** "an admin", "a viewer" */

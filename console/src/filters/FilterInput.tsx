@@ -25,6 +25,8 @@ interface FilterInputProps {
   noun?: string;
   /** The field to start a new condition on, beside those in `value`. */
   startOn?: string;
+  /** A filter as text, to show what one looks like. */
+  example?: string;
   /** To show another filter, give the input a new `key`. */
   value: Filter | undefined;
   /** Gives text or a document, faults and all. `useFilterCheck` says when it is sound. */
@@ -39,7 +41,15 @@ function firstDraft(document: Filter | null, fields: FilterField[], startOn?: st
   return newGroup('all', [...(group.match === 'all' ? group.parts : [group]), rule]);
 }
 
-export function FilterInput({ label, fields, noun = 'Field', startOn, value, onChange }: FilterInputProps) {
+export function FilterInput({
+  label,
+  fields,
+  noun = 'Field',
+  example = 'status = active and price > 10',
+  startOn,
+  value,
+  onChange,
+}: FilterInputProps) {
   const checked = useFilterCheck(value);
   const [asText, setAsText] = useState(false);
   const [draft, setDraft] = useState<RuleGroup>();
@@ -82,7 +92,7 @@ export function FilterInput({ label, fields, noun = 'Field', startOn, value, onC
           </Group>
           <Textarea
             aria-label="Filter as text"
-            placeholder="status = active and price > 10"
+            placeholder={example}
             autosize
             minRows={2}
             maxRows={8}

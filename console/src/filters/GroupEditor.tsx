@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 
 import { newGroup, newRule, type Part, type RuleGroup } from './draft';
 import classes from './filters.module.css';
-import type { FilterField } from './operators';
-import { IN_PLACE, RuleRow } from './RuleRow';
+import { type FilterField, IN_PLACE } from './operators';
+import { RuleRow } from './RuleRow';
 
 /** Deeper groups are shown, but are made in the text form, where they are easier to read. */
 const DEEPEST_OFFERED = 2;

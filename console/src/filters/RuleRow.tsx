@@ -1,12 +1,9 @@
 import { Select, TagsInput, TextInput } from '@mantine/core';
 
 import type { Rule } from './draft';
+import { FieldPicker } from './FieldPicker';
 import classes from './filters.module.css';
-import { type FilterField, IS, OPERATORS, operatorsFor } from './operators';
-
-/** In a portal, a click on an option would count as a click outside the popover that holds the builder. */
-export const IN_PLACE = { withinPortal: false, floatingStrategy: 'fixed', position: 'bottom-start' } as const;
-const WIDE_LIST = { ...IN_PLACE, width: 220 };
+import { type FilterField, IN_PLACE, IS, OPERATORS, operatorsFor, WIDE_LIST } from './operators';
 
 interface RuleRowProps {
   rule: Rule;
@@ -16,15 +13,17 @@ interface RuleRowProps {
 }
 
 export function RuleRow({ rule, fields, noun, onChange }: RuleRowProps) {
-  const kindOf = (name: string) => fields.find((field) => field.name === name)?.kind;
-  // The text form can name any field and pair it with any operator.
-  const names = new Set([...fields.map(({ name }) => name), rule.field].filter(Boolean));
-  const operators = new Set([...operatorsFor(kindOf(rule.field)), rule.operator]);
+  const fieldOf = (name: string) => fields.find((field) => field.name === name);
+  const current = fieldOf(rule.field);
+  // The text form can pair a field with any operator.
+  const operators = new Set([...operatorsFor(current), rule.operator]);
 
   const chooseField = (field: string) => {
-    const offered = operatorsFor(kindOf(field));
+    const next = fieldOf(field);
+    const offered = operatorsFor(next);
     const operator = offered.includes(rule.operator) ? rule.operator : (offered[0] ?? IS);
-    onChange({ ...rule, field, operator, values: kindOf(field) === kindOf(rule.field) ? rule.values : [] });
+    const isAlike = next?.kind === current?.kind && !next?.choices && !current?.choices;
+    onChange({ ...rule, field, operator, values: isAlike ? rule.values : [] });
   };
   const chooseOperator = (label: string | null) => {
     const operator = OPERATORS.find((other) => other.label === label) ?? rule.operator;
@@ -33,20 +32,8 @@ export function RuleRow({ rule, fields, noun, onChange }: RuleRowProps) {
   };
 
   return (
-    <div className={classes.rule}>
-      <Select
-        size="xs"
-        aria-label={noun}
-        placeholder={noun}
-        searchable
-        allowDeselect={false}
-        nothingFoundMessage="Nothing has that name"
-        comboboxProps={WIDE_LIST}
-        data={[...names]}
-        value={rule.field || null}
-        onFocus={(event) => event.currentTarget.select()}
-        onChange={(field) => field && chooseField(field)}
-      />
+    <div className={classes.rule} data-measured={current?.variant}>
+      <FieldPicker fields={fields} noun={noun} value={rule.field} onChange={chooseField} />
       <Select
         size="xs"
         aria-label="Comparison"
@@ -56,22 +43,19 @@ export function RuleRow({ rule, fields, noun, onChange }: RuleRowProps) {
         value={rule.operator.label}
         onChange={chooseOperator}
       />
-      <ValueInput
-        rule={rule}
-        kind={kindOf(rule.field)}
-        onChange={(values) => onChange({ ...rule, values })}
-      />
+      <ValueInput rule={rule} field={current} onChange={(values) => onChange({ ...rule, values })} />
     </div>
   );
 }
 
 interface ValueInputProps {
   rule: Rule;
-  kind?: FilterField['kind'];
+  field?: FilterField;
   onChange: (values: string[]) => void;
 }
 
-function ValueInput({ rule: { operator, values }, kind, onChange }: ValueInputProps) {
+function ValueInput({ rule: { operator, values }, field, onChange }: ValueInputProps) {
+  const choices = field?.kind === 'boolean' ? ['true', 'false'] : field?.choices;
   if (operator.takes === 'nothing') return null;
   if (operator.takes === 'list') {
     const placeholder = values.length === 0 ? 'Type, then Enter' : undefined;
@@ -79,14 +63,15 @@ function ValueInput({ rule: { operator, values }, kind, onChange }: ValueInputPr
       <TagsInput size="xs" aria-label="Values" placeholder={placeholder} value={values} onChange={onChange} />
     );
   }
-  if (kind === 'boolean') {
+  if (choices) {
     return (
       <Select
         size="xs"
         aria-label="Value"
         placeholder="Value"
+        nothingFoundMessage="There are none yet"
         comboboxProps={IN_PLACE}
-        data={[...new Set(['true', 'false', ...values])]}
+        data={[...new Set([...choices, ...values])]}
         value={values[0] ?? null}
         onChange={(value) => onChange(value ? [value] : [])}
       />
@@ -96,7 +81,7 @@ function ValueInput({ rule: { operator, values }, kind, onChange }: ValueInputPr
     <TextInput
       size="xs"
       aria-label="Value"
-      placeholder={operator.example ?? (kind === 'time' ? '2024-01-31, or today' : 'Value')}
+      placeholder={operator.example ?? (field?.kind === 'time' ? '2024-01-31, or today' : 'Value')}
       value={values[0] ?? ''}
       onChange={(event) => onChange([event.currentTarget.value])}
     />

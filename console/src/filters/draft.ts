@@ -23,7 +23,7 @@ export type Part = Rule | RuleGroup;
 let lastId = 0;
 
 export function newRule(field?: FilterField): Rule {
-  return { id: ++lastId, field: field?.name ?? '', operator: operatorsFor(field?.kind)[0] ?? IS, values: [] };
+  return { id: ++lastId, field: field?.name ?? '', operator: operatorsFor(field)[0] ?? IS, values: [] };
 }
 
 export function newGroup(match: RuleGroup['match'], parts: Part[]): RuleGroup {

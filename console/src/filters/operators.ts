@@ -6,7 +6,19 @@ export type FieldKind = 'string' | 'number' | 'boolean' | 'time' | 'json';
 export interface FilterField {
   name: string;
   kind: FieldKind;
+  /** What the builder calls it, and the heading that it lists it under. */
+  label?: string;
+  group?: string;
+  /** Tells it from the fields just beside it that have the same label. */
+  variant?: string;
+  /** The labels of the only operators to offer, and the only values. */
+  operators?: string[];
+  choices?: string[];
 }
+
+/** In a portal, a click on an option would count as a click outside the popover that holds the builder. */
+export const IN_PLACE = { withinPortal: false, floatingStrategy: 'fixed', position: 'bottom-start' } as const;
+export const WIDE_LIST = { ...IN_PLACE, width: 220 };
 
 export interface Operator {
   op: Schemas['FilterOp'];
@@ -53,6 +65,7 @@ export const OPERATORS: Operator[] = [
   { op: 'not_matches', label: 'does not match', takes: 'value', kinds: TEXT, example: '^AB-\\d+$' },
 ];
 
-export function operatorsFor(kind: FieldKind = 'string'): Operator[] {
-  return OPERATORS.filter(({ kinds }) => kinds.includes(kind));
+export function operatorsFor(field?: FilterField): Operator[] {
+  const { kind = 'string', operators } = field ?? {};
+  return OPERATORS.filter(({ kinds, label }) => operators?.includes(label) ?? kinds.includes(kind));
 }

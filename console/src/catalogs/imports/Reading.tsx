@@ -1,8 +1,10 @@
 // What Errand works out about a file by itself, for when it gets one wrong.
 import { Select, SimpleGrid, TextInput } from '@mantine/core';
 
+import type { Schemas } from '../../api/client';
 import { Section } from '../../ui/Page';
-import type { Settings, SettingsForm } from './imports';
+
+type Settings = Schemas['ReadSettings'];
 
 const AUTOMATIC = 'Automatic';
 const HEADER_ROWS = Array.from({ length: 30 }, (_, index) => String(index + 1));
@@ -30,7 +32,14 @@ const CHOICES = {
   }),
 };
 
-export function Reading({ file, settings, disabled, onChange }: SettingsForm & { file: string }) {
+interface ReadingProps {
+  file: string;
+  settings: Settings;
+  disabled: boolean;
+  onChange: (changes: Settings) => void;
+}
+
+export function Reading({ file, settings, disabled, onChange }: ReadingProps) {
   const isWorkbook = /\.xlsx$/i.test(file);
   const isJson = /\.(jsonl|ndjson)$/i.test(file);
 

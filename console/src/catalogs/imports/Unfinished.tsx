@@ -8,7 +8,7 @@ import { type Import, useDiscard, useUnfinishedImports } from './imports';
 
 const MOST_SHOWN = 2;
 
-const STANDING: Record<Import['state'], string> = {
+export const STANDING: Record<Import['state'], string> = {
   reading: 'is being read.',
   ready: 'is uploaded, and waits to be reviewed.',
   importing: 'is being imported.',

@@ -1,15 +1,15 @@
 // Says which catalog a file is for, and sends it.
-import { Autocomplete, Button, Group, Modal, Progress, Stack, Text, ThemeIcon } from '@mantine/core';
-import { IconFileSpreadsheet } from '@tabler/icons-react';
-import { useMutation } from '@tanstack/react-query';
+import { Autocomplete, Button, Group, Modal, Progress, Stack } from '@mantine/core';
 import { useNavigate } from '@tanstack/react-router';
-import { type SyntheticEvent, useEffect, useRef, useState } from 'react';
+import { type SyntheticEvent, useEffect, useState } from 'react';
 
 import { nameError, toName } from '../../definitions/names';
-import { formatBytes, plural } from '../../ui/format';
+import { FileLabel } from '../../ui/FileChooser';
+import { plural } from '../../ui/format';
 import { ErrorAlert } from '../../ui/states';
+import { useUpload } from '../../ui/useUpload';
 import type { Catalog } from '../catalog';
-import { sendFile } from './imports';
+import type { Import } from './imports';
 
 export interface Destination {
   /** The catalog, if it is settled. */
@@ -22,22 +22,7 @@ export interface Destination {
 
 const tidy = (name: string) => name.replace(/-+$/, '');
 
-function useUpload(file: File, agent: string | undefined) {
-  const navigate = useNavigate();
-  const [sent, setSent] = useState(0);
-  const stop = useRef<AbortController>(null);
-  useEffect(() => () => stop.current?.abort(), []);
-  const upload = useMutation({
-    meta: { inlineError: true },
-    mutationFn(name: string) {
-      stop.current = new AbortController();
-      return sendFile(name, file, stop.current.signal, setSent);
-    },
-    onSuccess: ({ catalog, id }) =>
-      navigate({ to: '/catalogs/$name/imports/$id', params: { name: catalog, id }, search: { agent } }),
-  });
-  return { upload, sent };
-}
+const pathOf = (name: string) => `/catalogs/${name}/imports`;
 
 export function UploadDialog({
   file,
@@ -46,20 +31,23 @@ export function UploadDialog({
   agent,
   onClose,
 }: Destination & { file: File; onClose: () => void }) {
-  const { upload, sent } = useUpload(file, agent);
+  const navigate = useNavigate();
+  const { upload, sent } = useUpload<Import>(file, ({ catalog, id }) =>
+    navigate({ to: '/catalogs/$name/imports/$id', params: { name: catalog, id }, search: { agent } }),
+  );
   const [name, setName] = useState(into ?? tidy(toName(file.name.replace(/\.[^.]*$/, ''))));
   const [fault, setFault] = useState<string | null>(null);
   const names = existing.map((catalog) => catalog.name);
   const known = existing.find((catalog) => catalog.name === name);
 
   const { mutate } = upload;
-  useEffect(() => (into ? mutate(into) : undefined), [into, mutate]);
+  useEffect(() => (into ? mutate(pathOf(into)) : undefined), [into, mutate]);
 
   const submit = (event: SyntheticEvent) => {
     event.preventDefault();
     const chosen = into ?? known?.name ?? tidy(name);
     setFault(nameError(chosen));
-    if (!nameError(chosen)) mutate(chosen);
+    if (!nameError(chosen)) mutate(pathOf(chosen));
   };
 
   return (
@@ -70,20 +58,7 @@ export function UploadDialog({
       onClose={onClose}
     >
       <Stack component="form" gap="md" onSubmit={submit}>
-        <Group gap="sm" wrap="nowrap">
-          <ThemeIcon variant="light" size={36} radius="md">
-            <IconFileSpreadsheet size={20} stroke={1.75} aria-hidden />
-          </ThemeIcon>
-          <Stack gap={2} flex={1} miw={0}>
-            <Text fw={500} truncate>
-              {file.name}
-            </Text>
-            <Text size="xs" c="dimmed">
-              {upload.isPending && `${formatBytes(sent)} of `}
-              {formatBytes(file.size)}
-            </Text>
-          </Stack>
-        </Group>
+        <FileLabel file={file} sent={upload.isPending ? sent : undefined} />
         {!into && (
           <Autocomplete
             label="Catalog"

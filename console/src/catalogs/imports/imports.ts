@@ -1,7 +1,7 @@
 // An import: a file that is uploaded, read, reviewed, and only then committed.
 import { useMutation, useQuery } from '@tanstack/react-query';
 
-import { allPages, api, API_HEADERS, ApiError, apiUrl, type Schemas, unwrap } from '../../api/client';
+import { allPages, api, type Schemas, unwrap } from '../../api/client';
 import { refresh } from '../../api/live';
 import { queryClient } from '../../api/queries';
 
@@ -66,26 +66,6 @@ export function useDiscard(upload: Import, leave?: () => Promise<void>) {
       await unwrap(api.DELETE(PATH, { params: paramsOf(upload) }));
       await refresh('catalogs');
     },
-  });
-}
-
-/** By XMLHttpRequest, since `fetch` tells nothing of an upload's progress. */
-export function sendFile(name: string, file: File, signal: AbortSignal, onProgress: (bytes: number) => void) {
-  return new Promise<Import>((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open('POST', apiUrl(`/catalogs/${name}/imports`, { file: file.name }));
-    const headers = { ...API_HEADERS, 'Content-Type': 'application/octet-stream' };
-    for (const [header, value] of Object.entries(headers)) request.setRequestHeader(header, value);
-    request.responseType = 'json';
-    request.upload.onprogress = ({ loaded }) => onProgress(loaded);
-    request.onload = () =>
-      request.status < 300
-        ? resolve(request.response as Import)
-        : reject(ApiError.from(request.status, request.response));
-    request.onerror = request.onabort = () =>
-      reject(new ApiError('The upload was cut off. Check your connection, and try again.', 0, 'offline'));
-    signal.addEventListener('abort', () => request.abort());
-    request.send(file);
   });
 }
 
