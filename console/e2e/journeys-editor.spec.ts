@@ -25,7 +25,8 @@ test('a journey is drawn, tried, launched and followed', async ({ page, errand, 
   await textbox(page, 'Subject').fill('Sorry, {{ ${first_name} }}');
   await textbox(page, 'Body').fill('You wrote: {{ context.text }}');
   await expect(preview(page)).toContainText('Sorry, Ada');
-  await expect(preview(page).frameLocator('iframe').getByText('You wrote: It leaks.')).toBeVisible();
+  await choose(page, 'Part', 'Text');
+  await expect(preview(page)).toContainText('You wrote: It leaks.');
   await textbox(page, 'Step name').fill('Say sorry');
   await page.keyboard.press('Enter');
 
@@ -48,12 +49,18 @@ test('a journey is drawn, tried, launched and followed', async ({ page, errand, 
 
   await button(page, 'Delete this step').click();
   await expect(card(page, 'decision')).toBeHidden();
+  await button(page, 'Save draft').click();
+  await expect(page.getByText('Unsaved edits')).toBeHidden();
   await button(page, 'Undo').click();
   await expect(card(page, 'decision')).toBeVisible();
 
   await button(page, 'Test run').click();
   await button(page, 'Run the test').click();
-  await expect(stops(page)).toHaveText([/Agent.*negative/s, /Decision.*Yes/, /Say sorry.*Sorry, Ada/]);
+  await expect(stops(page)).toHaveText([
+    /Agent.*negative/s,
+    /Decision.*Yes/,
+    /Say sorry.*Would send.*Sorry, Ada/,
+  ]);
   await checkScreen('journey-test-run');
   expect((await errand.api('GET', '/deliveries')).items).toEqual([]);
 
@@ -69,13 +76,14 @@ test('a journey is drawn, tried, launched and followed', async ({ page, errand, 
     { id: 'say_sorry', channel: 'mail' },
   ]);
 
-  await button(page, 'Close').click();
+  await card(page, 'say_sorry').click();
   await track(errand, 'events', [
     { external_id: 'ada', name: 'reviewed', properties: { text: 'It still leaks.' } },
     { external_id: 'cy', name: 'reviewed', properties: { text: 'A fine mug.' } },
   ]);
   await expect(card(page, 'decision')).toContainText('2 entered');
-  await expect(card(page, 'say_sorry')).toContainText('1 entered');
+  await expect(card(page, 'say_sorry')).toContainText('1 sent');
+  await checkScreen('journey-message');
 
   await page.getByRole('tab', { name: 'People' }).click();
   await expect(page.getByRole('row', { name: /Ada Sample/ })).toContainText('Finished');
@@ -108,7 +116,10 @@ test('each other kind of step has a form that writes its document', async ({ pag
   await start(page, 'Welcome series', 'welcome');
   await card(page, 'first_order').click();
   await textbox(page, 'Wait up to').fill('2');
-  await textbox(page, 'Only if').fill('event.price > 20');
+  await button(page, 'Only if the event matches').click();
+  await pick(page, 'Field', 'event.price');
+  await pick(page, 'Comparison', 'is at least');
+  await textbox(page, 'Value').fill('20');
   await checkScreen('journey-action-paths');
 
   await addStep(page, 'Entry', 'Profile update');
@@ -154,14 +165,14 @@ test('each other kind of step has a form that writes its document', async ({ pag
     { else: 'welcome', paths: [{ if: { field: 'context.visits', value: 10 }, next: 'profile_update' }] },
     { set: { welcomed: true }, increment: { greetings: 1 } },
     { id: 'welcome' },
-    { window: '2d', paths: [{ where: expect.anything() }] },
+    { window: '2d', paths: [{ where: { field: 'event.price', value: 20 } }] },
   ]);
 
   await choose(page, 'View', 'YAML');
   await page
     .getByRole('tabpanel')
     .getByRole('textbox')
-    .fill('entry: {type: api}\nsteps: [{id: nap, type: delay, for: 90m}]');
+    .fill('kind: journey\nname: welcome\nentry: {type: api}\nsteps: [{id: nap, type: delay, for: 90m}]');
   await choose(page, 'View', 'Graph');
   await expect(card(page, 'nap')).toContainText('Wait 90 minutes');
 });
@@ -184,6 +195,7 @@ test('a campaign is one form, from its preview to its sending', async ({ page, e
   await expect(page.getByRole('status', { name: 'Audience' })).toContainText('1 of 3');
   await choose(page, 'When', 'At a set time');
   await pick(page, 'Repeat', 'Every week');
+  await page.getByRole('switch', { name: 'People can enter more than once', checked: true }).press('Space');
   await checkScreen('campaign');
   await button(page, 'Launch…').click();
   await expect(page.getByRole('dialog')).toContainText('each person enters only once');
@@ -196,5 +208,6 @@ test('a campaign is one form, from its preview to its sending', async ({ page, e
   const addresses = async () =>
     (await errand.api('GET', '/deliveries')).items.map(({ address }: { address: string }) => address).sort();
   await expect.poll(addresses).toEqual(['ada@example.com', 'admin@example.com']);
+  await expect(section(page, 'Messages').getByRole('row').nth(1).getByRole('cell').nth(2)).toHaveText('1');
   await checkScreen('campaign-sent');
 });

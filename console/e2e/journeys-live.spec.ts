@@ -110,7 +110,7 @@ test('an experiment shows what an agent adds, and its winner ships', async ({
     .toBe(150);
   await page.goto('/journeys/cart?tab=results');
   const experiment = section(page, 'Copy test');
-  await expect(experiment.getByRole('status')).toContainText('No path is clearly ahead');
+  await expect(experiment.getByRole('status')).toContainText('Nobody has converted yet');
 
   // One in ten buys anyway, and so does every other one whom the agent wrote to.
   const { items } = await errand.api('GET', '/deliveries?step=agent_reminder&limit=100');

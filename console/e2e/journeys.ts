@@ -16,7 +16,8 @@ export const SHOP = `${TRIAGE}
 
 export const card = (page: Page, step: string) => page.locator(`[data-step="${step}"]`);
 export const stops = (page: Page) => page.getByRole('list', { name: 'Path' }).getByRole('listitem');
-export const stat = (page: Page, name: string) => page.getByRole('group', { name, exact: true });
+/** The last, since a dialog comes after the page. */
+export const stat = (page: Page, name: string) => page.getByRole('group', { name, exact: true }).last();
 export const preview = (page: Page) => section(page, 'Preview').getByRole('group', { name: 'The message' });
 
 export async function addStep(page: Page, after: string, type: string) {

@@ -12,6 +12,7 @@ import { outcomeText } from './wording';
 
 const COLORS: Record<string, string> = {
   sent: 'green',
+  would_send: 'green',
   succeeded: 'green',
   failed: 'red',
   fallback: 'yellow',

@@ -33,8 +33,8 @@ export function filterText(filter: Filter | null | undefined, nested = false): s
 }
 
 export const TRIGGERS: Record<Trigger['type'], string> = {
-  event: 'Does something',
-  segment: 'Joins a segment',
+  event: 'When they do something',
+  segment: 'When they join a segment',
   schedule: 'On a schedule',
   api: 'Through the API',
 };
@@ -86,12 +86,14 @@ export function stepText(step: Step): string {
     case 'message':
       return withoutLiquid(formatValue(step.subject || step.body)) || 'Nothing is written yet';
     case 'agent':
-      return step.agent ? `Ask ${step.agent}, and keep the answer as ${step.save_as}` : 'Choose an agent';
+      return step.agent ? `Ask ${step.agent} for context.${step.save_as}` : 'Choose an agent';
     case 'delay':
       return delayText(step);
     case 'decision':
       return step.if ? `If ${filterText(step.if)}` : 'Set a condition';
     case 'audience_paths':
+      if (step.paths.length === 1)
+        return step.paths[0]?.if ? `If ${filterText(step.paths[0].if)}` : 'Set a condition';
       return `The first of ${plural(step.paths.length, 'group')} that fits`;
     case 'action_paths':
       return `Wait up to ${spanText(step.window ?? '1d')} for ${step.paths.map(({ event }) => event).join(' or ')}`;

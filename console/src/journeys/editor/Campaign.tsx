@@ -38,7 +38,6 @@ export function Campaign({
         <Section title="The message">
           <Fields readOnly={readOnly}>
             <MessageWords {...form} />
-            <MessageRules {...form} />
           </Fields>
         </Section>
         <Section title="Who gets it, and when">
@@ -53,6 +52,11 @@ export function Campaign({
             />
           </Fields>
         </Section>
+        <Paper withBorder p="md">
+          <Fields readOnly={readOnly}>
+            <MessageRules {...form} />
+          </Fields>
+        </Paper>
       </Stack>
       {!readOnly && (
         <Paper withBorder p="md" className={classes.preview}>

@@ -134,7 +134,7 @@ export function Canvas(bench: Bench) {
         </SidePanel>
       ) : testing ? (
         <SidePanel title="Test run" actions={close}>
-          <TestRun body={body} subject={subject} run={test} sound={problems.length === 0} />
+          <TestRun editing={editing} subject={subject} run={test} sound={problems.length === 0} />
         </SidePanel>
       ) : step ? (
         <StepPanel

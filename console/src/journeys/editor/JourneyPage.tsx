@@ -73,7 +73,7 @@ function Editor({ journey }: { journey: Journey }) {
       <PauseButton name={name} status={status} />
       {!readOnly && (
         <DraftButtons
-          draft={draft}
+          draft={{ ...draft, save: editing.save }}
           action={status === 'draft' ? 'Launch…' : 'Publish…'}
           settled={status !== 'draft' && !draft.dirty && latest === published}
           onPublish={setPublishing}
@@ -116,7 +116,7 @@ function Editor({ journey }: { journey: Journey }) {
         keepMounted={false}
         display="contents"
       >
-        <div className={shared.bar}>
+        <div className={`${shared.bar} ${classes.bar}`}>
           <Tabs.List>
             <Tabs.Tab value="edit">{view === 'form' ? 'Campaign' : 'Journey'}</Tabs.Tab>
             <Tabs.Tab value="people">People</Tabs.Tab>
@@ -156,7 +156,13 @@ function Editor({ journey }: { journey: Journey }) {
           <History kind="journey" name={name} onReuse={reuse} />
         </Tabs.Panel>
       </Tabs>
-      {publishing && <PublishDialog journey={publishing} onClose={() => setPublishing(undefined)} />}
+      {publishing && (
+        <PublishDialog
+          journey={publishing}
+          onClose={() => setPublishing(undefined)}
+          onSent={() => setParams({ ...TAB_PARAMS, tab: 'results' })}
+        />
+      )}
     </Page>
   );
 }

@@ -13,7 +13,7 @@ import { notify } from '../../ui/notify';
 import { Stat } from '../../ui/Page';
 import { ErrorAlert, Loaded, ProblemList } from '../../ui/states';
 import { Facts } from '../../ui/values';
-import { type Journey, type JourneyBody, statusOf } from '../journey';
+import { type Journey, type JourneyBody, statusOf, type Trigger } from '../journey';
 import { spanText, triggerText } from '../wording';
 
 type Estimate = Schemas['JourneyEstimate'];
@@ -30,14 +30,14 @@ function Reach({ body, estimate }: { body: JourneyBody; estimate: Estimate }) {
     caps?.per_day != null && `${formatNumber(caps.per_day)} a day`,
     caps?.total != null && `${formatNumber(caps.total)} in all`,
   ].filter(Boolean);
-  const basis = `If each of them meets every agent once${cost === null ? '. A model has no price set' : ''}`;
+  const basis = `If each enters, and meets every agent once${cost === null ? '. A model has no price set' : ''}`;
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="sm">
         <Stat
           label="Audience"
           value={`${formatSize(audience)} ${audience.people === 1 ? 'person' : 'people'}`}
-          hint={`Of ${formatNumber(audience.of)}, ${entry.type === 'schedule' ? 'as of now' : 'who could enter'}`}
+          hint={`${entry.type === 'schedule' ? 'Match' : 'Could enter'} now, of ${formatNumber(audience.of)} in all`}
         />
         <Stat
           label="Estimated agent cost"
@@ -103,11 +103,21 @@ function WaitingChoice({
   );
 }
 
-/** `journey` is as it was when the dialog opened, so that what is published is what was shown. */
-export function PublishDialog({ journey, onClose }: { journey: Journey; onClose: () => void }) {
+interface PublishDialogProps {
+  /** As it was when the dialog opened, so that what is published is what was shown. */
+  journey: Journey;
+  onClose: () => void;
+  /** Its whole audience is entering now. */
+  onSent: () => void;
+}
+
+const isAtOnce = (entry?: Trigger) => entry?.type === 'schedule' && !entry.at;
+
+export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) {
   const { name, body, latest, published, problems } = journey;
   const status = statusOf(journey);
   const launching = status === 'draft';
+  const sending = isAtOnce(body.entry) && (launching || !isAtOnce(journey.published_body?.entry));
   // A choice that was made for the last version is not this one's.
   const typed = body.waiting === journey.published_body?.waiting ? undefined : body.waiting;
   const [waiting, setWaiting] = useState<Waiting>(typed ?? 'move');
@@ -122,6 +132,7 @@ export function PublishDialog({ journey, onClose }: { journey: Journey; onClose:
   });
 
   const onSuccess = () => {
+    if (sending) onSent();
     notify(launching ? `${name} is live.` : 'Your changes are published.');
     onClose();
   };
@@ -183,11 +194,7 @@ export function PublishDialog({ journey, onClose }: { journey: Journey; onClose:
             Keep as a draft
           </Button>
           <Button disabled={!estimate.data} loading={publish.isPending || save.isPending} onClick={go}>
-            {!launching
-              ? 'Publish'
-              : body.entry.type === 'schedule' && !body.entry.at
-                ? 'Send now'
-                : 'Launch'}
+            {sending ? 'Send now' : launching ? 'Launch' : 'Publish'}
           </Button>
         </Group>
       </Stack>

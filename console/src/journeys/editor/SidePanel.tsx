@@ -5,19 +5,23 @@ import classes from './editor.module.css';
 
 interface SidePanelProps {
   title: string;
+  /** Stands in the title's place. */
+  heading?: ReactNode;
   icon?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;
 }
 
-export function SidePanel({ title, icon, actions, children }: SidePanelProps) {
+export function SidePanel({ title, heading, icon, actions, children }: SidePanelProps) {
   return (
     <aside aria-label={title} className={classes.side}>
       <Group gap={8} wrap="nowrap" className={classes.sideHead}>
         {icon}
-        <Title order={2} flex={1} lineClamp={1}>
-          {title}
-        </Title>
+        {heading ?? (
+          <Title order={2} flex={1} lineClamp={1}>
+            {title}
+          </Title>
+        )}
         {actions}
       </Group>
       <div className={classes.sideBody} role="group" aria-label="Details" tabIndex={0}>

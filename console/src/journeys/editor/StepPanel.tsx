@@ -6,7 +6,6 @@ import type { Problem } from '../../api/client';
 import { toName } from '../../definitions/names';
 import { errorMessage, formatNumber, plural, sentence } from '../../ui/format';
 import { TextLink } from '../../ui/links';
-import { Part } from '../forms/fields';
 import { useKnown } from '../forms/known';
 import { MessageRules } from '../forms/MessageStep';
 import { NameField } from '../forms/NameField';
@@ -19,6 +18,7 @@ import { StepIcon } from '../StepIcon';
 import { MessagePreview } from '../trial/MessagePreview';
 import { outcomeText } from '../wording';
 import type { Bench } from './bench';
+import classes from './editor.module.css';
 import { Fields, SidePanel } from './SidePanel';
 
 /** "Thank you" as `thank_you`. */
@@ -108,6 +108,19 @@ export function StepPanel({
     setSteps(rename(body.steps, id, toId(words)));
     onRenamed(toId(words));
   };
+  const nameField = (
+    <NameField
+      label="Step name"
+      className={classes.name}
+      name={sentence(id)}
+      caution={
+        counted &&
+        'Under a new name it is a new step: its figures start again, and those who wait here pass it by.'
+      }
+      fault={fault}
+      onRename={renameTo}
+    />
+  );
   const remove = !readOnly && (
     <Tooltip label="Delete this step">
       <ActionIcon aria-label="Delete this step" onClick={onRemove}>
@@ -117,7 +130,12 @@ export function StepPanel({
   );
 
   return (
-    <SidePanel title={sentence(id)} icon={<StepIcon type={step.type} />} actions={remove}>
+    <SidePanel
+      title={sentence(id)}
+      heading={readOnly ? undefined : nameField}
+      icon={<StepIcon type={step.type} />}
+      actions={remove}
+    >
       {counted && <StepFigures name={journey.name} step={step} figures={counted} />}
       <LooseProblems
         problems={problems}
@@ -140,15 +158,6 @@ export function StepPanel({
       <Fields readOnly={readOnly}>
         {step.type === 'message' && <MessageRules {...form} value={step} />}
         <Onward steps={body.steps} id={id} onChange={setSteps} />
-        <Part
-          title="Name"
-          hint={
-            counted &&
-            'Under a new name it is a new step: its figures start again, and those who wait here now will pass it by.'
-          }
-        >
-          <NameField name={sentence(id)} label="Step name" fault={fault} onRename={renameTo} />
-        </Part>
       </Fields>
     </SidePanel>
   );

@@ -18,15 +18,17 @@ interface Timeline {
 
 export type Editing = ReturnType<typeof useUndo>;
 
-export function useUndo({ body, replace }: Draft<'journey'>) {
+export function useUndo({ body, replace, save }: Draft<'journey'>) {
   const fresh: Timeline = { past: [], present: body, future: [] };
   const [kept, setKept] = useState(fresh);
   // After a change from elsewhere, such as a colleague's, undoing would take theirs away too.
   const { past, future, last } = changedKeys(kept.present, body).length === 0 ? kept : fresh;
+  const [edits, setEdits] = useState(0);
   const [undone, redone] = [past.at(-1), future[0]];
 
   const go = (timeline: Timeline) => {
     setKept(timeline);
+    setEdits(edits + 1);
     replace(timeline.present);
   };
   /** Quick edits of one `field` are undone together. */
@@ -43,6 +45,17 @@ export function useUndo({ body, replace }: Draft<'journey'>) {
 
   return {
     body,
+    /** How many there have been. */
+    edits,
+    /** Saving tidies the body, which is no change from elsewhere. */
+    async save() {
+      const saved = await save();
+      if (saved)
+        setKept((now) =>
+          changedKeys(now.present, body).length === 0 ? { ...now, present: saved.body } : now,
+        );
+      return saved;
+    },
     setSteps: (steps: Step[]) => change({ steps }),
     changeEntry: (parts: Partial<JourneyBody>) => change(parts, Object.keys(parts).join()),
     changeStep(id: string, parts: Partial<Step>) {

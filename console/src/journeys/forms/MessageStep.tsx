@@ -47,7 +47,7 @@ function Words({ form, part, label }: { form: MessageForm; part: Written; label:
       at={[part]}
       label={label}
       description={main ? 'Type {{ to put in a name, or what an agent wrote.' : undefined}
-      minLines={main ? 5 : 1}
+      minLines={main ? 7 : 1}
       value={form.value[part]}
       onChange={(text) => form.change({ [part]: main ? text : unlessEmpty(text) })}
     />
@@ -120,7 +120,7 @@ export function MessageRules(form: MessageForm) {
   const { value, change, problems } = form;
   const medium = useMedium(value);
   return (
-    <Part title="Sending" hint="Consent is always checked. A person moves on whether or not it is sent.">
+    <Part title="Sending" hint="Consent is always checked, just before each message goes.">
       <NameSelect
         kind="subscription_group"
         label="Subscription group"

@@ -99,7 +99,11 @@ function command(name: string): string {
 
 export function TriggerForm({ name, value, change, problems }: Form<JourneyBody> & { name: string }) {
   const { entry } = value;
-  const set = (parts: Partial<Trigger>) => change({ entry: { ...entry, ...parts } as Trigger });
+  const set = (parts: Partial<Trigger>) => {
+    // A schedule that repeats would otherwise reach each person only the first time.
+    const repeats = 'every' in parts && parts.every && !value.reentry;
+    change({ entry: { ...entry, ...parts } as Trigger, ...(repeats && { reentry: {} }) });
+  };
   return (
     <Part title="Trigger">
       <Select
@@ -119,6 +123,7 @@ export function TriggerForm({ name, value, change, problems }: Form<JourneyBody>
             onChange={(event) => set({ event })}
           />
           <EventCondition
+            event={entry.event}
             value={entry.where}
             error={errorAt(problems, 'entry', 'where')}
             onChange={(where) => set({ where })}

@@ -133,6 +133,7 @@ export function ActionPathsStep({ value, change, problems }: StepForm<'action_pa
                 onChange={(event) => set({ event })}
               />
               <EventCondition
+                event={path.event}
                 value={path.where}
                 error={errorAt(problems, 'paths', place, 'where')}
                 onChange={(where) => set({ where })}
@@ -185,6 +186,7 @@ export function ExperimentStep({ value, change, problems }: StepForm<'experiment
           description="They leave here and get nothing, which shows what would have happened anyway."
           {...share}
           w={undefined}
+          styles={{ wrapper: { width: share.w } }}
           placeholder="None"
           value={value.control}
           error={errorAt(problems, 'control')}

@@ -1,15 +1,16 @@
 // Conditions on people and on events.
-import { Autocomplete, type AutocompleteProps, Button, Stack, TextInput } from '@mantine/core';
+import { Autocomplete, type AutocompleteProps, Button, Stack } from '@mantine/core';
 import { useState } from 'react';
 
 import { AddButton } from '../../agents/form/fields';
-import { useFilterCheck } from '../../filters/check';
 import type { Filter } from '../../filters/draft';
 import type { FilterField } from '../../filters/operators';
 import { AudienceInput } from '../../people/AudienceInput';
 import { useEventNames } from '../../people/queries';
 import { useOutsideEdits } from '../../ui/outsideEdits';
+import { useSample } from '../trial/samples';
 import { Fault } from './fields';
+import { fieldsOfSample } from './known';
 
 interface ConditionProps {
   label: string;
@@ -57,18 +58,11 @@ export function EventField(props: AutocompleteProps) {
   return <Autocomplete placeholder="An event's name" data={useEventNames()} {...props} />;
 }
 
-/** An event's properties are whatever was sent, so there is no list to pick from. */
-export function EventCondition({ value, onChange, error }: Omit<ConditionProps, 'label' | 'known'>) {
-  const checked = useFilterCheck(typeof value === 'object' ? (value ?? undefined) : undefined);
-  return (
-    <TextInput
-      label="Only if"
-      placeholder="event.total > 50"
-      spellCheck={false}
-      styles={{ input: { fontFamily: 'var(--mantine-font-family-monospace)' } }}
-      value={typeof value === 'string' ? value : (checked?.text ?? '')}
-      error={error}
-      onChange={(event) => onChange(event.currentTarget.value || undefined)}
-    />
-  );
+/** It offers the properties that the event has lately had. Others can be typed. */
+export function EventCondition({
+  event,
+  ...props
+}: Omit<ConditionProps, 'label' | 'known'> & { event: string }) {
+  const known = fieldsOfSample('event', useSample(event).properties);
+  return <OptionalCondition {...props} label="Only if" adding="Only if the event matches" known={known} />;
 }

@@ -10,7 +10,7 @@ import {
   TextInput,
   Title,
 } from '@mantine/core';
-import type { ReactNode } from 'react';
+import type { ReactNode, Ref } from 'react';
 
 import { typedValue } from '../../agents/form/fields';
 import { useMirror } from '../../agents/form/mirror';
@@ -23,12 +23,19 @@ import type { StepType } from '../journey';
 import { readSpan, type Unit, UNITS } from '../wording';
 import type { StepForm } from './form';
 import classes from './forms.module.css';
-import { liquidValues } from './known';
+import { useLiquidValues } from './known';
+
+interface PartProps {
+  title: string;
+  hint?: string;
+  children: ReactNode;
+  ref?: Ref<HTMLDivElement>;
+}
 
 /** A titled run of fields. */
-export function Part({ title, hint, children }: { title: string; hint?: string; children: ReactNode }) {
+export function Part({ title, hint, children, ref }: PartProps) {
   return (
-    <Stack component="section" aria-label={title} gap="sm" className={classes.part}>
+    <Stack ref={ref} component="section" aria-label={title} gap="sm" className={classes.part}>
       <div>
         <Title order={3}>{title}</Title>
         {hint && (
@@ -136,7 +143,7 @@ export function LiquidField({ form, at, value, ...props }: LiquidFieldProps) {
       maxLines={16}
       {...props}
       value={formatValue(value)}
-      values={liquidValues(form.known)}
+      values={useLiquidValues(form.known)}
       problems={problemsAt(form.problems, ...at)}
       readOnly={form.readOnly}
     />

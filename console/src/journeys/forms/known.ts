@@ -5,6 +5,7 @@ import type { Values } from '../../agents/agent';
 import { fieldsOf, readShape } from '../../agents/shape';
 import { definitionQuery, usePublishedNames } from '../../definitions/hooks';
 import type { FieldKind, FilterField } from '../../filters/operators';
+import { useProfileFields } from '../../people/queries';
 import { formatValue } from '../../ui/format';
 import { isRecord } from '../../ui/values';
 import type { Step } from '../journey';
@@ -33,12 +34,14 @@ export interface Known extends FilterField {
   source: 'entry' | 'earlier step';
 }
 
-export const knownAtEntry = (context: Values): Known[] =>
-  Object.entries(context).map(([name, value]) => ({
-    name: `context.${name}`,
+export const fieldsOfSample = (root: string, sample: Values): FilterField[] =>
+  Object.entries(sample).map(([name, value]) => ({
+    name: `${root}.${name}`,
     kind: typeof value === 'object' ? 'json' : (KINDS[typeof value] ?? 'string'),
-    source: 'entry',
   }));
+
+export const knownAtEntry = (context: Values): Known[] =>
+  fieldsOfSample('context', context).map((field) => ({ ...field, source: 'entry' }));
 
 /** An answer with fields is read by its fields. */
 function answerFields(name: string, output: unknown): FilterField[] {
@@ -87,10 +90,14 @@ const PERSON = [
   'user_id',
 ];
 
+export const useAttributeNames = () => useProfileFields().data?.attributes.map(({ name }) => name) ?? [];
+
 /** For completion in Liquid. */
-export function liquidValues(known: Known[]): [path: string, source: string][] {
+export function useLiquidValues(known: Known[]): [path: string, source: string][] {
+  const attributes = useAttributeNames();
   return [
     ...known.map(({ name, source }): [string, string] => [name, source]),
     ...PERSON.map((name): [string, string] => [`\${${name}}`, 'person']),
+    ...attributes.map((name): [string, string] => [`custom_attribute.\${${name}}`, 'person']),
   ];
 }

@@ -7,6 +7,7 @@ import { errorAt } from '../../definitions/problems';
 import type { StepOf } from '../journey';
 import { Fault, Part, ValueField } from './fields';
 import type { StepForm } from './form';
+import { useAttributeNames } from './known';
 import { NamedValues } from './NamedValues';
 
 type ValueType = NonNullable<StepOf<'context'>['types']>[string];
@@ -61,11 +62,13 @@ export function ContextStep(form: StepForm<'context'>) {
 
 export function ProfileUpdateStep(form: StepForm<'profile_update'>) {
   const { value, change, problems } = form;
+  const attributes = useAttributeNames();
   return (
     <>
       <Part title="Set">
         <NamedValues<unknown>
           adding="Add an attribute to set"
+          suggestions={attributes}
           values={value.set}
           blank=""
           onChange={(set) => change({ set: unlessNone(set) })}
@@ -84,6 +87,7 @@ export function ProfileUpdateStep(form: StepForm<'profile_update'>) {
       <Part title="Count up or down">
         <NamedValues
           adding="Add an attribute to count"
+          suggestions={attributes}
           values={value.increment}
           blank={1}
           onChange={(increment) => change({ increment: unlessNone(increment) })}
@@ -103,6 +107,7 @@ export function ProfileUpdateStep(form: StepForm<'profile_update'>) {
       <Part title="Remove">
         <TagsInput
           aria-label="Attributes to remove"
+          data={attributes}
           placeholder="An attribute's name"
           value={[value.remove ?? []].flat()}
           error={errorAt(problems, 'remove')}

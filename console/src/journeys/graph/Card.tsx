@@ -22,7 +22,7 @@ const handles = (
 );
 
 /** The outcomes that no link shows. */
-const NOTED = ['failed', 'unknown', 'fallback', 'incomplete', 'skipped', 'control', 'exited'];
+const NOTED = ['failed', 'unknown', 'fallback', 'incomplete', 'skipped', 'control', 'exited', 'sent'];
 
 function counts(figures: Figures, id: string): [label: string, count: number][] {
   if (id === ENTRY)

@@ -2,6 +2,7 @@
 import '@xyflow/react/dist/base.css';
 
 import { ActionIcon, Tooltip } from '@mantine/core';
+import { useElementSize, useMergedRef } from '@mantine/hooks';
 import { IconFocusCentered, IconMinus, IconPlus, type TablerIcon } from '@tabler/icons-react';
 import { Background, Panel, ReactFlow, ReactFlowProvider, useReactFlow } from '@xyflow/react';
 import { type FocusEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef } from 'react';
@@ -15,6 +16,8 @@ import { type Scene, SceneContext, wasTaken } from './scene';
 const NODE_TYPES = { card: Card, ending: Ending };
 const EDGE_TYPES = { default: Line };
 const MARGIN = 32;
+/** Clear of the tools. */
+const TOP = 56;
 /** Smaller than this, a journey that has just opened could not be read. */
 const LEAST_FIRST_ZOOM = 0.7;
 
@@ -53,6 +56,7 @@ function Picture({ scene, tools }: GraphProps) {
   const { boxes, routes, nodes } = useLayout(scene);
   const flow = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
+  const { ref: measured, width } = useElementSize();
   const { walk, links, selected } = scene;
 
   // Links share stretches of line, so those of a walk are drawn last.
@@ -63,7 +67,7 @@ function Picture({ scene, tools }: GraphProps) {
       source: route.source,
       target: route.target,
       data: { route },
-      ariaRole: 'presentation' as const,
+      domAttributes: { 'aria-hidden': true },
     }))
     .sort((a, b) => Number(taken.has(a.id)) - Number(taken.has(b.id)));
 
@@ -93,15 +97,25 @@ function Picture({ scene, tools }: GraphProps) {
     const left = Math.min(...boxes.map(({ x }) => x));
     const right = Math.max(...boxes.map(({ x, width }) => x + width));
     const bottom = Math.max(...boxes.map(({ y, height }) => y + height));
-    const fit = Math.min((clientWidth - MARGIN) / (right - left), (clientHeight - 2 * MARGIN) / bottom);
+    const fit = Math.min((clientWidth - MARGIN) / (right - left), (clientHeight - TOP - MARGIN) / bottom);
     const zoom = Math.min(1, Math.max(LEAST_FIRST_ZOOM, fit));
     const middle = (right - left) * zoom <= clientWidth ? (left + right) / 2 : 0;
-    await flow.setViewport({ x: clientWidth / 2 - middle * zoom, y: MARGIN, zoom });
+    await flow.setViewport({ x: clientWidth / 2 - middle * zoom, y: TOP, zoom });
     requestAnimationFrame(revealSelected);
   };
 
+  const onResized = useEffectEvent(openAtTop);
+  useEffect(() => {
+    if (flow.viewportInitialized) void onResized();
+  }, [width, flow.viewportInitialized]);
+
   return (
-    <section ref={frame} aria-label="Graph" className={classes.graph} onFocus={followKeyboard}>
+    <section
+      ref={useMergedRef(frame, measured)}
+      aria-label="Graph"
+      className={classes.graph}
+      onFocus={followKeyboard}
+    >
       <ReactFlow
         nodes={nodes}
         edges={edges}
@@ -118,7 +132,6 @@ function Picture({ scene, tools }: GraphProps) {
         panOnScroll
         minZoom={0.2}
         maxZoom={1.5}
-        onInit={() => void openAtTop()}
       >
         <Background gap={20} />
         {tools && (

@@ -3,7 +3,7 @@ import { Alert, Badge, Button, Group, Select, Text } from '@mantine/core';
 import { IconHourglass, IconTrophy } from '@tabler/icons-react';
 import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 
-import { api, type Schemas, unwrap } from '../../api/client';
+import { api, unwrap } from '../../api/client';
 import { refresh } from '../../api/live';
 import { confirm } from '../../ui/confirm';
 import { type Column, DataTable } from '../../ui/DataTable';
@@ -14,33 +14,7 @@ import { useSearchParams } from '../../ui/search';
 import { Loaded } from '../../ui/states';
 import { formatRevenue } from '../wording';
 import { signed, Uplift } from './Uplift';
-
-type Outcome = Schemas['ExperimentOutcome'];
-type Path = Outcome['paths'][number];
-
-const nameOf = (path?: Path) => (path?.is_control ? 'the control group' : path?.name);
-
-/** The path that converts best, if it is clearly above the baseline, or is a baseline clearly above the rest. */
-function leaderOf({ paths, baseline }: Outcome): Path | undefined {
-  const [best] = [...paths].sort((a, b) => b.rate - a.rate);
-  const clear =
-    best?.name === baseline
-      ? paths.length > 1 && paths.every((path) => path === best || path.is_significant)
-      : best?.is_significant;
-  return clear ? best : undefined;
-}
-
-function verdictOf(outcome: Outcome): string {
-  const leader = leaderOf(outcome);
-  if (outcome.winner) return `${outcome.winner} is shipped: everyone who reaches this step takes it.`;
-  if (!leader) return 'No path is clearly ahead yet. The differences so far could be chance.';
-  if (leader.is_control)
-    return 'The control group converts best: every path does worse than sending nothing.';
-  if (!leader.uplift || leader.name === outcome.baseline)
-    return `${leader.name} converts best, and it is unlikely to be chance.`;
-  const baseline = nameOf(outcome.paths.find(({ name }) => name === outcome.baseline));
-  return `${leader.name} converts best so far. Its ${signed(leader.uplift.value)} against ${baseline} is unlikely to be chance.`;
-}
+import { bestOf, nameOf, type Outcome, type Path, verdictOf } from './verdict';
 
 function Pair({ main, under }: { main: string; under?: string | false }) {
   return (
@@ -64,11 +38,19 @@ function columnsOf({ paths, baseline, winner }: Outcome): Column<Path>[] {
   return [
     {
       header: 'Path',
-      cell: ({ name, is_control }) => (
-        <Group gap={6}>
-          <Text fw={500}>{is_control ? 'Control group' : name}</Text>
-          {name === winner && <Badge color="green">Shipped</Badge>}
-        </Group>
+      cell: ({ name, is_control, uplift, cost_per_extra_conversion: extra }) => (
+        <>
+          <Group gap={6}>
+            <Text fw={500}>{is_control ? 'Control group' : name}</Text>
+            {name === winner && <Badge color="green">Shipped</Badge>}
+          </Group>
+          <Text size="xs" c="dimmed" hiddenFrom="xs">
+            {uplift && `${signed(uplift.value)} (${signed(uplift.low)} to ${signed(uplift.high)})`}
+          </Text>
+          <Text size="xs" c="dimmed" hiddenFrom="md">
+            {extra != null && `${formatMoney(extra)} per extra conversion`}
+          </Text>
+        </>
       ),
     },
     {
@@ -101,7 +83,7 @@ function columnsOf({ paths, baseline, winner }: Outcome): Column<Path>[] {
     },
     { header: 'Agent cost', align: 'right', from: 'md', cell: Spend },
     {
-      header: 'Per extra conversion',
+      header: 'Cost per extra conversion',
       align: 'right',
       from: 'md',
       cell: (path) => (
@@ -111,17 +93,23 @@ function columnsOf({ paths, baseline, winner }: Outcome): Column<Path>[] {
   ];
 }
 
+function useOutcome(name: string, step: string, baseline: string | undefined, enabled = true) {
+  const params = { path: { name, step }, query: { baseline } };
+  return useQuery({
+    queryKey: ['journeys', 'experiment', params],
+    queryFn: () => unwrap(api.GET('/journeys/{name}/experiments/{step}', { params })),
+    enabled,
+    placeholderData: keepPreviousData,
+    meta: { topics: ['definitions'] },
+  });
+}
+
 export function Experiment({ journey, step, canShip }: { journey: string; step: string; canShip: boolean }) {
   const params = { path: { name: journey, step } };
   const [search, setSearch] = useSearchParams();
-  const baseline = search.step === step ? search.baseline : undefined;
-  const experiment = useQuery({
-    queryKey: ['journeys', 'experiment', journey, step, baseline],
-    placeholderData: keepPreviousData,
-    meta: { topics: ['definitions'] },
-    queryFn: () =>
-      unwrap(api.GET('/journeys/{name}/experiments/{step}', { params: { ...params, query: { baseline } } })),
-  });
+  const experiment = useOutcome(journey, step, search.step === step ? search.baseline : undefined);
+  const best = experiment.data && bestOf(experiment.data);
+  const againstBest = useOutcome(journey, step, best?.name, best !== undefined).data;
   const ship = useMutation({
     mutationFn: (path: string) =>
       unwrap(api.POST('/journeys/{name}/experiments/{step}/ship', { params, body: { path } })),
@@ -150,8 +138,8 @@ export function Experiment({ journey, step, canShip }: { journey: string; step: 
     <Section title={sentence(step)} actions={comparison}>
       <Loaded query={experiment}>
         {(outcome) => {
-          const leader = leaderOf(outcome);
-          const good = Boolean(outcome.winner) || (leader !== undefined && !leader.is_control);
+          const { text, leader } = verdictOf(outcome, againstBest);
+          const good = Boolean(outcome.winner) || leader !== undefined;
           // The winner ships in one click. Any other path is a judgement, and is asked about.
           const choose = async (path: Path) => {
             const body =
@@ -183,7 +171,7 @@ export function Experiment({ journey, step, canShip }: { journey: string; step: 
                 role="status"
                 icon={good ? <IconTrophy size={16} /> : <IconHourglass size={16} />}
               >
-                {verdictOf(outcome)}
+                {text}
               </Alert>
               <DataTable
                 label={`Paths of ${sentence(step)}`}

@@ -2,6 +2,7 @@
 import { SimpleGrid } from '@mantine/core';
 import { IconChartBar, IconFlask } from '@tabler/icons-react';
 
+import type { Schemas } from '../../api/client';
 import { formatMoney, formatNumber, formatPercent, plural } from '../../ui/format';
 import { Stat } from '../../ui/Page';
 import { EmptyState, Loaded } from '../../ui/states';
@@ -9,6 +10,20 @@ import type { Journey } from '../journey';
 import { useFigures } from '../queries';
 import { formatRevenue, spanText } from '../wording';
 import { Experiment } from './Experiment';
+import { Messages } from './Messages';
+
+interface ConvertedProps {
+  label: string;
+  goal?: Schemas['Conversion'];
+  count: number;
+  of: number;
+}
+
+function Converted({ label, goal, count, of }: ConvertedProps) {
+  if (!goal) return <Stat label={label} value="–" hint="No conversion is set" />;
+  const hint = `${formatNumber(count)} did ${goal.event} in ${spanText(goal.within ?? '7d')}`;
+  return <Stat label={label} value={formatPercent(count / of)} hint={hint} />;
+}
 
 export function Results({ journey, canShip }: { journey: Journey; canShip: boolean }) {
   const figures = useFigures(journey);
@@ -20,12 +35,12 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
       </EmptyState>
     );
   }
-  const goal = live.conversions?.[0];
+  const [goal, ...otherGoals] = live.conversions ?? [];
   const experiments = live.steps.filter((step) => step.type === 'experiment');
   return (
     <>
       <Loaded query={figures}>
-        {({ entered, active, completed, exited, converted, revenue, cost, credits }) => (
+        {({ entered, active, completed, exited, converted, conversions, revenue, cost, credits }) => (
           <SimpleGrid cols={{ base: 2, sm: 3, lg: 6 }} spacing="sm">
             <Stat label="Entered" value={formatNumber(entered)} />
             <Stat label="In it now" value={formatNumber(active)} />
@@ -34,27 +49,29 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
               value={formatNumber(completed)}
               hint={`${formatNumber(exited)} left early`}
             />
-            <Stat
-              label="Converted"
-              value={goal ? formatPercent(converted / entered) : '–'}
-              hint={
-                goal
-                  ? `${formatNumber(converted)} did ${goal.event} within ${spanText(goal.within ?? '7d')}`
-                  : 'No conversion is set'
-              }
-            />
+            <Converted label="Converted" goal={goal} count={converted} of={entered} />
             <Stat label="Revenue" value={formatRevenue(revenue)} />
             <Stat
               label="Agent cost"
               value={cost || !credits ? formatMoney(cost) : plural(credits, 'credit')}
               hint={cost > 0 && plural(credits, 'credit')}
             />
+            {otherGoals.map((other) => (
+              <Converted
+                key={other.event}
+                label="Also converted"
+                goal={other}
+                count={conversions[other.event] ?? 0}
+                of={entered}
+              />
+            ))}
           </SimpleGrid>
         )}
       </Loaded>
       {experiments.map(({ id }) => (
         <Experiment key={id} journey={journey.name} step={id} canShip={canShip} />
       ))}
+      {figures.data && <Messages name={journey.name} steps={live.steps} figures={figures.data} />}
       {experiments.length === 0 && (
         <EmptyState icon={IconFlask} color="gray" title="Would they have converted anyway?">
           Add an Experiment step with a control group, and this page shows what each path adds, and what that

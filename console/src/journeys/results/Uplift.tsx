@@ -10,7 +10,10 @@ export interface Interval {
   high: number;
 }
 
-export const signed = (share: number) => `${share < 0 ? '−' : '+'}${formatPercent(Math.abs(share))}`;
+/** From a doubling on, tenths of a percent say nothing. */
+export function signed(share: number): string {
+  return `${share < 0 ? '−' : '+'}${formatPercent(share >= 1 ? Math.round(share * 100) / 100 : Math.abs(share))}`;
+}
 
 interface UpliftProps {
   uplift: Interval;

@@ -37,7 +37,12 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
 
   const preview = useQuery({
     queryKey: ['message-preview', name, written],
-    enabled: sound && subject.profile !== undefined && written === settled,
+    // The step's problems come a moment after each edit.
+    enabled:
+      sound &&
+      Boolean(step.channel && (step.body || step.content_sid)) &&
+      subject.profile !== undefined &&
+      written === settled,
     queryFn: ({ signal }) => unwrap(api.POST('/journeys/{name}/preview', { params, body: request, signal })),
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -57,7 +62,7 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
     <Part title="Preview">
       <PersonPicker label="As" value={subject.profile} onChange={subject.choose} />
       {subject.profile && !sound && (
-        <Text c="dimmed">The preview catches up once the message has no problems.</Text>
+        <Text c="dimmed">The preview shows once the message has no problems.</Text>
       )}
       {sound && <ErrorAlert error={preview.error} />}
       {subject.profile && preview.data && <MessageView preview={preview.data} />}

@@ -6,12 +6,13 @@ import { useState } from 'react';
 
 import { ValuesInput } from '../../agents/form/ValuesInput';
 import { api, type Schemas, unwrap } from '../../api/client';
-import { changedKeys, same } from '../../definitions/bodies';
+import { same } from '../../definitions/bodies';
 import { MessageView } from '../../deliveries/MessageView';
 import { PersonPicker } from '../../people/PersonPicker';
 import { errorMessage, sentence } from '../../ui/format';
 import { ErrorAlert } from '../../ui/states';
 import { ValueView } from '../../ui/values';
+import type { Editing } from '../editor/useUndo';
 import { Part } from '../forms/fields';
 import type { JourneyBody, Step } from '../journey';
 import { Walk } from '../Walk';
@@ -22,9 +23,15 @@ type Result = Schemas['JourneyTest'];
 export function useTestRun(name: string, subject: Subject) {
   return useMutation({
     meta: { inlineError: true },
-    mutationFn: (asked: { body: JourneyBody; paths: Record<string, string> }) => {
-      const body = { ...asked, profile: subject.profile ?? '', context: subject.context };
-      return unwrap(api.POST('/journeys/{name}/test', { params: { path: { name } }, body }));
+    async mutationFn({ body, paths }: { body: JourneyBody; paths: Record<string, string>; edits: number }) {
+      const asked = { body, paths, profile: subject.profile ?? '', context: subject.context };
+      const result = await unwrap(
+        api.POST('/journeys/{name}/test', { params: { path: { name } }, body: asked }),
+      );
+      const steps = result.steps.map((stop) =>
+        stop.message && stop.outcome === 'sent' ? { ...stop, outcome: 'would_send' } : stop,
+      );
+      return { ...result, steps };
     },
     onSuccess({ steps }) {
       const kept = Object.entries(steps.at(-1)?.context ?? {});
@@ -45,14 +52,17 @@ function detailOf({ message, context }: Result['steps'][number], step?: Step) {
   return <ValueView label="The values" maxHeight={200} value={Object.fromEntries(kept)} />;
 }
 
+/** The result may start below the fold. */
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: 'nearest' });
+
 interface TestRunProps {
-  body: JourneyBody;
+  editing: Editing;
   subject: Subject;
   run: ReturnType<typeof useTestRun>;
   sound: boolean;
 }
 
-export function TestRun({ body, subject, run, sound }: TestRunProps) {
+export function TestRun({ editing: { body, edits }, subject, run, sound }: TestRunProps) {
   const [picked, setPicked] = useState<Record<string, string | null>>(run.variables?.paths ?? {});
   // Where chance or time would decide, the tester does.
   const forks = body.steps.filter((step) => step.type === 'experiment' || step.type === 'action_paths');
@@ -94,7 +104,7 @@ export function TestRun({ body, subject, run, sound }: TestRunProps) {
         leftSection={<IconPlayerPlay size={16} />}
         disabled={!subject.profile || !sound}
         loading={run.isPending}
-        onClick={() => run.mutate({ body, paths })}
+        onClick={() => run.mutate({ body, paths, edits })}
       >
         Run the test
       </Button>
@@ -102,8 +112,9 @@ export function TestRun({ body, subject, run, sound }: TestRunProps) {
       <ErrorAlert error={run.error} />
       {result && (
         <Part
+          ref={reveal}
           title="What happened"
-          hint={changedKeys(tried, body).length > 0 ? 'The journey has changed since this run.' : undefined}
+          hint={run.variables?.edits !== edits ? 'The journey has changed since this run.' : undefined}
         >
           {!result.enters && (
             <Alert
