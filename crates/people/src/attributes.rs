@@ -47,7 +47,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
 }
 
 /// About how long it is as JSON. What nests too deep counts as too long for any use.
-pub(crate) fn weight(value: &Value, depth: usize) -> usize {
+pub fn weight(value: &Value, depth: usize) -> usize {
     match value {
         _ if depth > MOST_DEPTH => MOST_PROFILE_BYTES,
         Value::String(text) => text.len() + 2,
@@ -57,7 +57,7 @@ pub(crate) fn weight(value: &Value, depth: usize) -> usize {
     }
 }
 
-pub(crate) fn members_weight(members: &Map<String, Value>, depth: usize) -> usize {
+pub fn members_weight(members: &Map<String, Value>, depth: usize) -> usize {
     members.iter().map(|(name, value)| name.len() + 4 + weight(value, depth)).sum()
 }
 

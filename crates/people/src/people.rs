@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
-use errand_store::{Conn, Db, Error, Result};
-use tokio::sync::{mpsc, oneshot};
+use errand_store::{Clerk, Conn, Db, Desk, Result};
 
 use crate::{
     Change, Listener, Medium, Profile, ProfileId, Who,
@@ -11,11 +10,7 @@ use crate::{
     keys::{self, Key},
 };
 
-/// A transaction takes no further caller once it has this many changes, so that others get to write.
-const GROUP: usize = 4096;
-
 type Outcomes = Vec<Result<ProfileId, String>>;
-type Waiting = (Vec<(Who, Change)>, oneshot::Sender<Result<Outcomes>>);
 
 #[derive(Clone, Default)]
 pub(crate) struct Listeners(Arc<RwLock<Vec<Weak<dyn Listener>>>>);
@@ -29,14 +24,14 @@ impl Listeners {
 pub struct People {
     pub(crate) db: Db,
     pub(crate) listeners: Listeners,
-    inbox: mpsc::UnboundedSender<Waiting>,
+    desk: Desk<Registrar>,
 }
 
 impl People {
     pub fn new(db: Db) -> Self {
-        let (listeners, (inbox, waiting)) = (Listeners::default(), mpsc::unbounded_channel());
-        tokio::spawn(serve(db.clone(), listeners.clone(), waiting));
-        Self { db, listeners, inbox }
+        let listeners = Listeners::default();
+        let desk = Desk::start(Registrar { db: db.clone(), listeners: listeners.clone() });
+        Self { db, listeners, desk }
     }
 
     pub fn listen(&self, listener: Weak<dyn Listener>) {
@@ -45,9 +40,7 @@ impl People {
 
     /// Commits the changes in their order, and says for each whom it changed or why it was refused.
     pub async fn apply(&self, changes: Vec<(Who, Change)>) -> Result<Outcomes> {
-        let (answer, answered) = oneshot::channel();
-        let _ = self.inbox.send((changes, answer));
-        answered.await.unwrap_or_else(|_| Err(Error::Stopped("profiles can no longer be changed".into())))
+        self.desk.ask(changes).await
     }
 
     /// Like [`Self::apply`], in the caller's transaction.
@@ -77,39 +70,27 @@ impl People {
     }
 }
 
-async fn serve(db: Db, listeners: Listeners, mut inbox: mpsc::UnboundedReceiver<Waiting>) {
-    while let Some(first) = inbox.recv().await {
-        let (mut size, mut group) = (first.0.len(), vec![first]);
-        while let Some(next) = (size < GROUP).then(|| inbox.try_recv().ok()).flatten() {
-            size += next.0.len();
-            group.push(next);
-        }
-        // A group that the database refuses is halved until the caller at fault stands alone.
-        let mut groups = vec![group];
-        while let Some(mut group) = groups.pop() {
-            let changes: Vec<_> = group.iter().flat_map(|(changes, _)| changes).collect();
-            match Error::outlast(|| commit(&db, &listeners, &changes)).await {
-                Ok(outcomes) => {
-                    let mut outcomes = outcomes.into_iter();
-                    for (changes, to) in group {
-                        let _ = to.send(Ok(outcomes.by_ref().take(changes.len()).collect()));
-                    }
-                }
-                Err(error) if group.len() == 1 => drop(group.remove(0).1.send(Err(error))),
-                Err(error) if error.is_outage() => {
-                    group
-                        .into_iter()
-                        .for_each(|(_, to)| drop(to.send(Err(Error::Stopped(error.to_string())))));
-                }
-                Err(_) => groups.extend([group.split_off(group.len() / 2), group]),
-            }
-        }
-    }
+struct Registrar {
+    db: Db,
+    listeners: Listeners,
 }
 
-async fn commit(db: &Db, listeners: &Listeners, changes: &[&(Who, Change)]) -> Result<Outcomes> {
-    let mut tx = db.begin().await?;
-    let outcomes = apply::run(&mut tx, changes, Source::Api, db.clock.now(), listeners).await?;
-    tx.commit().await?;
-    Ok(outcomes)
+impl Clerk for Registrar {
+    type Ask = Vec<(Who, Change)>;
+    type Answer = Outcomes;
+
+    const MOST: usize = 4096;
+
+    fn weight(changes: &Self::Ask) -> usize {
+        changes.len()
+    }
+
+    async fn serve(&self, asks: &[Self::Ask]) -> Result<Vec<Outcomes>> {
+        let (changes, mut tx) = (asks.iter().flatten().collect::<Vec<_>>(), self.db.begin().await?);
+        let outcomes =
+            apply::run(&mut tx, &changes, Source::Api, self.db.clock.now(), &self.listeners).await?;
+        tx.commit().await?;
+        let mut outcomes = outcomes.into_iter();
+        Ok(asks.iter().map(|changes| outcomes.by_ref().take(changes.len()).collect()).collect())
+    }
 }

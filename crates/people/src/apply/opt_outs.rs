@@ -64,7 +64,7 @@ impl Desk {
             else {
                 continue;
             };
-            if !said.contains_key(&(key.clone(), topic.clone())) {
+            if said.get(&(key.clone(), topic.clone())) != Some(&false) {
                 for &id in ids {
                     self.retract_yes(id, &topic);
                     self.opt_out(id, key, &topic);

@@ -145,18 +145,18 @@ impl Measure {
     pub fn sql(self) -> &'static str {
         match self {
             Self::Count => "COUNT(*)",
-            Self::Revenue => "COALESCE(SUM(revenue), 0)",
+            Self::Revenue => "SUM(revenue)",
             Self::First => "MIN(at)",
             Self::Last => "MAX(at)",
         }
     }
 
-    pub fn value(self, stored: &str) -> Option<Value> {
-        let stored: i64 = stored.parse().ok()?;
+    /// `stored` is `None` for someone with no such event.
+    pub fn value(self, stored: Option<i64>) -> Option<Value> {
         Some(match self {
-            Self::Count => stored.into(),
-            Self::Revenue => activity::revenue(stored).into(),
-            Self::First | Self::Last => Clock::timestamp(stored).to_string().into(),
+            Self::Count => stored.unwrap_or(0).into(),
+            Self::Revenue => activity::revenue(stored.unwrap_or(0)).into(),
+            Self::First | Self::Last => Clock::timestamp(stored?).to_string().into(),
         })
     }
 }

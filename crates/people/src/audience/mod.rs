@@ -1,6 +1,7 @@
 //! A filter over people: their attributes, consent, events and segments.
 
 mod field;
+mod figures;
 mod scan;
 
 use std::{collections::HashMap, sync::Arc};
@@ -11,6 +12,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use self::field::{Field, Tally};
+use self::figures::{Figures, Span};
 pub use self::{field::dig, scan::Size};
 use crate::{Profile, SegmentSpec};
 
@@ -19,7 +21,7 @@ const MOST_FACTS: usize = 6;
 const MOST_NESTING: usize = 8;
 /// With those of the segments that it names.
 const MOST_CONDITIONS: usize = 4096;
-/// Each is a look-up for every person.
+/// Each is a pass over everyone's events.
 const MOST_TALLIES: usize = 64;
 
 #[derive(Clone)]
@@ -141,10 +143,9 @@ impl Audience {
         now: Timestamp,
         with: impl Fn(&dyn Fn(&str) -> Option<Value>) -> T,
     ) -> Result<Vec<T>> {
-        let tallies = self.0.tallies_of(conn, people, now).await?;
+        let span = Span::Only(people.iter().map(|one| one.id).collect());
+        let figures = Figures::read(conn, self.0.tallies().collect(), &span, now).await?;
         let passes = |(index, profile): (usize, &&Profile)| {
-            let figures: Vec<_> =
-                tallies.get(&profile.id).map(|line| line.split('\t').collect()).unwrap_or_default();
             with(&|name| self.0.get(name, profile, &figures, &|name| extra(index, name)))
         };
         Ok(people.iter().enumerate().map(passes).collect())
@@ -158,26 +159,16 @@ impl Compiled {
             .map_while(|(_, field)| if let Field::Tally(tally) = field { Some(tally) } else { None })
     }
 
-    fn passes(
-        &self,
-        profile: &Profile,
-        figures: &[&str],
-        extra: &dyn Fn(&str) -> Option<Value>,
-        now: Timestamp,
-    ) -> bool {
-        self.filter.matches(&|name| self.get(name, profile, figures, extra), now)
-    }
-
     fn get(
         &self,
         name: &str,
         profile: &Profile,
-        figures: &[&str],
+        figures: &Figures,
         extra: &dyn Fn(&str) -> Option<Value>,
     ) -> Option<Value> {
         let place = self.fields.iter().position(|(known, _)| known == name)?;
         match &self.fields[place].1 {
-            Field::Tally(tally) => tally.measure.value(figures.get(place)?),
+            Field::Tally(tally) => tally.measure.value(figures.get(place, profile.id)),
             Field::Extra => extra(name),
             field => field.value(profile),
         }

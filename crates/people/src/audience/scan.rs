@@ -1,9 +1,9 @@
 //! Finds an audience's members by reading profiles: many rows as one text, since the driver's work for
 //! each row would be most of a scan, and of each profile only what the filter reads.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
-use errand_store::{Clock, Conn, Db, Error, Result, batch, batch::Param, params};
+use errand_store::{Clock, Conn, Db, Error, Result, batch, params};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{
@@ -13,7 +13,11 @@ use serde::{
 use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 
-use super::{Audience, Compiled, field::Field};
+use super::{
+    Audience, Compiled,
+    field::Field,
+    figures::{Figures, Span},
+};
 use crate::{People, Profile, ProfileId};
 
 /// Ids read at once. Profiles of the greatest size still fit one text on both engines.
@@ -34,12 +38,6 @@ pub struct Size {
     pub of: u64,
     /// False when it comes from a sample.
     pub exact: bool,
-}
-
-enum Span {
-    /// After the first, up to and with the second.
-    Between(i64, i64),
-    Only(Vec<ProfileId>),
 }
 
 #[derive(Default)]
@@ -129,9 +127,11 @@ impl Audience {
     }
 
     async fn sift(&self, db: Db, span: Span, now: Timestamp) -> Result<Found> {
-        let compiled = self.0.clone();
-        let texts = compiled.read(&mut *db.reader().acquire().await?, &compiled.columns(), span, now).await?;
-        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, now)).await;
+        let (compiled, mut conn) = (self.0.clone(), db.reader().acquire().await?);
+        let texts = compiled.read(&mut conn, &span).await?;
+        let figures = Figures::read(&mut conn, compiled.tallies().collect(), &span, now).await?;
+        drop(conn);
+        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, &figures, now)).await;
         sifted.map_err(|fault| Error::Stopped(fault.to_string()))?
     }
 }
@@ -150,83 +150,37 @@ impl Compiled {
         ]
     }
 
-    /// A line for each profile: its id, `columns` and tallies, with tabs between.
-    async fn read(
-        &self,
-        conn: &mut Conn,
-        columns: &[&str],
-        span: Span,
-        now: Timestamp,
-    ) -> Result<Vec<String>> {
-        let (mut parts, mut fixed) = (vec!["id".to_owned()], Vec::<Param>::new());
-        parts.extend(columns.iter().map(|&column| column.to_owned()));
-        for tally in self.tallies() {
-            parts.push(format!(
-                "COALESCE((SELECT CAST({} AS TEXT) FROM activity WHERE profile = p.id AND name = ? AND at >= ?), '')",
-                tally.measure.sql()
-            ));
-            fixed.extend(params![
-                tally.event.as_str(),
-                tally.millis.map_or(i64::MIN, |back| now.as_millisecond() - back)
-            ]);
-        }
-        let select =
-            format!("SELECT string_agg(concat({}), '\n') FROM profiles AS p", parts.join(", '\t', "));
+    /// A line for each profile: its id and its columns, with tabs between.
+    async fn read(&self, conn: &mut Conn, span: &Span) -> Result<Vec<String>> {
+        let columns = self.columns().join(" || '\t' || ");
+        let select = format!("SELECT string_agg(id || '\t' || {columns}, '\n') FROM profiles");
         let mut texts: Vec<(Option<String>,)> = Vec::new();
-        match span {
-            Span::Only(ids) => {
-                texts = batch::fetch(
-                    conn,
-                    &(select + " WHERE id IN ({list})"),
-                    &fixed,
-                    1,
-                    &ProfileId::params(&ids),
-                )
-                .await?;
+        match *span {
+            Span::Only(ref ids) => {
+                let sql = select + " WHERE id IN ({list})";
+                texts = batch::fetch(conn, &sql, &[], 1, &ProfileId::params(ids)).await?;
             }
             Span::Between(after, last) => {
                 let sql = select + " WHERE id > ? AND id <= {list}";
                 for after in (after..last).step_by(CHUNK as usize) {
-                    let fixed = [&fixed[..], &params![after]].concat();
-                    texts.extend(
-                        batch::fetch(conn, &sql, &fixed, 1, &params![last.min(after + CHUNK)]).await?,
-                    );
+                    let last = params![last.min(after + CHUNK)];
+                    texts.extend(batch::fetch(conn, &sql, &params![after], 1, &last).await?);
                 }
             }
         }
         Ok(texts.into_iter().filter_map(|(text,)| text).collect())
     }
 
-    /// The tallies of each, with tabs between.
-    pub(super) async fn tallies_of(
-        &self,
-        conn: &mut Conn,
-        people: &[&Profile],
-        now: Timestamp,
-    ) -> Result<HashMap<ProfileId, String>> {
-        if self.tallies().next().is_none() {
-            return Ok(HashMap::new());
-        }
-        let texts = self.read(conn, &[], Span::Only(people.iter().map(|one| one.id).collect()), now).await?;
-        let lines = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once('\t'));
-        Ok(lines
-            .filter_map(|(id, figures)| Some((ProfileId(id.parse().ok()?), figures.to_owned())))
-            .collect())
-    }
-
-    fn sift(&self, texts: &[String], now: Timestamp) -> Result<Found> {
+    fn sift(&self, texts: &[String], figures: &Figures, now: Timestamp) -> Result<Found> {
         let mut wanted: Vec<_> = self.fields.iter().flat_map(|(_, field)| field.attributes()).collect();
         wanted.dedup();
-        let (mut found, mut profile, mut values) =
-            (Found::default(), Profile::new(ProfileId(0), now), Vec::new());
+        let (mut found, mut profile) = (Found::default(), Profile::new(ProfileId(0), now));
         for line in texts.iter().flat_map(|text| text.split('\n')) {
-            values.clear();
-            values.extend(line.split('\t'));
-            let [id, external_id, created_at, reach, attributes, figures @ ..] = &values[..] else {
-                continue;
-            };
+            let mut values = line.splitn(5, '\t');
+            let [id, external_id, created_at, reach, attributes] =
+                [(); 5].map(|()| values.next().unwrap_or_default());
             profile.id = ProfileId(id.parse().unwrap_or_default());
-            profile.external_id = (!external_id.is_empty()).then(|| (*external_id).to_owned());
+            profile.external_id = (!external_id.is_empty()).then(|| external_id.to_owned());
             profile.created_at = created_at.parse().map_or(now, Clock::timestamp);
             if !reach.is_empty() {
                 profile.reach = serde_json::from_str(reach)?;
@@ -237,7 +191,8 @@ impl Compiled {
                 serde_json::Deserializer::from_str(attributes).deserialize_map(picker)?;
             }
             found.read += 1;
-            found.members.extend(self.passes(&profile, figures, &|_| None, now).then_some(profile.id));
+            let passes = self.filter.matches(&|name| self.get(name, &profile, figures, &|_| None), now);
+            found.members.extend(passes.then_some(profile.id));
         }
         Ok(found)
     }

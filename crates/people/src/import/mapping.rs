@@ -128,7 +128,7 @@ impl Mapping {
         let mut is_out = false;
         for ((mapped, column), cell) in self.columns.iter().zip(&self.layout.columns).zip(&row.cells) {
             let Some(target) = mapped.target.as_deref().filter(|_| !is_blank(cell)) else { continue };
-            let text = || cell.text().trim().to_owned();
+            let text = || as_meant(cell);
             // A guess could write to someone who said no.
             let answer = || {
                 answer(&text()).ok_or_else(|| {
@@ -136,7 +136,7 @@ impl Mapping {
                 })
             };
             match target {
-                "external_id" => external_id = Some(text()),
+                "external_id" => external_id = Some(unrounded(text())?),
                 "braze_id" => id = Some(ProfileId::try_from(text())?),
                 "user_alias_name" => alias = Some(text()),
                 "user_alias_label" => label = Some(text()),
@@ -193,6 +193,22 @@ impl Mapping {
         Key::of(&who)?;
         Ok(Person { who, attributes: written, dropped })
     }
+}
+
+/// Data tools write a whole number as `1001.0`, which would be another id, or a longer phone number.
+fn as_meant(cell: &Cell) -> String {
+    let text = cell.text();
+    let whole =
+        text.trim().strip_suffix(".0").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+    whole.unwrap_or(text.trim()).to_owned()
+}
+
+/// Ids that a spreadsheet has rounded would make one person of several.
+fn unrounded(id: String) -> Result<String, String> {
+    if id.contains("E+") && id.parse::<f64>().is_ok() {
+        return Err(format!("a spreadsheet has rounded the id to {id}; save that column as text"));
+    }
+    Ok(id)
 }
 
 fn is_blank(cell: &Cell) -> bool {

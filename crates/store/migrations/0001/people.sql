@@ -25,7 +25,8 @@ CREATE TABLE activity (
     revenue BIGINT NOT NULL, -- thousandths
     properties TEXT NOT NULL
 );
-CREATE INDEX activity_by_profile ON activity (profile, name, at);
+-- It holds all that a segment reads.
+CREATE INDEX activity_by_profile ON activity (profile, name, at, revenue);
 
 -- These outlive profiles, so the address is a hash.
 CREATE TABLE opt_outs (address TEXT NOT NULL, topic TEXT NOT NULL, PRIMARY KEY (address, topic));

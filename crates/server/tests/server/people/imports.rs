@@ -120,6 +120,15 @@ on_both_databases! {
         api.stop().await;
     }
 
+    async fn an_id_that_a_spreadsheet_has_respelled_makes_no_other_person(scratch: &Scratch) {
+        let api = Api::start(scratch).await;
+        import(&api, "id\n1001\n", json!({})).await;
+        let report = import(&api, "id,phone\n1001.0,4930901820.0\n1.23457E+11,\n", json!({"country": "DE"})).await;
+        assert_eq!(counts(&report), [0, 1, 1, 0]);
+        assert_eq!(api.person("1001").await["phone"], "+4930901820");
+        api.stop().await;
+    }
+
     async fn a_file_starts_no_journey_unless_asked(scratch: &Scratch) {
         let api = Api::start(scratch).await;
         let ear = Ear::on(&api);
