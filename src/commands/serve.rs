@@ -42,7 +42,9 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let server = Opened::new(workspace, workspace.db()).await?.listen(args, false).await?;
     let stop = interrupted()?;
     let (url, link) = (server.app.url(), errand_access::first_admin_link(server.app.db()).await?);
-    terminal::print(format_args!("Errand is listening on {url}"))?;
+    let behind =
+        server.app.options.public_url.as_ref().map(|_| format!("http://{}, for ", server.app.address));
+    terminal::print(format_args!("Errand is listening on {}{url}", behind.unwrap_or_default()))?;
     if let Some(token) = link {
         terminal::print(format_args!(
             "To become its first admin, open this one-time link: {}",

@@ -68,7 +68,9 @@ export const test = base.extend<Fixtures>({
         const { url } = message.location();
         const status = Number(/^Failed to load resource.* status of (\d+)/.exec(message.text())?.[1]);
         const nobodySignedIn = status === 401 && url.endsWith('/api/v1/session');
-        if (!allowed.has(status) && !nobodySignedIn) errors.push(`${message.text()} (${url})`);
+        // The frame that shows an email refuses the scripts that axe puts in it.
+        const sandboxed = url === 'about:srcdoc' && message.text().startsWith('Blocked script execution');
+        if (!allowed.has(status) && !nobodySignedIn && !sandboxed) errors.push(`${message.text()} (${url})`);
       });
       await use((...statuses) => statuses.forEach((status) => allowed.add(status)));
       expect(errors, "errors in the browser's console").toEqual([]);

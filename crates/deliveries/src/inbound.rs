@@ -1,11 +1,12 @@
 //! What a provider posts to a channel: reports on our messages, and people's own.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use errand_channels::twilio::{self, Inbound, Keyword, Progress, Received};
 use errand_people::{Change, Medium, People, Profile, ProfileId, Who};
-use errand_store::{Conn, Error, Once, Result, Writes};
-use serde_json::Map;
+use errand_store::{Conn, Error, Once, Result, Writes, batch, params};
+use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::{
     Post, State,
@@ -15,6 +16,9 @@ use crate::{
     setup::Setup,
     suppressions::{self, Cause},
 };
+
+const RECEIVED: &str = "message_received";
+const WHATSAPP_WINDOW_MILLIS: i64 = 24 * 3_600_000;
 
 /// A provider's request, as it came.
 pub struct Signed<'a> {
@@ -43,7 +47,10 @@ impl Post {
 
         let answer = match twilio.read(&url, request.signature, request.body) {
             None => return Ok(None),
-            Some(Inbound::Message(received)) => self.hear(&setup, channel, &received).await?,
+            Some(Inbound::Message(received)) => {
+                // Twilio does not send a STOP again after an error.
+                Error::outlast(|| self.hear(&setup, channel, &received)).await?
+            }
             Some(Inbound::Status { sid, progress }) => {
                 let news = progress.map(|progress| match progress {
                     Progress::Taken => State::Sent,
@@ -102,19 +109,20 @@ impl Post {
             writes.apply(&mut tx).await?;
         }
 
-        let change = || match subscribed {
-            Some(subscribed) => {
-                let how = if subscribed { "replied START" } else { "replied STOP" };
-                Change::Consent { medium, group: None, subscribed, how: how.into() }
-            }
-            None => {
-                let facts = [("channel", &channel.name), ("body", &received.body)];
-                let properties: Map<_, _> =
-                    facts.into_iter().map(|(name, value)| (name.into(), value.as_str().into())).collect();
-                Change::Event { name: "message_received".into(), properties, at: None }
-            }
-        };
-        self.people.apply_in(&mut tx, people.iter().map(|id| (Who::Id(*id), change())).collect()).await?;
+        let consent = subscribed.map(|subscribed| {
+            let how = if subscribed { "replied START" } else { "replied STOP" };
+            Change::Consent { medium, group: None, subscribed, how: how.into() }
+        });
+        // A STOP must start nothing.
+        let event = (subscribed != Some(false)).then(|| {
+            let facts = [("channel", &*channel.name), ("medium", medium.as_str()), ("body", &received.body)];
+            let properties = facts.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+            Change::Event { name: RECEIVED.into(), properties, at: None }
+        });
+        let changes = consent.iter().chain(&event);
+        let changes = changes.flat_map(|change| people.iter().map(|id| (Who::Id(*id), change.clone())));
+        let changes = changes.collect();
+        self.people.apply_in(&mut tx, changes).await?;
         table::touch(&mut tx, 0).await?;
         tx.commit().await?;
         Ok(channel
@@ -123,6 +131,24 @@ impl Post {
             .as_deref()
             .filter(|_| received.keyword == Some(Keyword::Help) && !received.is_answered))
     }
+}
+
+/// Those of `people` who have written on WhatsApp lately enough for a reply, with the channel.
+pub(crate) async fn conversing(
+    conn: &mut Conn,
+    people: Vec<ProfileId>,
+    now: Timestamp,
+) -> Result<HashSet<(ProfileId, String)>> {
+    let sql = "SELECT profile, properties FROM activity WHERE name = ? AND at > ? AND profile IN ({list})";
+    let since = params![RECEIVED, now.as_millisecond() - WHATSAPP_WINDOW_MILLIS];
+    let people: Vec<_> = people.iter().map(|id| id.0.into()).collect();
+    let rows: Vec<(i64, String)> = batch::fetch(conn, sql, &since, 1, &people).await?;
+    let on_whatsapp = |(profile, properties): (i64, String)| {
+        let event =
+            serde_json::from_str::<Value>(&properties).ok().filter(|it| it["medium"] == "whatsapp")?;
+        Some((ProfileId(profile), event["channel"].as_str()?.to_owned()))
+    };
+    Ok(rows.into_iter().filter_map(on_whatsapp).collect())
 }
 
 /// The delivery and the try that a report is about. A callback that was set up in Twilio names neither.

@@ -41,6 +41,22 @@ impl Escape {
     }
 }
 
+/// Whether `html` ends inside a query value of a quoted `href` or `src`.
+pub(crate) fn ends_in_a_query_value(html: &str) -> bool {
+    const LONGEST_LINK: usize = 2048;
+    let tail = &html.as_bytes()[html.len().saturating_sub(LONGEST_LINK)..];
+    let Some(quote) = tail.iter().rposition(|byte| b"\"'<>\n".contains(byte)) else { return false };
+    let (Some(name), link) = (tail[..quote].trim_ascii_end().strip_suffix(b"="), &tail[quote + 1..]) else {
+        return false;
+    };
+    let name = name.trim_ascii_end().rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let parameter = link.rsplit(|byte| b"?&#".contains(byte)).next().unwrap_or_default();
+    b"\"'".contains(&tail[quote])
+        && (name.eq_ignore_ascii_case(b"href") || name.eq_ignore_ascii_case(b"src"))
+        && link.contains(&b'?')
+        && parameter.contains(&b'=')
+}
+
 fn substitute(text: &str, out: &mut String, special: impl Fn(char) -> bool, write: fn(char, &mut String)) {
     let mut done = 0;
     for (at, character) in text.char_indices().filter(|(_, character)| special(*character)) {

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
 };
 
 use aws_lc_rs::hmac;
@@ -22,11 +23,19 @@ impl FakeTwilio {
 
     /// `refusal` gives the status and Twilio's error code for a message that is not taken.
     pub fn start(refusal: impl Fn(&Form) -> Option<(u16, u32)> + Send + Sync + 'static) -> Self {
+        Self::slow(Duration::ZERO, refusal)
+    }
+
+    /// As `start`, with each answer held back for `delay`.
+    pub fn slow(
+        delay: Duration,
+        refusal: impl Fn(&Form) -> Option<(u16, u32)> + Send + Sync + 'static,
+    ) -> Self {
         let path = format!("/2010-04-01/Accounts/{}/Messages.json", Self::ACCOUNT);
         let authorization =
             format!("Basic {}", STANDARD.encode(format!("{}:{}", Self::ACCOUNT, Self::TOKEN)));
         let taken = AtomicU64::new(1);
-        Self(PageServer::start(move |request| {
+        Self(PageServer::slow(delay, move |request| {
             let is_form = request.header("content-type") == Some("application/x-www-form-urlencoded");
             let refusal = match request.header("authorization") {
                 _ if request.method != "POST" || request.path != path || !is_form => Some((404, 20404)),

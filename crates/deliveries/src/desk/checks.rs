@@ -1,20 +1,23 @@
 //! Whether a person may be sent a message now.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use errand_people::{Medium, Profile, ProfileId};
 use errand_store::{Conn, Result, batch, params};
 use jiff::Timestamp;
 
 use crate::{
-    QuietRule,
+    QuietRule, State,
     channel::Channel,
     delivery::{Stop, from_word},
+    inbound,
     message::Terms,
     rules::FrequencyCap,
     setup::Setup,
     suppressions::{self, Cause},
 };
+
+const TOO_LATE: &str = "they have not written in the last 24 hours, so WhatsApp takes only a template";
 
 /// One message, on its way to one person.
 pub(crate) struct Case<'a> {
@@ -29,6 +32,8 @@ pub(crate) struct Case<'a> {
 pub(crate) struct Facts {
     suppressed: HashMap<String, Cause>,
     counted: HashMap<ProfileId, Vec<Counted>>,
+    /// Who has lately written to which channel on WhatsApp.
+    conversing: HashSet<(ProfileId, String)>,
 }
 
 /// A message that has a place under the caps.
@@ -76,6 +81,11 @@ impl Case<'_> {
         }
     }
 
+    /// WhatsApp accepts any other free text, and then drops it.
+    fn must_be_a_reply(&self) -> bool {
+        self.channel.medium == Medium::Whatsapp && !self.channel.is_sandbox() && !self.terms.is_template
+    }
+
     fn address_id(&self) -> Option<String> {
         let medium = self.channel.medium;
         let address = self.addresses().first().copied().filter(|_| medium != Medium::Push)?;
@@ -87,7 +97,9 @@ impl Facts {
     pub async fn read(conn: &mut Conn, cases: &[Case<'_>], now: Timestamp) -> Result<Self> {
         let suppressed =
             suppressions::among(conn, cases.iter().filter_map(Case::address_id).collect()).await?;
-        let mut facts = Self { suppressed, ..Self::default() };
+        let replying = cases.iter().filter(|case| case.must_be_a_reply()).map(|case| case.profile.id);
+        let conversing = inbound::conversing(conn, replying.collect(), now).await?;
+        let mut facts = Self { suppressed, conversing, ..Self::default() };
 
         let capped =
             cases.iter().filter(|case| case.takes_a_place() && !case.setup.rules.frequency_caps.is_empty());
@@ -111,7 +123,15 @@ impl Facts {
             let id = case.address_id().filter(|_| !self.suppressed.is_empty())?;
             Some(Stop::skip(self.suppressed.get(&id)?.explanation()))
         };
-        case.plain_stop(now).or_else(suppressed).or_else(|| self.capped(case, id, now).map(Stop::skip))
+        let too_late = || {
+            let is_late = case.must_be_a_reply()
+                && !self.conversing.contains(&(case.profile.id, case.channel.name.clone()));
+            is_late.then(|| Stop::End(State::Failed, TOO_LATE.into()))
+        };
+        case.plain_stop(now)
+            .or_else(suppressed)
+            .or_else(too_late)
+            .or_else(|| self.capped(case, id, now).map(Stop::skip))
     }
 
     /// Nobody gets what goes to a sandbox, so that is counted apart.

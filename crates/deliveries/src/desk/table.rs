@@ -96,17 +96,22 @@ impl Changes<'_> {
             #[rustfmt::skip]
             writes.add(&INSERT, params![
                 seq, &*it.id, it.profile.0, &*it.channel, it.medium.as_str(), it.is_sandbox, &**journey, &**step, *entry,
-                terms, content, now, it.state.as_str(), it.reason.as_deref(), it.address.as_deref(), it.attempts,
+                terms, content, now, it.state.as_str(), storable(&it.reason), it.address.as_deref(), it.attempts,
                 it.due, it.counted_at, now,
             ]);
         }
         for it in self.changed {
             #[rustfmt::skip]
             writes.add(&UPDATE, params![
-                &*it.id, it.state.as_str(), it.reason.as_deref(), it.address.as_deref(), it.attempts, it.due,
+                &*it.id, it.state.as_str(), storable(&it.reason), it.address.as_deref(), it.attempts, it.due,
                 it.counted_at, it.provider_id.as_deref(), now,
             ]);
         }
         writes.apply(tx).await
     }
+}
+
+/// A reason may quote what a service answered, and PostgreSQL stores no NUL.
+fn storable(reason: &Option<String>) -> Option<String> {
+    reason.as_ref().map(|reason| reason.replace('\0', ""))
 }

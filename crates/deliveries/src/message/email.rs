@@ -37,7 +37,7 @@ pub(super) fn lay_out(body: &str, text: Option<String>, unsubscribe: &str) -> (S
     if !text.contains(unsubscribe) {
         text = format!("{text}\n\nUnsubscribe: {unsubscribe}");
     }
-    if !html.contains(unsubscribe) {
+    if !LINK.captures_iter(&html).any(|link| target(&link) == unsubscribe) {
         let footer = format!(
             "\n<p style=\"margin-top:32px;padding-top:12px;border-top:1px solid #ddd;font:13px Helvetica,Arial,sans-serif\">\
              <a href=\"{unsubscribe}\" style=\"color:#666\">Unsubscribe</a></p>"

@@ -67,6 +67,8 @@ pub(crate) struct Terms {
     pub quiet_hours: QuietRule,
     #[serde(skip_serializing_if = "is_default")]
     pub ignore_caps: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_template: bool,
 }
 
 /// A message as one person gets it.
@@ -200,7 +202,7 @@ impl Message {
         let Some(body) = body.filter(|_| problems.is_empty()) else { return Err(problems) };
 
         let MessageSpec { channel, content_sid, group, quiet_hours, ignore_caps, .. } = spec.clone();
-        let terms = Terms { group, quiet_hours, ignore_caps };
+        let terms = Terms { group, quiet_hours, ignore_caps, is_template: content_sid.is_some() };
         Ok(Self { channel, terms, body, subject, text, link, content_sid, content_variables })
     }
 }

@@ -8,7 +8,12 @@ use std::{
     rc::Rc,
 };
 
-use crate::{Escape, budget::Budget, error::Fallible, escape::Safe};
+use crate::{
+    Escape,
+    budget::Budget,
+    error::Fallible,
+    escape::{Safe, ends_in_a_query_value},
+};
 
 /// What Ruby's `strip` and `split` take for white space.
 pub(crate) fn is_space(character: char) -> bool {
@@ -141,6 +146,10 @@ impl<'b> Builder<'b> {
             None => self.marked.push(text, safe),
             Some(escape) if safe.covers(escape) => self.marked.text.push_str(text),
             Some(escape) => {
+                let is_in_link = escape == Escape::Html
+                    && !safe.covers(Escape::Url)
+                    && ends_in_a_query_value(&self.marked.text);
+                let escape = if is_in_link { Escape::Url } else { escape };
                 escape.write(text, &mut self.marked.text);
                 self.budget.allow_bytes(self.len())?;
             }

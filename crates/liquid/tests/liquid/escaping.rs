@@ -23,6 +23,19 @@ fn each_destination_has_its_own_escaping() {
 }
 
 #[test]
+fn in_html_a_value_in_a_links_query_stays_one_value() {
+    let data = json!({"x": "a&b c", "url": "/?a=1&b=2"});
+    let cases = [
+        ("<a href=\"/?q={{ x }}&amp;r=-{{ x }}\">", "<a href=\"/?q=a%26b%20c&amp;r=-a%26b%20c\">"),
+        ("<img SRC = '/?q={{ x | url_encode }}'>", "<img SRC = '/?q=a%26b+c'>"),
+        ("<a href=\"{{ url }}&to={{ url }}\">", "<a href=\"/?a=1&amp;b=2&to=%2F%3Fa%3D1%26b%3D2\">"),
+        ("<a href=\"/?{{ x }}\" title=\"?q={{ x }}\">", "<a href=\"/?a&amp;b c\" title=\"?q=a&amp;b c\">"),
+        ("<a href=\"/\">?q={{ x }}</a>", "<a href=\"/\">?q=a&amp;b c</a>"),
+    ];
+    assert_renders(&data, &escaping(Escape::Html), &cases);
+}
+
+#[test]
 fn html_is_escaped_once_on_every_route() {
     let once = "&lt;a&amp;b&gt;";
     let routes = [

@@ -94,7 +94,7 @@ on_both_databases! {
         let Some(mailpit) = Mailpit::start(&[]).unwrap() else { return };
         let office = Office::open(scratch, &channel(&mailpit, "security: none")).await;
         let ada = office.person("ada", json!({"email": "ada@example.com", "first_name": "A&B"})).await;
-        let body = "<p><a href=\"https://shop.example/é?a=1&amp;n={{${first_name} | url_encode}}\">Shop</a> \
+        let body = "<p><a href=\"https://shop.example/é?a=1&amp;n={{${first_name}}}\">Shop</a> \
                     <a href=\"mailto:care@shop.example\">Write</a> <a href=\"{{ unsubscribe_url }}\">Leave</a></p>";
         office.send("1", ada, json!({"subject": "Hi", "body": body})).await;
         let got = ask(&mailpit, "/message/latest").await;

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use errand_testkit::{FakeTwilio, PageServer, data, on_both_databases};
+use errand_testkit::{FakeTwilio, data, on_both_databases};
 use futures_util::future::join_all;
 
 use super::{webhook::cut_off, *};
@@ -160,7 +160,7 @@ on_both_databases! {
         let mut answers = join_all([office.text("b", ADA, "help"), office.text("b", ADA, "help")]).await;
         answers.sort();
         assert_eq!(answers, ["<Response/>", help]);
-        assert_eq!(office.events(ada, "message_received").await, 2);
+        assert_eq!(office.events(ada, "message_received").await, 6, "all but the STOPs");
 
         // A YES is no opt-in, and a STOP from a stranger binds whoever gets the number.
         let bob = office.person("bob", json!({"phone": "+12025550102"})).await;
@@ -177,25 +177,40 @@ on_both_databases! {
         assert!(rest.len() == 1 && rest[0]["id"] != page["items"][0]["id"]);
     }
 
+    async fn whatsapp_is_sent_free_text_only_within_a_day_of_their_last_message(scratch: &Scratch) {
+        let twilio = FakeTwilio::start(|_| None);
+        let (office, ada) = open(scratch, &twilio.url()).await;
+        office.api.apply(&channel("out", &twilio.url(), "from: 'whatsapp:+15005550006'")).await;
+        office.text("a", ADA, "By SMS").await;
+        assert_ended(office.send("1", ada, hello()).await, State::Failed, "only a template");
+        office.text("b", &format!("whatsapp:{ADA}"), "Where is my tent?").await;
+        office.set_clock(time("2027-01-06T11:59Z"));
+        assert_eq!(office.send("2", ada, hello()).await, SENT);
+        office.set_clock(time("2027-01-06T13:00Z"));
+        assert_ended(office.send("3", ada, hello()).await, State::Failed, "only a template");
+        assert_eq!(office.send("4", ada, json!({"body": "Hi", "content_sid": format!("HX{:032}", 0)})).await, SENT);
+        assert_eq!(twilio.messages().len(), 2);
+    }
+
     async fn a_text_that_is_cut_off_is_unknown_and_never_repeated_unasked(scratch: &Scratch) {
-        let twilio = PageServer::slow(Duration::from_millis(500), |_| (201, "{}".into()));
+        let twilio = FakeTwilio::slow(Duration::from_millis(500), |_| None);
         let (office, ada) = open(scratch, &twilio.url()).await;
         let mut paths = Vec::new();
         for (n, key) in ["retried", "dismissed"].into_iter().enumerate() {
-            cut_off(office.send(key, ada, hello()), || twilio.requests().len() > n).await;
+            cut_off(office.send(key, ada, hello()), || twilio.messages().len() > n).await;
             for _ in 0..2 {
                 assert_ended(office.send(key, ada, hello()).await, State::Unknown, "stopped while it was being sent");
             }
             paths.push(format!("/deliveries/{}", office.latest().await["id"].as_str().unwrap()));
         }
-        assert_eq!((twilio.requests().len(), office.list("/deliveries?state=unknown").await.len()), (2, 2));
+        assert_eq!((twilio.messages().len(), office.list("/deliveries?state=unknown").await.len()), (2, 2));
 
         assert_eq!(office.api.post(&format!("{}/dismiss", paths[1]), json!({})).await.ok()["state"], "dismissed");
         let retry = format!("{}/retry", paths[0]);
         let twice = join_all([office.api.post(&retry, json!({})), office.api.post(&retry, json!({}))]).await;
         assert_eq!(twice.iter().filter(|answer| answer.status == 202).count(), 1);
         assert_eq!(office.api.until(&paths[0], |it| it["state"] == "sent").await["attempts"], 2);
-        assert_eq!((twilio.requests().len(), office.list("/deliveries?state=unknown").await.len()), (3, 0));
+        assert_eq!((twilio.messages().len(), office.list("/deliveries?state=unknown").await.len()), (3, 0));
     }
 
     async fn a_report_settles_an_unknown_text_and_a_bad_token_is_waited_out(scratch: &Scratch) {

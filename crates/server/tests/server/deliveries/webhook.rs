@@ -68,7 +68,7 @@ on_both_databases! {
     }
 
     async fn one_rejection_repeats_nobodys_message(scratch: &Scratch) {
-        let receiver = PageServer::start(|request| if request.body.contains("bob") { (422, "No.".into()) } else { (200, String::new()) });
+        let receiver = PageServer::start(|request| if request.body.contains("bob") { (422, "No.\0".into()) } else { (200, String::new()) });
         let office = open(scratch, &receiver).await;
         let (ada, bob) = (office.person("ada", json!({})).await, office.person("bob", json!({})).await);
         for _ in 0..3 {
