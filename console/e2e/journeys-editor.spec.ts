@@ -1,6 +1,7 @@
 import { button, choose, GLAD, pick, section, textbox } from './agents';
 import { inDialog } from './catalogs';
-import { expect, test } from './harness';
+import { ACCOUNT, test } from './deliveries';
+import { expect } from './harness';
 import { addStep, card, preview, SHOP, start, stat, stops, track } from './journeys';
 import { addSamplePeople } from './people';
 
@@ -177,7 +178,12 @@ test('each other kind of step has a form that writes its document', async ({ pag
   await expect(card(page, 'nap')).toContainText('Wait 90 minutes');
 });
 
-test('a campaign is one form, from its preview to its sending', async ({ page, errand, checkScreen }) => {
+test('a campaign is one form, from its preview to its sending', async ({
+  page,
+  errand,
+  twilio,
+  checkScreen,
+}) => {
   await page.goto('/journeys');
   await start(page, 'Campaign', 'spring');
   await textbox(page, 'Subject').fill('New tents, {{ ${first_name} }}');
@@ -188,6 +194,18 @@ test('a campaign is one form, from its preview to its sending', async ({ page, e
   await expect(preview(page)).toContainText('New tents, Ada');
   await button(page, 'Send me a test').click();
   await expect(page.getByText('The sandbox has kept the test')).toBeVisible();
+
+  await errand.apply(`{kind: channel, name: sms, type: twilio, account_sid: ${ACCOUNT}, auth_token: sample,
+    from: '+15005550006', base_url: '${twilio.url}'}`);
+  await pick(page, 'Channel', 'sms');
+  await button(page, 'Send me a test').click();
+  await textbox(page, 'Your phone number').fill('+1 202 555 0101');
+  await checkScreen('campaign-text');
+  await button(page, 'Send').click();
+  await expect
+    .poll(() => twilio.messages)
+    .toMatchObject([{ To: '+12025550101', Body: expect.stringContaining('Hi Ada') }]);
+  await pick(page, 'Channel', 'mail');
 
   await button(page, 'Narrow the audience').click();
   await pick(page, 'Field', 'Country');

@@ -26,7 +26,7 @@ interface Offer<Type extends StepType> {
 export const STEP_TYPES: { [Type in StepType]: Offer<Type> } = {
   message: {
     label: 'Message',
-    purpose: 'Send an email, a text, a push or a webhook',
+    purpose: 'Send an email, text, push or webhook',
     icon: IconSend,
     color: 'green',
     blank: { channel: '', body: '' },

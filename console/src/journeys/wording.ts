@@ -1,8 +1,9 @@
 // A journey's parts in a line each.
+import type { Problem } from '../api/client';
 import type { Filter } from '../filters/draft';
 import { OPERATORS } from '../filters/operators';
 import { capitalize, formatValue, plural, sentence } from '../ui/format';
-import type { Step, StepOf, Trigger } from './journey';
+import type { JourneyBody, Step, StepOf, Trigger } from './journey';
 
 export const UNITS = { m: 'minute', h: 'hour', d: 'day', w: 'week', mo: 'month' } as const;
 export type Unit = keyof typeof UNITS;
@@ -118,6 +119,14 @@ export function outcomeText(outcome: string, step?: Step): string {
   return step && 'paths' in step && step.paths.some(({ name }) => name === outcome)
     ? outcome
     : sentence(outcome);
+}
+
+/** `steps › 2 › body` as `Say sorry › body`. */
+export function byStepName(problems: Problem[], body: JourneyBody): Problem[] {
+  return problems.map(({ path, message }) => {
+    const step = path[0] === 'steps' ? body.steps?.[Number(path[1])]?.id : undefined;
+    return { message, path: step ? [sentence(String(step)), ...path.slice(2)] : path };
+  });
 }
 
 const HUNDREDTHS = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });

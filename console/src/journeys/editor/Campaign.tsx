@@ -34,7 +34,6 @@ export function Campaign({
   return (
     <div className={classes.campaign}>
       <Stack gap="md">
-        <LooseProblems problems={[...own, ...others]} loose={['entry']} />
         <Section title="The message">
           <Fields readOnly={readOnly}>
             <MessageWords {...form} />
@@ -58,17 +57,20 @@ export function Campaign({
           </Fields>
         </Paper>
       </Stack>
-      {!readOnly && (
-        <Paper withBorder p="md" className={classes.preview}>
-          <MessagePreview
-            name={journey.name}
-            step={step}
-            known={form.known}
-            subject={subject}
-            sound={own.length === 0}
-          />
-        </Paper>
-      )}
+      <Stack gap="md" className={classes.preview}>
+        <LooseProblems problems={[...own, ...others]} loose={['entry']} />
+        {!readOnly && (
+          <Paper withBorder p="md">
+            <MessagePreview
+              name={journey.name}
+              step={step}
+              known={form.known}
+              subject={subject}
+              sound={own.length === 0}
+            />
+          </Paper>
+        )}
+      </Stack>
     </div>
   );
 }

@@ -1,17 +1,19 @@
 // The graph, beside whatever is picked: the entry, a step, a test run or one person's path.
 import { ActionIcon, Button, CloseButton, Tooltip } from '@mantine/core';
-import { useHotkeys } from '@mantine/hooks';
+import { useCallbackRef, useHotkeys } from '@mantine/hooks';
 import { IconAlertCircle, IconArrowBackUp, IconArrowForwardUp, IconPlayerPlay } from '@tabler/icons-react';
-import { lazy, Suspense } from 'react';
+import { lazy, Suspense, useDeferredValue } from 'react';
 
+import { same } from '../../definitions/bodies';
 import { plural, sentence } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { useSearchParams } from '../../ui/search';
 import { Loaded, Loading } from '../../ui/states';
 import { EntryForm } from '../forms/EntryForm';
+import graphClasses from '../graph/graph.module.css';
 import { problemsOf, type Scene } from '../graph/scene';
 import { ENTRY, type StepType } from '../journey';
-import { insert, type Link, linksOf, remove } from '../links';
+import { downstream, insert, type Link, linksOf, remove } from '../links';
 import { PersonPath, stopsOf } from '../people/PersonPath';
 import { useEntry, useFigures } from '../queries';
 import { StepIcon } from '../StepIcon';
@@ -39,7 +41,8 @@ export function Canvas(bench: Bench) {
   const step = walking ? undefined : body.steps.find(({ id }) => id === params.step);
   const select = (id: string) => setParams({ ...NOTHING_PICKED, step: id === ENTRY ? null : id });
 
-  const add = (link: Link, type: StepType) => {
+  // The graph may be an edit behind, and must not insert into that older draft.
+  const add = useCallbackRef((link: Link, type: StepType) => {
     // A published step's id would bring its figures, and the people who wait at it.
     const taken = [
       ...[...body.steps, ...(journey.published_body?.steps ?? [])].map(({ id }) => id),
@@ -48,7 +51,7 @@ export function Canvas(bench: Bench) {
     const added = newStep(type, taken);
     setSteps(insert(body.steps, link, added));
     select(added.id);
-  };
+  });
   const removeStep = () => {
     if (!step || readOnly) return;
     const kept = remove(body.steps, step.id);
@@ -70,9 +73,11 @@ export function Canvas(bench: Bench) {
     ]),
   ]);
 
+  const links = linksOf(body.steps);
   const scene: Scene = {
     body,
-    links: linksOf(body.steps),
+    links,
+    reached: downstream(links, ENTRY),
     problems,
     figures: figures?.entered ? figures : undefined,
     walk: entry.data ? stopsOf(entry.data) : testing ? test.data?.steps : undefined,
@@ -80,6 +85,9 @@ export function Canvas(bench: Bench) {
     onSelect: select,
     onInsert: readOnly ? undefined : add,
   };
+  // Typing in a form must not wait for a large graph. A change of its shape shows at once.
+  const earlier = useDeferredValue(scene);
+  const drawn = earlier.selected === scene.selected && same(earlier.links, links) ? earlier : scene;
   const faulty = [ENTRY, ...body.steps.map(({ id }) => id)].filter((id) => problemsOf(scene, id).length > 0);
   const nextFaulty = faulty[(faulty.indexOf(scene.selected ?? '') + 1) % faulty.length];
   const tools = !readOnly && (
@@ -122,8 +130,9 @@ export function Canvas(bench: Bench) {
   return (
     <div className={classes.canvas}>
       <div className={classes.picture}>
+        {tools && <div className={`${graphClasses.tools} ${classes.tools}`}>{tools}</div>}
         <Suspense fallback={<Loading />}>
-          <Graph scene={scene} tools={tools} />
+          <Graph scene={drawn} />
         </Suspense>
       </div>
       {params.entry !== undefined ? (
@@ -146,8 +155,11 @@ export function Canvas(bench: Bench) {
           onRemove={removeStep}
         />
       ) : (
-        <SidePanel title="Entry" icon={<StepIcon />}>
-          <LooseProblems problems={entryProblems} loose={['steps', 'entry']} />
+        <SidePanel
+          title="Entry"
+          icon={<StepIcon />}
+          footer={<LooseProblems problems={entryProblems} loose={['steps', 'entry']} />}
+        >
           <Fields readOnly={readOnly}>
             <EntryForm
               name={journey.name}

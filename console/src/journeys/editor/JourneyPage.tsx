@@ -4,7 +4,7 @@ import { IconArchive, IconPlayerPause } from '@tabler/icons-react';
 import { useParams } from '@tanstack/react-router';
 import { useState } from 'react';
 
-import { hasStatus } from '../../api/client';
+import { ApiError, hasStatus } from '../../api/client';
 import { useCan } from '../../api/session';
 import { Conflict } from '../../definitions/Conflict';
 import { DraftButtons } from '../../definitions/DraftButtons';
@@ -24,6 +24,7 @@ import { Entries } from '../people/Entries';
 import { Results } from '../results/Results';
 import { isDrawable } from '../stepTypes';
 import { useSubject } from '../trial/useSubject';
+import { byStepName } from '../wording';
 import { Campaign } from './Campaign';
 import { Canvas } from './Canvas';
 import classes from './editor.module.css';
@@ -41,6 +42,11 @@ const TAB_PARAMS = {
   test: null,
   baseline: null,
 };
+
+const named = (error: Error | null, body: JourneyBody) =>
+  error instanceof ApiError
+    ? new ApiError(error.message, error.status, error.code, byStepName(error.problems, body))
+    : error;
 
 function Editor({ journey }: { journey: Journey }) {
   const { name, latest, published } = journey;
@@ -109,7 +115,7 @@ function Editor({ journey }: { journey: Journey }) {
         </Alert>
       )}
       <Conflict definition={journey} draft={draft} partNames={PART_NAMES} />
-      <ErrorAlert error={draft.error} title="The draft was not saved" />
+      <ErrorAlert error={named(draft.error, draft.body)} title="The draft was not saved" />
       <Tabs
         value={tab}
         onChange={(next) => setParams({ ...TAB_PARAMS, tab: next === 'edit' ? null : next })}

@@ -14,7 +14,7 @@ import { Stat } from '../../ui/Page';
 import { ErrorAlert, Loaded, ProblemList } from '../../ui/states';
 import { Facts } from '../../ui/values';
 import { type Journey, type JourneyBody, statusOf, type Trigger } from '../journey';
-import { spanText, triggerText } from '../wording';
+import { byStepName, spanText, triggerText } from '../wording';
 
 type Estimate = Schemas['JourneyEstimate'];
 type Waiting = NonNullable<JourneyBody['waiting']>;
@@ -143,10 +143,6 @@ export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) 
     else
       save.mutate({ name, body: { ...body, state, waiting }, after: latest, publish: true }, { onSuccess });
   };
-  const placed = problems.map(({ path, message }) => {
-    const step = path[0] === 'steps' ? body.steps?.[Number(path[1])]?.id : undefined;
-    return { message, path: step ? [sentence(String(step)), ...path.slice(2)] : path };
-  });
 
   return (
     <Modal
@@ -162,7 +158,7 @@ export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) 
             icon={<IconAlertCircle size={16} />}
             title="The draft is saved, but fix this first"
           >
-            <ProblemList problems={placed} />
+            <ProblemList problems={byStepName(problems, body)} />
           </Alert>
         ) : (
           <Loaded query={estimate}>

@@ -9,10 +9,12 @@ interface SidePanelProps {
   heading?: ReactNode;
   icon?: ReactNode;
   actions?: ReactNode;
+  /** What comes and goes while one types, which must not move the fields. */
+  footer?: ReactNode;
   children: ReactNode;
 }
 
-export function SidePanel({ title, heading, icon, actions, children }: SidePanelProps) {
+export function SidePanel({ title, heading, icon, actions, footer, children }: SidePanelProps) {
   return (
     <aside aria-label={title} className={classes.side}>
       <Group gap={8} wrap="nowrap" className={classes.sideHead}>
@@ -27,6 +29,7 @@ export function SidePanel({ title, heading, icon, actions, children }: SidePanel
       <div className={classes.sideBody} role="group" aria-label="Details" tabIndex={0}>
         {children}
       </div>
+      <div className={classes.sideFoot}>{footer}</div>
     </aside>
   );
 }

@@ -95,6 +95,16 @@ export function StepPanel({
   const known = useKnown(body.steps, id, subject.context);
   const problems = problemsOf({ body, problems: bench.problems }, id);
   const form = { change: (parts: Partial<Step>) => changeStep(id, parts), problems, readOnly, known };
+  // An experiment's form adds up its own shares.
+  const loose = [
+    'id',
+    'next',
+    'then',
+    'else',
+    'set',
+    'winner',
+    ...(step.type === 'experiment' ? [] : ['paths']),
+  ];
   const counted = figures?.steps[id];
 
   const fault = (words: string) => {
@@ -135,14 +145,9 @@ export function StepPanel({
       heading={readOnly ? undefined : nameField}
       icon={<StepIcon type={step.type} />}
       actions={remove}
+      footer={<LooseProblems problems={problems} loose={loose} />}
     >
       {counted && <StepFigures name={journey.name} step={step} figures={counted} />}
-      <LooseProblems
-        problems={problems}
-        loose={['id', 'next', 'then', 'else', 'paths', 'set', 'winner'].filter(
-          (part) => part !== 'paths' || step.type !== 'experiment',
-        )}
-      />
       <Fields readOnly={readOnly}>
         <StepFields {...form} value={step} />
       </Fields>

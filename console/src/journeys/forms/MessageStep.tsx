@@ -47,7 +47,7 @@ function Words({ form, part, label }: { form: MessageForm; part: Written; label:
       at={[part]}
       label={label}
       description={main ? 'Type {{ to put in a name, or what an agent wrote.' : undefined}
-      minLines={main ? 7 : 1}
+      minLines={main ? 5 : 1}
       value={form.value[part]}
       onChange={(text) => form.change({ [part]: main ? text : unlessEmpty(text) })}
     />

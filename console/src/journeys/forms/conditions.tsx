@@ -3,6 +3,7 @@ import { Autocomplete, type AutocompleteProps, Button, Stack } from '@mantine/co
 import { useState } from 'react';
 
 import { AddButton } from '../../agents/form/fields';
+import { useFilterCheck } from '../../filters/check';
 import type { Filter } from '../../filters/draft';
 import type { FilterField } from '../../filters/operators';
 import { AudienceInput } from '../../people/AudienceInput';
@@ -23,11 +24,13 @@ interface ConditionProps {
 
 export function Condition({ label, value, onChange, error, known }: ConditionProps) {
   const filter = value || undefined;
+  // The input says itself what is wrong with a filter alone.
+  const isReadable = useFilterCheck(filter)?.problem === null;
   const [key, change] = useOutsideEdits(filter, onChange);
   return (
     <Stack gap={6}>
       <AudienceInput key={key} label={label} value={filter} onChange={change} extraFields={known} />
-      <Fault>{error}</Fault>
+      {isReadable && <Fault>{error}</Fault>}
     </Stack>
   );
 }

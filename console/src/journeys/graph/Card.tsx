@@ -5,7 +5,6 @@ import { Handle, type NodeProps, Position } from '@xyflow/react';
 
 import { errorMessage, formatCompact, sentence } from '../../ui/format';
 import { ENTRY, type JourneyBody, type Step } from '../journey';
-import { downstream } from '../links';
 import type { Figures } from '../queries';
 import { StepIcon } from '../StepIcon';
 import { STEP_TYPES } from '../stepTypes';
@@ -24,11 +23,11 @@ const handles = (
 /** The outcomes that no link shows. */
 const NOTED = ['failed', 'unknown', 'fallback', 'incomplete', 'skipped', 'control', 'exited', 'sent'];
 
-function counts(figures: Figures, id: string): [label: string, count: number][] {
+function counts(figures: Figures, id: string, hasGoal: boolean): [label: string, count: number][] {
   if (id === ENTRY)
     return [
       ['in it now', figures.active],
-      ['converted', figures.converted],
+      hasGoal ? ['converted', figures.converted] : ['finished', figures.completed],
     ];
   const { entered = 0, waiting = 0, outcomes = {} } = figures.steps[id] ?? {};
   const others = [
@@ -47,7 +46,7 @@ export function Card({ id }: NodeProps) {
   const scene = useScene();
   const { body, figures, walk, selected, onSelect } = scene;
   const step = body.steps.find((other) => other.id === id);
-  const unreached = !downstream(scene.links, ENTRY).has(id);
+  const unreached = !scene.reached.has(id);
   const problem = problemsOf(scene, id)[0]?.message ?? (unreached ? 'nothing leads to this step' : undefined);
   const turn = walk?.find((other) => other.step === id);
   const title = step ? sentence(id) : 'Entry';
@@ -85,7 +84,7 @@ export function Card({ id }: NodeProps) {
         )}
         {figures && (
           <span className={classes.counts}>
-            {counts(figures, id).map(([label, count]) => (
+            {counts(figures, id, Boolean(body.conversions?.length)).map(([label, count]) => (
               <span key={label} data-count={label}>
                 <b>{formatCompact(count)}</b> {label}{' '}
               </span>

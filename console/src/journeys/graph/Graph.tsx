@@ -5,11 +5,11 @@ import { ActionIcon, Tooltip } from '@mantine/core';
 import { useElementSize, useMergedRef } from '@mantine/hooks';
 import { IconFocusCentered, IconMinus, IconPlus, type TablerIcon } from '@tabler/icons-react';
 import { Background, Panel, ReactFlow, ReactFlowProvider, useReactFlow } from '@xyflow/react';
-import { type FocusEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef } from 'react';
+import { type FocusEvent, memo, useEffect, useEffectEvent, useMemo, useRef } from 'react';
 
 import { Card, Ending } from './Card';
 import classes from './graph.module.css';
-import { layOut, linkId } from './layout';
+import { LABEL, layOut, linkId } from './layout';
 import { Line } from './Line';
 import { type Scene, SceneContext, wasTaken } from './scene';
 
@@ -52,7 +52,7 @@ function Tool({ label, icon: Icon, onClick }: { label: string; icon: TablerIcon;
   );
 }
 
-function Picture({ scene, tools }: GraphProps) {
+function Picture({ scene }: { scene: Scene }) {
   const { boxes, routes, nodes } = useLayout(scene);
   const flow = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
@@ -94,8 +94,11 @@ function Picture({ scene, tools }: GraphProps) {
   };
   const openAtTop = async () => {
     const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
-    const left = Math.min(...boxes.map(({ x }) => x));
-    const right = Math.max(...boxes.map(({ x, width }) => x + width));
+    const sides = [
+      ...boxes.flatMap(({ x, width }) => [x, x + width]),
+      ...routes.flatMap(({ label: { x } }) => [x - LABEL.width / 2, x + LABEL.width / 2]),
+    ];
+    const [left, right] = [Math.min(...sides), Math.max(...sides)];
     const bottom = Math.max(...boxes.map(({ y, height }) => y + height));
     const fit = Math.min((clientWidth - MARGIN) / (right - left), (clientHeight - TOP - MARGIN) / bottom);
     const zoom = Math.min(1, Math.max(LEAST_FIRST_ZOOM, fit));
@@ -134,11 +137,6 @@ function Picture({ scene, tools }: GraphProps) {
         maxZoom={1.5}
       >
         <Background gap={20} />
-        {tools && (
-          <Panel position="top-left" className={classes.tools}>
-            {tools}
-          </Panel>
-        )}
         <Panel position="bottom-left" className={classes.tools}>
           <Tool label="Zoom out" icon={IconMinus} onClick={flow.zoomOut} />
           <Tool label="Zoom in" icon={IconPlus} onClick={flow.zoomIn} />
@@ -149,18 +147,14 @@ function Picture({ scene, tools }: GraphProps) {
   );
 }
 
-interface GraphProps {
-  scene: Scene;
-  /** Buttons for its top corner. */
-  tools?: ReactNode;
-}
-
-export default function Graph(props: GraphProps) {
+function Graph({ scene }: { scene: Scene }) {
   return (
-    <SceneContext value={props.scene}>
+    <SceneContext value={scene}>
       <ReactFlowProvider>
-        <Picture {...props} />
+        <Picture scene={scene} />
       </ReactFlowProvider>
     </SceneContext>
   );
 }
+
+export default memo(Graph);

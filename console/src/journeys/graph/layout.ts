@@ -7,8 +7,10 @@ import type { Link } from '../links';
 export const CARD_WIDTH = 240;
 export const LABEL = { width: 150, height: 26 };
 const END_WIDTH = 60;
-const GAP = 26;
-const CORNER = 10;
+const GAP = 28;
+const CORNER = 7;
+/** From the middle of a gap. */
+const LANES = [0, -7, 7];
 
 export interface Point {
   x: number;
@@ -33,21 +35,49 @@ export interface Route {
 
 export const linkId = ({ from, index }: Pick<Link, 'from' | 'index'>) => `${from}/${index}`;
 
-/** Down through each point, moving sideways only in the gap below a row, where nothing is in the way. */
-function pathThrough(start: Point, stops: (Point & { top: number })[]): string {
-  let x = start.x;
-  const turns = stops.map((stop) => {
-    const [from, y] = [x, stop.top - GAP / 2];
-    const radius = Math.min(CORNER, Math.abs(stop.x - from) / 2);
-    const side = Math.sign(stop.x - from) * radius;
-    x = stop.x;
-    return `V${y - radius} Q${from},${y} ${from + side},${y} H${x - side} Q${x},${y} ${x},${y + radius} V${stop.y}`;
-  });
-  return `M${start.x},${start.y} ${turns.join(' ')}`;
+/** A sideways move in the gap between two rows, where nothing is in the way. */
+interface Jog {
+  from: number;
+  to: number;
+  y: number;
 }
 
+const crosses = (a: Jog, b: Jog) => a.y === b.y && (a.from - b.from) * (a.to - b.to) < 0;
+const span = ({ from, to }: Jog) => [Math.min(from, to), Math.max(from, to)] as const;
+
+/** Lines may share a stretch only where they fork or join. */
+function clashes(a: Jog, b: Jog): boolean {
+  const [[aLeft, aRight], [bLeft, bRight]] = [span(a), span(b)];
+  return a.y === b.y && a.from !== b.from && a.to !== b.to && aLeft <= bRight && bLeft <= aRight;
+}
+
+function inLanes(lines: Jog[][]): Jog[][] {
+  const taken: Jog[] = [];
+  return lines.map((jogs) =>
+    jogs
+      .filter(({ from, to }) => from !== to)
+      .map((jog) => {
+        const lanes = LANES.map((shift) => ({ ...jog, y: jog.y + shift }));
+        const free = lanes.find((lane) => !taken.some((other) => clashes(lane, other))) ?? jog;
+        taken.push(free);
+        return free;
+      }),
+  );
+}
+
+function pathThrough(start: Point, jogs: Jog[], end: number): string {
+  const turns = jogs.map(({ from, to, y }) => {
+    const radius = Math.min(CORNER, Math.abs(to - from) / 2);
+    const side = Math.sign(to - from) * radius;
+    return `V${y - radius} Q${from},${y} ${from + side},${y} H${to - side} Q${to},${y} ${to},${y + radius}`;
+  });
+  return `M${start.x},${start.y} ${turns.join(' ')} V${end}`;
+}
+
+type Shape = [ids: string[], links: Pick<Link, 'from' | 'index' | 'to'>[], height: number];
+
 /** The entry's top middle is the origin, so that an edit does not move the whole picture. */
-export function layOut(ids: string[], links: Pick<Link, 'from' | 'index' | 'to'>[], height: number) {
+function place([ids, links, height]: Shape, inOrder: boolean) {
   const graph = new graphlib.Graph({ multigraph: true });
   graph.setGraph({ ranksep: 2 * GAP, nodesep: 28, edgesep: 16 });
   for (const id of [ENTRY, ...ids]) graph.setNode(id, { width: CARD_WIDTH, height });
@@ -61,11 +91,13 @@ export function layOut(ids: string[], links: Pick<Link, 'from' | 'index' | 'to'>
     graph.setEdge(edge, { ...LABEL, labelpos: 'c' });
     return edge;
   });
-  // Left to itself, dagre would reorder paths, and Yes would not always be on the left.
-  arrange(graph, { disableOptimalOrderHeuristic: true });
+  arrange(graph, { disableOptimalOrderHeuristic: inOrder });
 
   const origin = graph.node(ENTRY) as Point;
-  const placed = ({ x, y }: Point) => ({ x: x - origin.x, y: y - origin.y + height / 2 });
+  const placed = ({ x, y }: Point) => ({
+    x: Math.round(x - origin.x),
+    y: Math.round(y - origin.y + height / 2),
+  });
   const middle = (id: string) => placed(graph.node(id) as Point);
 
   const boxes = graph.nodes().map((id): Box => {
@@ -74,17 +106,33 @@ export function layOut(ids: string[], links: Pick<Link, 'from' | 'index' | 'to'>
     const width = isEnd ? END_WIDTH : CARD_WIDTH;
     return { id, isEnd, width, height: isEnd ? LABEL.height : height, x: x - width / 2, y: y - height / 2 };
   });
-  const routes = edges.map((edge): Route => {
+  const lines = edges.map((edge) => {
     const { points, ...label } = graph.edge(edge) as Point & { points: Point[] };
     const [from, to] = [middle(edge.v), middle(edge.w)];
     // Between its ends, a link passes rows of labels and rows of steps in turn.
-    const stops = points
-      .slice(1, -1)
-      .map(placed)
-      .map((point, row) => ({ ...point, top: point.y - (row % 2 ? height : LABEL.height) / 2 }));
-    const top = to.y - height / 2;
-    const path = pathThrough({ x: from.x, y: from.y + height / 2 }, [...stops, { x: to.x, y: top, top }]);
-    return { id: edge.name, source: edge.v, target: edge.w, path, label: placed(label) };
+    const stops = [...points.slice(1, -1).map(placed), to];
+    const jogs = stops.map(({ x, y }, row) => ({
+      from: (stops[row - 1] ?? from).x,
+      to: x,
+      y: y - ((row % 2 ? height : LABEL.height) + GAP) / 2,
+    }));
+    const start = { x: from.x, y: from.y + height / 2 };
+    return { edge, label: placed(label), start, jogs, end: to.y - height / 2 };
+  });
+  const all = lines.flatMap(({ jogs }) => jogs);
+  const crossings = all.reduce((sum, jog) => sum + all.filter((other) => crosses(jog, other)).length, 0);
+  return { boxes, lines, crossings };
+}
+
+/** Paths stay in their order, with Yes on the left, unless another order has fewer lines cross. */
+export function layOut(...shape: Shape) {
+  const ordered = place(shape, true);
+  const free = ordered.crossings > 0 ? place(shape, false) : ordered;
+  const { boxes, lines } = free.crossings < ordered.crossings ? free : ordered;
+  const jogs = inLanes(lines.map((line) => line.jogs));
+  const routes = lines.map(({ edge, label, start, end }, index): Route => {
+    const path = pathThrough(start, jogs[index] ?? [], end);
+    return { id: edge.name, source: edge.v, target: edge.w, path, label };
   });
   return { boxes, routes };
 }

@@ -15,6 +15,8 @@ export interface Turn {
 export interface Scene {
   body: JourneyBody;
   links: Link[];
+  /** The steps that someone who enters can get to. */
+  reached: Set<string>;
   problems: Problem[];
   figures?: Figures;
   /** One person's way through, which stands out from the rest. */

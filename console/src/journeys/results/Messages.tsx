@@ -24,7 +24,7 @@ export function Messages({ name, steps, figures }: { name: string; steps: Step[]
     },
   });
   return (
-    <Section title="Messages" description="Each leads to its deliveries, which say why any was not sent.">
+    <Section title="Messages" description="Open one to see who got it, and why anyone did not.">
       <DataTable
         label="Messages"
         rows={messages}

@@ -50,7 +50,7 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
               hint={`${formatNumber(exited)} left early`}
             />
             <Converted label="Converted" goal={goal} count={converted} of={entered} />
-            <Stat label="Revenue" value={formatRevenue(revenue)} />
+            <Stat label="Revenue" value={goal ? formatRevenue(revenue) : '–'} />
             <Stat
               label="Agent cost"
               value={cost || !credits ? formatMoney(cost) : plural(credits, 'credit')}
