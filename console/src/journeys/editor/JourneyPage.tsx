@@ -56,7 +56,7 @@ function Editor({ journey }: { journey: Journey }) {
   const draft = useDraft('journey', journey, readOnly);
   const editing = useUndo(draft);
   const problems = useCheck('journey', name, draft.body);
-  const subject = useSubject(name, draft.body.entry?.type === 'event' ? draft.body.entry.event : undefined);
+  const subject = useSubject(journey, draft.body.entry);
   const [publishing, setPublishing] = useState<Journey>();
   const sideBySide = useMediaQuery('(min-width: 62em)', true, { getInitialValueInEffect: false });
 

@@ -19,7 +19,7 @@ const MARGIN = 32;
 /** Clear of the tools. */
 const TOP = 56;
 /** Smaller than this, a journey that has just opened could not be read. */
-const LEAST_FIRST_ZOOM = 0.7;
+const LEAST_FIRST_ZOOM = 0.8;
 
 function useLayout({ body, links, figures }: Scene) {
   const shape = JSON.stringify([

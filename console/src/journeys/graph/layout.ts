@@ -5,7 +5,7 @@ import { ENTRY } from '../journey';
 import type { Link } from '../links';
 
 export const CARD_WIDTH = 240;
-export const LABEL = { width: 150, height: 26 };
+export const LABEL = { width: 180, height: 26 };
 const END_WIDTH = 60;
 const GAP = 28;
 const CORNER = 7;

@@ -3,10 +3,11 @@ import { skipToken, useQuery } from '@tanstack/react-query';
 
 import type { Values } from '../../agents/agent';
 import { api, unwrap } from '../../api/client';
+import { useFilterCheck } from '../../filters/check';
+import type { Filter } from '../../filters/draft';
 import { useEventNames } from '../../people/queries';
 
-async function someone(event?: string): Promise<string | null> {
-  const where = event && /^\w+$/.test(event) ? `events.${event}.count > 0` : undefined;
+async function someone(where?: string): Promise<string | null> {
   const { items } = await unwrap(api.GET('/profiles', { params: { query: { where, limit: 1 } } }));
   return items[0]?.id ?? (where ? someone() : null);
 }
@@ -17,12 +18,14 @@ async function latest(id: string, event: string): Promise<Values> {
   return items.find(({ name }) => name === event)?.properties ?? {};
 }
 
-/** The chosen person, or else one who has done the event, with its properties when they last did. */
-export function useSample(eventName: string | undefined, chosen?: string) {
+/** The chosen person, or else one who has done the event or is in the audience, with the event's last properties. */
+export function useSample(eventName: string | undefined, chosen?: string, audience?: Filter) {
   const event = useEventNames().find((name) => name === eventName);
+  const inAudience = useFilterCheck(audience)?.text || undefined;
+  const where = event && /^\w+$/.test(event) ? `events.${event}.count > 0` : inAudience;
   const suggested = useQuery({
-    queryKey: ['sample-person', event],
-    queryFn: chosen ? skipToken : () => someone(event),
+    queryKey: ['sample-person', where],
+    queryFn: chosen ? skipToken : () => someone(where),
     // The person must not change under someone who is reading their preview.
     staleTime: ({ state }) => (state.data ? Infinity : 0),
     gcTime: 0,
