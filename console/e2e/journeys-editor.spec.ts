@@ -198,6 +198,10 @@ test('a campaign is one form, from its preview to its sending', async ({
   await errand.apply(`{kind: channel, name: sms, type: twilio, account_sid: ${ACCOUNT}, auth_token: sample,
     from: '+15005550006', base_url: '${twilio.url}'}`);
   await pick(page, 'Channel', 'sms');
+  await expect(page.getByText('A text message has no subject')).toBeVisible();
+  await textbox(page, 'Subject').press('ControlOrMeta+A');
+  await page.keyboard.press('Backspace');
+  await expect(textbox(page, 'Subject')).toBeHidden();
   await button(page, 'Send me a test').click();
   await textbox(page, 'Your phone number').fill('+1 202 555 0101');
   await checkScreen('campaign-text');
@@ -206,6 +210,7 @@ test('a campaign is one form, from its preview to its sending', async ({
     .poll(() => twilio.messages)
     .toMatchObject([{ To: '+12025550101', Body: expect.stringContaining('Hi Ada') }]);
   await pick(page, 'Channel', 'mail');
+  await textbox(page, 'Subject').fill('New tents');
 
   await button(page, 'Narrow the audience').click();
   await pick(page, 'Field', 'Country');

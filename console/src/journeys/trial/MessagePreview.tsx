@@ -62,7 +62,7 @@ export function MessagePreview({ name, step, known, subject, sound }: MessagePre
     <Part title="Preview">
       <PersonPicker label="As" value={subject.profile} onChange={subject.choose} />
       {subject.profile && !sound && (
-        <Text c="dimmed">The preview shows once the message has no problems.</Text>
+        <Text c="dimmed">The preview catches up once the message has no problems.</Text>
       )}
       {sound && <ErrorAlert error={preview.error} />}
       {subject.profile && preview.data && <MessageView preview={preview.data} />}
