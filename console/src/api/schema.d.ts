@@ -521,6 +521,660 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/profiles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List or search profiles, newest first */
+        get: operations["list_profiles"];
+        put?: never;
+        /** Add a profile */
+        post: operations["add_profile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profiles/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a profile */
+        get: operations["get_profile"];
+        put?: never;
+        post?: never;
+        /** Erase a person */
+        delete: operations["delete_profile"];
+        options?: never;
+        head?: never;
+        /** Change a profile's attributes */
+        patch: operations["change_profile"];
+        trace?: never;
+    };
+    "/api/v1/profiles/{id}/consent": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Record a person's consent */
+        put: operations["set_consent"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profiles/{id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what a person did, newest first */
+        get: operations["list_activity"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profile-fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the custom attributes and events seen so far */
+        get: operations["list_profile_fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/audiences/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Estimate an audience from a sample */
+        post: operations["estimate_audience"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/audiences/count": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Count an audience */
+        post: operations["count_audience"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/audiences/sample": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List an audience's ten newest members */
+        post: operations["sample_audience"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profile-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List imports of people that are not done */
+        get: operations["list_profile_imports"];
+        put?: never;
+        /** Send a CSV, TSV, XLSX or JSON Lines file of people */
+        post: operations["upload_profiles"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profile-imports/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an import of people and its report */
+        get: operations["get_profile_import"];
+        put?: never;
+        post?: never;
+        /** Drop an import of people, or stop it */
+        delete: operations["delete_profile_import"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profile-imports/{id}/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Read the file of people again with other settings */
+        put: operations["set_profile_import"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profile-imports/{id}/commit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import the file of people */
+        post: operations["commit_profile_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List journeys, with how many have entered and converted */
+        get: operations["list_journeys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a journey's figures, step by step */
+        get: operations["get_journey"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/experiments/{step}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare an experiment's paths */
+        get: operations["get_experiment"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/experiments/{step}/ship": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send everyone down one path */
+        post: operations["ship_path"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/entries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a journey's entries, newest first */
+        get: operations["list_entries"];
+        put?: never;
+        /** Put a person into a journey */
+        post: operations["create_entry"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/entries/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one person's path, with the reason for each turn */
+        get: operations["get_entry"];
+        put?: never;
+        post?: never;
+        /** Take a person out of a journey */
+        delete: operations["end_entry"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/entries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List entries of all journeys, newest first */
+        get: operations["list_all_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Estimate a draft's audience and cost */
+        post: operations["estimate_journey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Walk one person through a draft */
+        post: operations["test_journey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Show a message as one person would get it */
+        post: operations["preview_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/test-send": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a message to your own address */
+        post: operations["send_test_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List deliveries, newest first */
+        get: operations["list_deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deliveries/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a delivery, with what it said */
+        get: operations["get_delivery"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deliveries/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send an unknown or failed delivery again */
+        post: operations["retry_delivery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/deliveries/{id}/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Dismiss an unknown delivery */
+        post: operations["dismiss_delivery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/suppressions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the addresses that nothing is sent to */
+        get: operations["list_suppressions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/suppressions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Lift a suppression */
+        delete: operations["lift_suppression"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the published channels */
+        get: operations["list_channels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/channels/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test through a channel */
+        post: operations["test_channel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/feeds/{channel}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a person's in-app messages, newest first */
+        get: operations["list_feed"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/feeds/{channel}/{id}/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark an in-app message read */
+        post: operations["mark_read"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/unsubscribe/{token}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the page that offers to unsubscribe */
+        get: operations["offer_unsubscribe"];
+        put?: never;
+        /** Unsubscribe, in one click */
+        post: operations["unsubscribe"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/click/{token}/{link}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow a link in an email */
+        get: operations["follow_link"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/channels/{inbound_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take Twilio's report on a message, or a message from a person */
+        post: operations["receive_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/feeds/{channel}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List one's own in-app messages, newest first */
+        get: operations["list_own_feed"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/feeds/{channel}/{id}/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark one's own in-app message read */
+        post: operations["mark_own_read"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/definitions": {
         parameters: {
             query?: never;
@@ -1138,16 +1792,323 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/users/track": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Record attributes, events and purchases */
+        post: operations["track_users"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/users/export/ids": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Export profiles by identifier */
+        post: operations["export_users"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/users/delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase people */
+        post: operations["delete_users"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/users/identify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give external ids to unidentified profiles */
+        post: operations["identify_users"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/users/alias/new": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add aliases, or profiles that have only one */
+        post: operations["add_aliases"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/users/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Merge profiles */
+        post: operations["merge_users"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/subscription/status/set": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put people in a subscription group, or take them out */
+        post: operations["set_subscription_status"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/canvas/trigger/send": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put people into a journey */
+        post: operations["trigger_canvas"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/campaigns/trigger/send": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put people into a campaign */
+        post: operations["trigger_campaign"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/catalogs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List catalogs and their fields */
+        get: operations["braze_list_catalogs"];
+        put?: never;
+        /** Create a catalog from a list of fields */
+        post: operations["braze_create_catalog"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/catalogs/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Archive a catalog */
+        delete: operations["braze_delete_catalog"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/catalogs/{name}/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add columns to a catalog */
+        post: operations["braze_create_fields"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/catalogs/{name}/fields/{field}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a catalog's column */
+        delete: operations["braze_delete_field"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/catalogs/{name}/items": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List items, 50 at a time */
+        get: operations["braze_list_items"];
+        /** Replace or create items */
+        put: operations["braze_replace_items"];
+        /** Create items */
+        post: operations["braze_create_items"];
+        /** Delete items */
+        delete: operations["braze_delete_items"];
+        options?: never;
+        head?: never;
+        /** Change items */
+        patch: operations["braze_edit_items"];
+        trace?: never;
+    };
+    "/catalogs/{name}/items/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one item */
+        get: operations["braze_get_item"];
+        /** Replace or create one item */
+        put: operations["braze_replace_item"];
+        /** Create one item */
+        post: operations["braze_create_item"];
+        /** Delete one item */
+        delete: operations["braze_delete_item"];
+        options?: never;
+        head?: never;
+        /** Change one item */
+        patch: operations["braze_edit_item"];
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        ActionPath: {
+            name: string;
+            event: string;
+            /** @description It reads the properties as `event.NAME`. */
+            where?: components["schemas"]["Filter"] | null;
+            next?: string | null;
+        };
+        Activity: {
+            /** Format: date-time */
+            at: string;
+            name: string;
+            properties: {
+                [key: string]: unknown;
+            };
+        };
+        ActivityPage: {
+            items: components["schemas"]["Activity"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @description How often one person did one thing. */
+        ActivityTotal: {
+            name: string;
+            /** Format: date-time */
+            first: string;
+            /** Format: date-time */
+            last: string;
+            /** Format: int64 */
+            count: number;
+            /** Format: double */
+            revenue: number;
+        };
         AgentDraft: {
             body: components["schemas"]["AgentSpec"];
             /** @default {} */
             input?: {
                 [key: string]: unknown;
             };
+        };
+        /** @description What an agent is shown besides its `input`. */
+        AgentInclude: {
+            context?: boolean;
+            /** @description Whether the person is in each of these. */
+            segments?: string[];
+            /**
+             * Format: uint8
+             * @description How many of the latest entries of their timeline.
+             */
+            interactions?: number;
         };
         /** @description Instructions for a model, what it is given, and what it must answer. */
         AgentSpec: {
@@ -1180,6 +2141,12 @@ export interface components {
             limits?: components["schemas"]["Limits"];
             /** @description `false` stops an identical request from reusing an answer of the last ten minutes. */
             reuse?: boolean | null;
+        };
+        AgentStepCost: {
+            step: string;
+            agent: string;
+            cost: components["schemas"]["Amount"] | null;
+            credits: components["schemas"]["Amount"];
         };
         /** @description An agent as it is published, or else as it is drafted. Today is the UTC day. */
         AgentSummary: {
@@ -1230,6 +2197,11 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
+        /** @description Another system's name for a person. */
+        Alias: {
+            alias_name: string;
+            alias_label: string;
+        };
         /**
          * Format: double
          * @description Dollars or credits, held in billionths so that sums are exact.
@@ -1271,6 +2243,31 @@ export interface components {
              */
             dry_run?: boolean;
         };
+        AudiencePath: {
+            name: string;
+            /** @description Only a draft can do without. */
+            if?: components["schemas"]["Filter"] | null;
+            next?: string | null;
+        };
+        AudienceQuery: {
+            /** @description Everyone when absent. */
+            where?: components["schemas"]["Filter"] | null;
+        };
+        AudienceSample: {
+            people: components["schemas"]["ProfileSummary"][];
+        };
+        /** @description How many people an audience holds. */
+        AudienceSize: {
+            /** Format: uint64 */
+            people: number;
+            /**
+             * Format: uint64
+             * @description All profiles.
+             */
+            of: number;
+            /** @description False when it comes from a sample. */
+            exact: boolean;
+        };
         AuditActor: {
             id: string;
             /** @description The name on their latest entry. */
@@ -1306,6 +2303,277 @@ export interface components {
             voice?: string | null;
             rules?: string[];
             forbidden_words?: string[];
+        };
+        BrazeAliased: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            /** Format: uint */
+            aliases_processed: number;
+            errors?: components["schemas"]["BrazeFault"][];
+        };
+        /** @description Braze has had three names for it. */
+        BrazeCampaignTrigger: {
+            /** @description The journey's `api_id` or name. */
+            campaign_id: string;
+            /** @description Errand sends none, so it refuses this rather than send the message without. */
+            attachments?: unknown[] | null;
+            context?: {
+                [key: string]: unknown;
+            } | null;
+            canvas_entry_properties?: {
+                [key: string]: unknown;
+            } | null;
+            trigger_properties?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description With no recipients, this must be true: everyone in the audience enters. */
+            broadcast?: boolean | null;
+            /** @description Narrows the journey's own audience. */
+            audience?: {
+                [key: string]: unknown;
+            } | null;
+            recipients?: components["schemas"]["BrazeRecipient"][] | null;
+        };
+        /** @description Braze has had three names for it. */
+        BrazeCanvasTrigger: {
+            /** @description The journey's `api_id` or name. */
+            canvas_id: string;
+            context?: {
+                [key: string]: unknown;
+            } | null;
+            canvas_entry_properties?: {
+                [key: string]: unknown;
+            } | null;
+            trigger_properties?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description With no recipients, this must be true: everyone in the audience enters. */
+            broadcast?: boolean | null;
+            /** @description Narrows the journey's own audience. */
+            audience?: {
+                [key: string]: unknown;
+            } | null;
+            recipients?: components["schemas"]["BrazeRecipient"][] | null;
+        };
+        BrazeCatalogs: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            catalogs: {
+                name: string;
+                description: string;
+                fields: components["schemas"]["BrazeField"][];
+                /** Format: uint64 */
+                num_items: number;
+                /**
+                 * Format: date-time
+                 * @description When its definition was last saved.
+                 */
+                updated_at: string;
+            }[];
+        };
+        BrazeDelete: {
+            external_ids?: (string | number)[] | null;
+            user_aliases?: components["schemas"]["Alias"][] | null;
+            braze_ids?: string[] | null;
+            email_addresses?: components["schemas"]["BrazeIdentifier"][] | null;
+            phone_numbers?: components["schemas"]["BrazeIdentifier"][] | null;
+        };
+        BrazeDeleted: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            /**
+             * Format: uint
+             * @description How many people were found and erased.
+             */
+            deleted: number;
+        };
+        BrazeDispatch: {
+            dispatch_id: string;
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            errors?: components["schemas"]["BrazeFault"][];
+            /** @description Why nobody entered, if the journey is not live. */
+            notice?: string | null;
+        };
+        BrazeDone: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            errors?: components["schemas"]["BrazeFault"][];
+        };
+        BrazeError: {
+            /** @description What is wrong. */
+            message: string;
+            errors?: {
+                id: string;
+                message: string;
+                /** @description Always empty, as are their values: the message names the place. */
+                parameters: string[];
+                parameter_values: string[];
+            }[];
+        };
+        BrazeExport: {
+            external_ids?: (string | number)[] | null;
+            user_aliases?: components["schemas"]["Alias"][] | null;
+            braze_id?: string | null;
+            email_address?: string | null;
+            phone?: string | null;
+            /** @description All when absent. */
+            fields_to_export?: string[] | null;
+        };
+        BrazeExported: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            users: {
+                [key: string]: unknown;
+            }[];
+            invalid_user_ids?: string[];
+        };
+        /** @description One object of a request that was left out, or part of one. */
+        BrazeFault: {
+            type: string;
+            input_array: string;
+            /** Format: uint */
+            index: number;
+        };
+        BrazeField: {
+            name: string;
+            /** @enum {string} */
+            type: "string" | "number" | "boolean" | "time" | "array" | "object" | "geo";
+        };
+        /** @description One of these. An address that several people share needs `prioritization`. */
+        BrazeIdentifier: {
+            external_id?: (string | number) | null;
+            user_alias?: components["schemas"]["Alias"] | null;
+            email?: string | null;
+            phone?: string | null;
+            prioritization?: (("unidentified" | "most_recently_updated" | "least_recently_updated") | "identified")[];
+        };
+        /** @description In each object, `external_id` is the id to give, and the rest says to whom. */
+        BrazeIdentify: {
+            aliases_to_identify?: components["schemas"]["BrazeIdentifier"][] | null;
+            emails_to_identify?: components["schemas"]["BrazeIdentifier"][] | null;
+            phone_numbers_to_identify?: components["schemas"]["BrazeIdentifier"][] | null;
+        };
+        BrazeItemPage: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            items: {
+                [key: string]: unknown;
+            }[];
+        };
+        BrazeItems: {
+            /** @description Each has an `id`, unless the address does. */
+            items: {
+                [key: string]: unknown;
+            }[];
+        };
+        BrazeMerges: {
+            merge_updates: {
+                identifier_to_merge: components["schemas"]["BrazeIdentifier"];
+                identifier_to_keep: components["schemas"]["BrazeIdentifier"];
+            }[];
+        };
+        BrazeNewAliases: {
+            user_aliases: {
+                /** @description Without it, the alias gets a profile of its own. */
+                external_id?: (string | number) | null;
+                alias_name: string;
+                alias_label: string;
+            }[];
+        };
+        BrazeNewCatalogs: {
+            /** @description Exactly one. */
+            catalogs: {
+                name: string;
+                description?: string | null;
+                /** @description The first is `id`, a string. */
+                fields: components["schemas"]["BrazeField"][];
+            }[];
+        };
+        BrazeNewFields: {
+            fields: components["schemas"]["BrazeField"][];
+        };
+        /** @description Braze has had three names for it. */
+        BrazeRecipient: {
+            external_user_id?: (string | number) | null;
+            user_alias?: components["schemas"]["Alias"] | null;
+            email?: string | null;
+            prioritization?: (("unidentified" | "most_recently_updated" | "least_recently_updated") | "identified")[];
+            context?: {
+                [key: string]: unknown;
+            } | null;
+            canvas_entry_properties?: {
+                [key: string]: unknown;
+            } | null;
+            trigger_properties?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description They are set first. */
+            attributes?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description With `false`, someone unknown gets a profile. */
+            send_to_existing_only?: boolean | null;
+        };
+        BrazeSubscriptionStatus: {
+            /** @description The group's `api_id` or name. */
+            subscription_group_id: string;
+            subscription_state: components["schemas"]["Subscription"];
+            external_id?: ((string | number) | (string | number)[]) | null;
+            /** @description Everyone who has the address. With `external_id`, it is not used. */
+            email?: ((string | number) | (string | number)[]) | null;
+            phone?: ((string | number) | (string | number)[]) | null;
+            /** @description Errand sends no confirmation, so it refuses this rather than subscribe people who have not confirmed. */
+            use_double_opt_in_logic?: boolean | null;
+        };
+        /** @description Each object names its person by `external_id`, `user_alias`, `braze_id`, `email` or `phone`. */
+        BrazeTrack: {
+            attributes?: {
+                [key: string]: unknown;
+            }[] | null;
+            /** @description Each with `name`, and perhaps `time` and `properties`. */
+            events?: {
+                [key: string]: unknown;
+            }[] | null;
+            /** @description Each with `product_id`, `currency` and `price`, and perhaps `quantity`, `time` and `properties`. */
+            purchases?: {
+                [key: string]: unknown;
+            }[] | null;
+        };
+        BrazeTracked: {
+            /**
+             * @description An answer's `message` when nothing is fatal.
+             * @enum {string}
+             */
+            message: "success";
+            /** Format: uint */
+            attributes_processed?: number | null;
+            /** Format: uint */
+            events_processed?: number | null;
+            /** Format: uint */
+            purchases_processed?: number | null;
+            errors?: components["schemas"]["BrazeFault"][];
         };
         /** @description Dollars that may be spent in a UTC day and in a calendar month. */
         Budget: {
@@ -1385,6 +2653,68 @@ export interface components {
             outdated: number;
         };
         CellState: ("empty" | "queued" | "skipped" | "filled" | "failed" | "edited") | "waiting" | "outdated";
+        /** @description A way to reach people. Which fields apply depends on its type. */
+        ChannelSpec: {
+            type: components["schemas"]["ChannelType"];
+            description?: string | null;
+            /** @description Sandbox: what it stands in for; email when absent. Twilio: `whatsapp` for a Messaging Service on it. */
+            medium?: components["schemas"]["Medium"] | null;
+            /** @description SMTP: an address. Twilio: a number, `whatsapp:NUMBER`, `rcs:SENDER` or a Messaging Service's SID. */
+            from?: string | null;
+            reply_to?: string | null;
+            host?: string | null;
+            /**
+             * Format: uint16
+             * @description When absent: 587 for `starttls`, 465 for `tls`, and 25 for `none`.
+             */
+            port?: number | null;
+            /** @description `starttls` when absent. */
+            security?: components["schemas"]["SmtpSecurity"] | null;
+            username?: string | null;
+            password?: components["schemas"]["Secret"] | null;
+            /** @description Whether an email's links go through this server; true when absent. */
+            track_clicks?: boolean | null;
+            account_sid?: string | null;
+            auth_token?: components["schemas"]["Secret"] | null;
+            /** @description Twilio posts to /channels/INBOUND_ID; the channel's name when absent. */
+            inbound_id?: string | null;
+            /** @description The answer to HELP, where Twilio gives none. */
+            help?: string | null;
+            /** @description FCM: the text of a service account's JSON key file. */
+            service_account?: components["schemas"]["Secret"] | null;
+            base_url?: string | null;
+            url?: string | null;
+            /** @description Webhook: what requests are signed with. In-app: what the tokens that read the feed are. */
+            secret?: components["schemas"]["Secret"] | null;
+        };
+        /** @description A published channel. */
+        ChannelStatus: {
+            name: string;
+            type: components["schemas"]["ChannelType"];
+            medium: components["schemas"]["Medium"];
+            /** @description Where its provider is to post messages from people. */
+            inbound_url: string | null;
+            /** @description What keeps it from working in full. */
+            problem: string | null;
+        };
+        ChannelStatusPage: {
+            items: components["schemas"]["ChannelStatus"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        ChannelTest: {
+            /**
+             * @description An email address, a phone number or a push token. A webhook needs none.
+             * @default
+             */
+            address?: string;
+        };
+        ChannelTestResult: {
+            state: components["schemas"]["DeliveryState"];
+            reason: string | null;
+        };
+        /** @enum {string} */
+        ChannelType: "sandbox" | "smtp" | "twilio" | "fcm" | "webhook" | "in_app";
         CheckDefinition: {
             kind: string;
             name: string;
@@ -1442,10 +2772,32 @@ export interface components {
             /** @description At the field's cost for a run so far; null if that is not known. */
             cost: components["schemas"]["Amount"] | null;
         };
+        ConsentChange: {
+            medium: components["schemas"]["Medium"];
+            /** @description A subscription group on that medium; the whole medium when absent. */
+            group?: string | null;
+            subscribed: boolean;
+        };
+        /** @description A person's latest word on a topic. */
+        ConsentChoice: {
+            topic: components["schemas"]["Topic"];
+            state: components["schemas"]["Subscription"];
+            /** Format: date-time */
+            at: string;
+            /** @description Where it came from, such as `API` or `file import`. */
+            how: string;
+        };
         /** @description A piece of Liquid that templates include as `{{content_blocks.${NAME}}}`. */
         ContentBlockSpec: {
             description?: string | null;
             content: string;
+        };
+        /** @enum {string} */
+        ContextType: "string" | "number" | "boolean" | "time" | "json";
+        Conversion: {
+            event: string;
+            /** @description From entering; 7 days when absent. */
+            within?: components["schemas"]["Length"] | null;
         };
         CreatedKey: {
             /** @description What to send as `Authorization: Bearer`. Only its hash is kept, so it cannot be shown again. */
@@ -1523,6 +2875,79 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
+        Delivery: {
+            /** @description Also the idempotency key that the channel is given. */
+            id: string;
+            profile: components["schemas"]["ProfileId"];
+            /** @description The person's name, email or id. */
+            label: string;
+            channel: string;
+            medium: components["schemas"]["Medium"];
+            is_sandbox: boolean;
+            address: string | null;
+            journey: string;
+            step: string;
+            entry: string;
+            state: components["schemas"]["DeliveryState"];
+            reason: string | null;
+            /** @description Its subject, or how its body starts. */
+            summary: string | null;
+            /** Format: int64 */
+            attempts: number;
+            /** Format: date-time */
+            next_try_at: string | null;
+            /** @description The channel's own id for it. */
+            provider_id: string | null;
+            is_clicked: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        DeliveryDetail: {
+            /** @description Also the idempotency key that the channel is given. */
+            id: string;
+            profile: components["schemas"]["ProfileId"];
+            /** @description The person's name, email or id. */
+            label: string;
+            channel: string;
+            medium: components["schemas"]["Medium"];
+            is_sandbox: boolean;
+            address: string | null;
+            journey: string;
+            step: string;
+            entry: string;
+            state: components["schemas"]["DeliveryState"];
+            reason: string | null;
+            /** @description Its subject, or how its body starts. */
+            summary: string | null;
+            /** Format: int64 */
+            attempts: number;
+            /** Format: date-time */
+            next_try_at: string | null;
+            /** @description The channel's own id for it. */
+            provider_id: string | null;
+            is_clicked: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            /** @description Null if it was stopped before it was rendered. Its link to unsubscribe is replaced by one that does nothing. */
+            content: components["schemas"]["MessageContent"] | null;
+        };
+        DeliveryPage: {
+            items: components["schemas"]["Delivery"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @description When people may be sent messages, and how many. In-app messages disturb nobody, and are left out. */
+        DeliveryRulesSpec: {
+            quiet_hours?: components["schemas"]["QuietHours"] | null;
+            /** @description A message must pass them all. */
+            frequency_caps?: components["schemas"]["FrequencyCap"][];
+        };
+        /** @enum {string} */
+        DeliveryState: "sending" | "retrying" | "sent" | "delivered" | "read" | "skipped" | "failed" | "unknown" | "dismissed";
         Diagnosis: {
             ok: boolean;
             findings: components["schemas"]["Finding"][];
@@ -1533,6 +2958,80 @@ export interface components {
         };
         /** @description Why the model stopped. */
         Ending: "complete" | "cut_short" | "refused";
+        Entered: {
+            id: components["schemas"]["EntryId"];
+        };
+        Entry: {
+            id: components["schemas"]["EntryId"];
+            journey: string;
+            profile: components["schemas"]["ProfileId"];
+            /** @description What to call the person. */
+            label: string;
+            state: components["schemas"]["EntryState"];
+            /** @description Where they are, while it is active. */
+            step: string | null;
+            /**
+             * Format: date-time
+             * @description When their wait ends.
+             */
+            until: string | null;
+            /** Format: int64 */
+            version: number;
+            converted: boolean;
+            /** Format: date-time */
+            entered_at: string;
+        };
+        /** @description The most entries. Days are the workspace's. */
+        EntryCaps: {
+            /** Format: uint32 */
+            total?: number | null;
+            /** Format: uint32 */
+            per_day?: number | null;
+        };
+        EntryDetail: {
+            id: components["schemas"]["EntryId"];
+            journey: string;
+            profile: components["schemas"]["ProfileId"];
+            /** @description What to call the person. */
+            label: string;
+            state: components["schemas"]["EntryState"];
+            /** @description Where they are, while it is active. */
+            step: string | null;
+            /**
+             * Format: date-time
+             * @description When their wait ends.
+             */
+            until: string | null;
+            /** Format: int64 */
+            version: number;
+            converted: boolean;
+            /** Format: date-time */
+            entered_at: string;
+            /** @description What let them in. */
+            how: string;
+            path: components["schemas"]["EntryStop"][];
+            context: {
+                [key: string]: unknown;
+            };
+        };
+        /** @description In JSON it is a string, so that clients treat it as a name. */
+        EntryId: string;
+        EntryPage: {
+            items: components["schemas"]["Entry"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        EntryState: ("active" | "completed") | "exited";
+        /** @description A step that a person has left. */
+        EntryStop: {
+            step: string;
+            /** @description The path that they took, or how the step went. */
+            outcome: string;
+            /** Format: date-time */
+            at: string;
+            reason?: string | null;
+            run?: components["schemas"]["RunId"] | null;
+        };
         ErrorBody: {
             error: components["schemas"]["ErrorDetail"];
         };
@@ -1551,6 +3050,21 @@ export interface components {
             };
             output: unknown;
         };
+        ExperimentOutcome: {
+            /** @description The path that the others are compared with. */
+            baseline: string;
+            winner: string | null;
+            paths: components["schemas"]["PathOutcome"][];
+        };
+        ExperimentPath: {
+            name: string;
+            /**
+             * Format: uint8
+             * @description A percentage.
+             */
+            share: number;
+            next?: string | null;
+        };
         ExportedDefinitions: {
             yaml: string;
         };
@@ -1558,6 +3072,21 @@ export interface components {
             reason: components["schemas"]["Reason"];
             /** @description What happened, and which setting changes it. */
             message: string;
+        };
+        FeedItem: {
+            id: string;
+            title: string | null;
+            /** @description Plain text. */
+            body: string;
+            link: string | null;
+            is_read: boolean;
+            /** Format: date-time */
+            created_at: string;
+        };
+        FeedItemPage: {
+            items: components["schemas"]["FeedItem"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         Field: {
             name: string;
@@ -1689,6 +3218,22 @@ export interface components {
         };
         /** @enum {string} */
         Format: "csv" | "tsv" | "xlsx" | "jsonl";
+        /** @description At most so many messages to one person in so many of their calendar days, today included. */
+        FrequencyCap: {
+            /** @description All together when absent. */
+            medium?: components["schemas"]["Medium"] | null;
+            /** Format: uint16 */
+            messages: number;
+            /** Format: uint8 */
+            days: number;
+        };
+        /** @description A list that people join and leave. Nobody is in it until they join. */
+        GroupSpec: {
+            description?: string;
+            medium: components["schemas"]["Medium"];
+            /** @description What API calls may name it by, besides its name: its id in Braze, for one. */
+            api_id?: string | null;
+        };
         Health: {
             ok: boolean;
         };
@@ -1912,6 +3457,285 @@ export interface components {
              */
             password?: string;
         };
+        JourneyDraft: {
+            body: components["schemas"]["JourneySpec"];
+        };
+        JourneyEstimate: {
+            /** @description Those who could enter now. */
+            audience: components["schemas"]["AudienceSize"];
+            /** @description For one person. */
+            agents: components["schemas"]["AgentStepCost"][];
+            /** @description If all of them, up to the cap, meet every agent once. Null if a model has no price. */
+            cost: components["schemas"]["Amount"] | null;
+            credits: components["schemas"]["Amount"];
+            /**
+             * Format: int64
+             * @description How many are in the journey now.
+             */
+            waiting: number;
+            /**
+             * Format: int64
+             * @description How many of those are at a step that this version lacks.
+             */
+            stranded: number;
+            warnings: string[];
+        };
+        /** @description What takes a person out at once. */
+        JourneyExit: {
+            events?: string[];
+            if?: components["schemas"]["Filter"] | null;
+        };
+        JourneyFigures: {
+            /** Format: int64 */
+            entered: number;
+            /** Format: int64 */
+            active: number;
+            /** Format: int64 */
+            completed: number;
+            /** Format: int64 */
+            exited: number;
+            /**
+             * Format: int64
+             * @description By the first conversion.
+             */
+            converted: number;
+            /** @description By each conversion's event. */
+            conversions: {
+                [key: string]: number;
+            };
+            /**
+             * Format: double
+             * @description Of purchases within the first conversion's window.
+             */
+            revenue: number;
+            /** @description Of its agents' runs. */
+            cost: components["schemas"]["Amount"];
+            credits: components["schemas"]["Amount"];
+            /** @description By id, over all versions. */
+            steps: {
+                [key: string]: components["schemas"]["StepFigures"];
+            };
+        };
+        /** @description Who enters, and the steps that they go through. */
+        JourneySpec: {
+            description?: string | null;
+            /**
+             * @description Nobody enters or moves unless it is `live`.
+             * @default draft
+             */
+            state?: components["schemas"]["JourneyState"];
+            /** @description Another id for Braze's trigger routes, which also take the name. */
+            api_id?: string | null;
+            entry: components["schemas"]["JourneyTrigger"];
+            /** @description Only people who match can enter. */
+            audience?: components["schemas"]["Filter"] | null;
+            /** @description When absent, a person enters once. */
+            reentry?: components["schemas"]["Reentry"] | null;
+            caps?: components["schemas"]["EntryCaps"];
+            exit?: components["schemas"]["JourneyExit"];
+            /** @description What counts as success. The first one judges experiments. */
+            conversions?: components["schemas"]["Conversion"][];
+            /** @description What publishing this version does with the people who are in the journey. */
+            waiting?: components["schemas"]["WaitingRule"];
+            /** @description Each goes on to the one below, unless it names another or `end`. */
+            steps: components["schemas"]["JourneyStep"][];
+        };
+        /** @enum {string} */
+        JourneyState: "draft" | "live" | "paused";
+        /** @enum {string} */
+        JourneyStatus: "draft" | "live" | "paused" | "archived";
+        JourneyStep: {
+            id: string;
+            /** @description For a step with one way out. */
+            next?: string | null;
+        } & ({
+            /** @constant */
+            type: "agent";
+            agent: string;
+            /** @description Liquid that follows the agent's own instructions. */
+            instructions?: string | null;
+            input?: {
+                [key: string]: unknown;
+            };
+            include?: components["schemas"]["AgentInclude"];
+            /** @description In place of the agent's own. */
+            brand?: string | null;
+            /** @description The answer's name in the context. */
+            save_as: string;
+            /** @description How long a provider's rate limit is waited out; 1 hour when absent. */
+            max_wait?: components["schemas"]["Length"] | null;
+        } | {
+            /** @constant */
+            type: "context";
+            set: {
+                [key: string]: unknown;
+            };
+            /** @description A value that does not fit its type is not set. */
+            types?: {
+                [key: string]: components["schemas"]["ContextType"];
+            };
+        } | {
+            /** @constant */
+            type: "message";
+            channel: string;
+            /** @description For email, HTML or plain paragraphs. */
+            body: string;
+            /** @description An email's subject, or the title of a push or in-app message. */
+            subject?: string | null;
+            /** @description An email's plain-text part; made from the body when absent. */
+            text?: string | null;
+            /** @description What a push or in-app message opens. */
+            link?: string | null;
+            /** @description A template that Twilio holds, sent in place of the body. WhatsApp needs one to start a conversation. */
+            content_sid?: string | null;
+            content_variables?: {
+                [key: string]: string;
+            };
+            /** @description The subscription group that the person must be in. */
+            group?: string | null;
+            quiet_hours?: components["schemas"]["QuietRule"];
+            /** @description Whether it is neither stopped by the frequency caps nor counted by them. */
+            ignore_caps?: boolean;
+        } | {
+            /** @constant */
+            type: "delay";
+            /** @description Days have 24 hours, unless there is an `at`: then they are the calendar's. */
+            for?: components["schemas"]["Length"] | null;
+            /** @description Liquid for a date or a time. If that is past or unreadable, the person leaves the journey. */
+            until?: string | null;
+            weekday?: components["schemas"]["Weekday"] | null;
+            /** @description Such as `09:00`. */
+            at?: string | null;
+        } | {
+            /** @constant */
+            type: "decision";
+            /** @description Only a draft can do without. */
+            if?: components["schemas"]["Filter"] | null;
+            then?: string | null;
+            else?: string | null;
+        } | {
+            /** @constant */
+            type: "audience_paths";
+            paths: components["schemas"]["AudiencePath"][];
+            else?: string | null;
+        } | {
+            /** @constant */
+            type: "action_paths";
+            /** @description 1 day when absent. */
+            window?: components["schemas"]["Length"] | null;
+            /** @description Whether they wait out the window instead, and take the highest path that they matched. */
+            ranked?: boolean;
+            paths: components["schemas"]["ActionPath"][];
+            else?: string | null;
+        } | {
+            /** @constant */
+            type: "experiment";
+            paths: components["schemas"]["ExperimentPath"][];
+            /**
+             * Format: uint8
+             * @description The percentage that ends the journey here, and is measured all the same.
+             */
+            control?: number;
+            /** @description How long after this step conversions count; 7 days when absent. */
+            window?: components["schemas"]["Length"] | null;
+            /** @description The path that everyone takes from now on. */
+            winner?: string | null;
+        } | {
+            /** @constant */
+            type: "profile_update";
+            /** @description A value that comes out empty leaves its attribute as it is. */
+            set?: {
+                [key: string]: unknown;
+            };
+            increment?: {
+                [key: string]: number;
+            };
+            remove?: string[];
+        });
+        JourneySummary: {
+            name: string;
+            description: string | null;
+            state: components["schemas"]["JourneyStatus"];
+            /** @description Whether something newer than what is published has been saved. */
+            has_draft: boolean;
+            /** @description The type of its entry. */
+            entry: string;
+            /** @description Whether one message is all there is. */
+            is_campaign: boolean;
+            /** Format: int64 */
+            entered: number;
+            /** Format: int64 */
+            active: number;
+            /** Format: int64 */
+            converted: number;
+        };
+        JourneySummaryPage: {
+            items: components["schemas"]["JourneySummary"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        JourneyTest: {
+            /** @description They are walked through either way. */
+            enters: boolean;
+            why: string | null;
+            steps: components["schemas"]["JourneyTestStop"][];
+        };
+        JourneyTestRequest: {
+            body: components["schemas"]["JourneySpec"];
+            profile: components["schemas"]["ProfileId"];
+            /**
+             * @description What they enter with.
+             * @default {}
+             */
+            context?: {
+                [key: string]: unknown;
+            };
+            /**
+             * @description By step, the path to take where chance or time would decide.
+             * @default {}
+             */
+            paths?: {
+                [key: string]: string;
+            };
+        };
+        /** @description A step that a person has left. */
+        JourneyTestStop: {
+            step: string;
+            /** @description The path that they took, or how the step went. */
+            outcome: string;
+            /** Format: date-time */
+            at: string;
+            reason?: string | null;
+            run?: components["schemas"]["RunId"] | null;
+            context: {
+                [key: string]: unknown;
+            };
+            message: components["schemas"]["MessagePreview"] | null;
+        };
+        JourneyTrigger: {
+            /** @constant */
+            type: "event";
+            event: string;
+            /** @description It reads the properties as `event.NAME`. */
+            where?: components["schemas"]["Filter"] | null;
+        } | {
+            /** @constant */
+            type: "api";
+        } | {
+            /** @constant */
+            type: "segment";
+            segment: string;
+        } | {
+            /** @constant */
+            type: "schedule";
+            /** @description Such as `2027-03-01T09:00`. When absent: once, at the launch. */
+            at?: string | null;
+            every?: components["schemas"]["SchedulePeriod"] | null;
+            /** @description The last day. */
+            until?: string | null;
+            /** @description Whether `at` is in each person's own time zone, not the workspace's. */
+            local_time?: boolean;
+        };
         /** @description The model's time for a run. A percentile is the mean of its class, whose times differ by a quarter at most. */
         Latency: {
             /** Format: uint64 */
@@ -1921,6 +3745,8 @@ export interface components {
             /** Format: uint64 */
             p95: number;
         };
+        /** @description Such as `30m`, `4h`, `3d`, `2w` or `1mo`. */
+        Length: string;
         Limits: {
             /**
              * Format: uint64
@@ -1961,6 +3787,14 @@ export interface components {
             tags: string[];
             filters: string[];
         };
+        /** @description One of a file's columns, and where it goes. */
+        MappedColumn: {
+            name: string;
+            kind: components["schemas"]["ColumnKind"];
+            /** @description Null if it is left out. */
+            target: string | null;
+            examples: string[];
+        };
         /** @description The person or the key that is asking. */
         Me: {
             /** @description `user:ID` or `key:ID`, as in the audit log. */
@@ -1973,6 +3807,11 @@ export interface components {
             scopes: components["schemas"]["Scope"][];
             has_password: boolean;
         };
+        /**
+         * @description A way to reach a person. `sms` includes RCS.
+         * @enum {string}
+         */
+        Medium: "email" | "sms" | "whatsapp" | "push" | "webhook" | "in_app";
         /** @description One turn after the instructions. */
         Message: {
             /** @constant */
@@ -1991,6 +3830,62 @@ export interface components {
             call_id: string;
             name: string;
             content: string;
+        };
+        /** @description A message as one person gets it. */
+        MessageContent: {
+            subject?: string | null;
+            /** @description Plain text. For an email, its text part. */
+            body: string;
+            html?: string | null;
+            link?: string | null;
+            content_sid?: string | null;
+            content_variables?: {
+                [key: string]: string;
+            };
+            /** @description The addresses in `html` that were sent as links through this server. */
+            tracked?: string[];
+        };
+        /** @description A message as one person would get it now. */
+        MessagePreview: {
+            channel: string;
+            medium: components["schemas"]["Medium"];
+            address: string | null;
+            /** @description Null if it cannot be rendered. */
+            content: components["schemas"]["MessageContent"] | null;
+            warnings: string[];
+            /** @description Why it would not be sent. */
+            stopped: string | null;
+        };
+        /** @description One message, for one person. */
+        MessageSample: {
+            message: components["schemas"]["MessageSpec"];
+            profile: components["schemas"]["ProfileId"];
+            /** @default {} */
+            context?: {
+                [key: string]: unknown;
+            };
+        };
+        /** @description What a message step says. Each text is Liquid. */
+        MessageSpec: {
+            channel: string;
+            /** @description For email, HTML or plain paragraphs. */
+            body: string;
+            /** @description An email's subject, or the title of a push or in-app message. */
+            subject?: string | null;
+            /** @description An email's plain-text part; made from the body when absent. */
+            text?: string | null;
+            /** @description What a push or in-app message opens. */
+            link?: string | null;
+            /** @description A template that Twilio holds, sent in place of the body. WhatsApp needs one to start a conversation. */
+            content_sid?: string | null;
+            content_variables?: {
+                [key: string]: string;
+            };
+            /** @description The subscription group that the person must be in. */
+            group?: string | null;
+            quiet_hours?: components["schemas"]["QuietRule"];
+            /** @description Whether it is neither stopped by the frequency caps nor counted by them. */
+            ignore_caps?: boolean;
         };
         ModelChoices: {
             /** @description What `auto` stands for. Null until its first use, which settles on a built-in model. */
@@ -2042,6 +3937,15 @@ export interface components {
             name: string;
         };
         Need: "optional" | "required";
+        /** @description Names the person by one of `profile` and `external_id`. */
+        NewEntry: {
+            profile?: components["schemas"]["ProfileId"] | null;
+            external_id?: string | null;
+            /** @default {} */
+            context?: {
+                [key: string]: unknown;
+            };
+        };
         NewItem: {
             /** @description By column. A value in a column that a field added is a hand edit. */
             values: {
@@ -2061,6 +3965,13 @@ export interface components {
         };
         NewName: {
             name: string;
+        };
+        NewProfile: {
+            external_id: string;
+            /** @default {} */
+            attributes?: {
+                [key: string]: unknown;
+            };
         };
         NewState: {
             /** @description Only agents can be paused. Publishing a version brings back what is archived. */
@@ -2093,6 +4004,35 @@ export interface components {
             /** @description The new one: 12 to 256 characters. */
             password: string;
         };
+        PathOutcome: {
+            name: string;
+            is_control: boolean;
+            /**
+             * Format: int64
+             * @description Entries. Those who came after a winner was shipped are left out.
+             */
+            people: number;
+            /** Format: int64 */
+            converted: number;
+            /** Format: double */
+            rate: number;
+            /** @description Null for the baseline, and while that has no conversion. */
+            uplift: components["schemas"]["Uplift"] | null;
+            /** @description Whether the 95% interval leaves out no difference at all. */
+            is_significant: boolean;
+            /** Format: double */
+            revenue: number;
+            /** @description Of the agents' runs after the split. */
+            cost: components["schemas"]["Amount"];
+            credits: components["schemas"]["Amount"];
+            /**
+             * Format: double
+             * @description What it spends beyond the baseline, for each conversion beyond the baseline's rate.
+             */
+            cost_per_extra_conversion: number | null;
+            /** Format: double */
+            credits_per_extra_conversion: number | null;
+        };
         /** @description Dollars per million tokens. */
         Price: {
             input: components["schemas"]["Amount"];
@@ -2111,6 +4051,155 @@ export interface components {
             line?: number | null;
             /** Format: uint */
             column?: number | null;
+        };
+        Profile: {
+            id: components["schemas"]["ProfileId"];
+            /** @description Their name, or failing that an address or an id. */
+            label: string;
+            external_id: string | null;
+            email: string | null;
+            phone: string | null;
+            /** @description The media on which they have an address and consent. */
+            reachable: components["schemas"]["Medium"][];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            /** @description Standard and custom ones. */
+            attributes: {
+                [key: string]: unknown;
+            };
+            /** @description What they last said on each medium and group. */
+            consent: components["schemas"]["ConsentChoice"][];
+            aliases: components["schemas"]["Alias"][];
+            /**
+             * Format: uint
+             * @description How many push tokens they have.
+             */
+            devices: number;
+            events: components["schemas"]["ActivityTotal"][];
+            segments: string[];
+        };
+        ProfileChange: {
+            /** @description Those to set. Null removes one. */
+            attributes: {
+                [key: string]: unknown;
+            };
+        };
+        /** @description What profiles have held so far, for forms to offer. */
+        ProfileFields: {
+            /** @description The custom ones. */
+            attributes: components["schemas"]["SeenAttribute"][];
+            events: string[];
+        };
+        /** @description A profile's id. In JSON it is a string, so that clients treat it as a name. */
+        ProfileId: string;
+        ProfileImport: {
+            id: string;
+            file: string;
+            state: components["schemas"]["ImportState"];
+            /**
+             * Format: uint64
+             * @description How many rows it has gone through in this state.
+             */
+            rows: number;
+            error: string | null;
+            settings: components["schemas"]["ProfileImportSettings"];
+            /** @description Once it is ready, what it would change; from the commit on, what it has changed. */
+            report: components["schemas"]["ProfileImportReport"] | null;
+        };
+        ProfileImportReport: {
+            columns: components["schemas"]["MappedColumn"][];
+            /**
+             * Format: uint64
+             * @description All that the file has.
+             */
+            rows: number;
+            /** Format: uint64 */
+            added: number;
+            /**
+             * Format: uint64
+             * @description Rows about someone who has a profile by then.
+             */
+            updated: number;
+            /** Format: uint64 */
+            rejected: number;
+            /**
+             * Format: uint64
+             * @description Values that were left out of rows that went in.
+             */
+            dropped: number;
+            /**
+             * Format: uint64
+             * @description Cells that say `NULL`.
+             */
+            nulls: number;
+            /** @description The first 200. */
+            faults: components["schemas"]["RowFault"][];
+            /** @description The first few rows, as they would be written. */
+            sample: {
+                [key: string]: unknown;
+            }[];
+            notes: string[];
+        };
+        /** @description How a file goes into profiles. */
+        ProfileImportSettings: {
+            /**
+             * @description Where columns go: to an attribute, to `group:NAME`, or with null nowhere. The others go where their
+             *     names suggest.
+             * @default {}
+             */
+            columns?: {
+                [key: string]: string | null;
+            };
+            /**
+             * @description Whether `NULL` is text. Otherwise it is a blank.
+             * @default false
+             */
+            keep_null?: boolean;
+            /**
+             * @description Such as `US`: for phone numbers whose row shows no country.
+             * @default null
+             */
+            country?: string | null;
+            /**
+             * @description Whether people who join a segment through this import enter its journeys.
+             * @default false
+             */
+            start_journeys?: boolean;
+            /**
+             * @default {
+             *       "decimal": null,
+             *       "date_order": null,
+             *       "sheet": null,
+             *       "header_row": null,
+             *       "delimiter": null,
+             *       "encoding": null
+             *     }
+             */
+            reading?: components["schemas"]["ReadSettings"];
+        };
+        ProfileImports: {
+            imports: components["schemas"]["ProfileImport"][];
+        };
+        ProfileSummary: {
+            id: components["schemas"]["ProfileId"];
+            /** @description Their name, or failing that an address or an id. */
+            label: string;
+            external_id: string | null;
+            email: string | null;
+            phone: string | null;
+            /** @description The media on which they have an address and consent. */
+            reachable: components["schemas"]["Medium"][];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        ProfileSummaryPage: {
+            items: components["schemas"]["ProfileSummary"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         ProviderChoice: {
             name: string;
@@ -2143,8 +4232,58 @@ export interface components {
          * @enum {string}
          */
         ProviderType: "openai-compatible" | "openai" | "azure" | "anthropic" | "gemini" | "databricks";
+        QuietHours: {
+            /** @description Such as `21:00`. */
+            from: string;
+            until: string;
+        };
+        /**
+         * @description What becomes of a message that is due in quiet hours.
+         * @enum {string}
+         */
+        QuietRule: "hold" | "skip" | "ignore";
+        /** @description How to read a file. Whatever is left out is taken from the file itself. */
+        ReadSettings: {
+            /**
+             * @description `.` or `,`.
+             * @default null
+             */
+            decimal?: string | null;
+            /**
+             * @description For dates such as 01/02/2024.
+             * @default null
+             */
+            date_order?: components["schemas"]["DateOrder"] | null;
+            /**
+             * @description A workbook's sheet, by name or number.
+             * @default null
+             */
+            sheet?: string | null;
+            /**
+             * Format: uint64
+             * @description The header's line; 0 if there is none.
+             * @default null
+             */
+            header_row?: number | null;
+            /**
+             * @description One character, or `tab`.
+             * @default null
+             */
+            delimiter?: string | null;
+            /**
+             * @description For text that is not UTF-8, such as `windows-1252`.
+             * @default null
+             */
+            encoding?: string | null;
+        };
         /** @description Why a run failed, or why it waits. */
         Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input") | "input_too_large" | "template_error" | "aborted";
+        Reentry: {
+            /** @description How long after they last entered. */
+            after?: components["schemas"]["Length"] | null;
+            /** @description Whether also while they are still in it. */
+            overlap?: boolean;
+        };
         Rehearsal: {
             /** @description Null if the instructions cannot be rendered with this input. */
             request: components["schemas"]["SentRequest"] | null;
@@ -2183,6 +4322,13 @@ export interface components {
         Role: "viewer" | "editor" | "admin";
         RoleChange: {
             role: components["schemas"]["Role"];
+        };
+        RowFault: {
+            /** Format: uint64 */
+            line: number;
+            reason: string;
+            /** @description Whether the whole row was left out, or only a value. */
+            is_rejected: boolean;
         };
         /** @description A run, as every interface shows it. */
         Run: {
@@ -2279,16 +4425,29 @@ export interface components {
              */
             publish?: boolean;
         };
+        SchedulePeriod: ("day" | "week") | "month";
         /**
          * @description One thing that a person or a key may do.
          * @enum {string}
          */
-        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "settings:write" | "access:admin";
+        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "people:read" | "people:write" | "settings:write" | "access:admin";
         /** @description A secret field of a definition. */
         Secret: string | {
             env: string;
         } | {
             stored: boolean;
+        };
+        SeenAttribute: {
+            name: string;
+            /** @description What a filter calls it. */
+            field: string;
+            /** @description `text`, `number`, `boolean`, `time`, `list` or `object`. */
+            kind: string;
+        };
+        /** @description The people who pass a filter. */
+        SegmentSpec: {
+            description?: string;
+            where: components["schemas"]["Filter"];
         };
         Selection: {
             where?: components["schemas"]["Filter"] | null;
@@ -2310,12 +4469,17 @@ export interface components {
             /** @description The JSON Schema of the answer; null for plain text. */
             schema: unknown;
         };
+        Shipment: {
+            path: string;
+        };
         SignIn: {
             email: string;
             password: string;
         };
         /** @description A number of bytes. A KB is 1,000 of them. */
         Size: number | string;
+        /** @enum {string} */
+        SmtpSecurity: "starttls" | "tls" | "none";
         /** @description A length of time. A bare number is seconds. */
         Span: number | string;
         /** @description What runs have used. */
@@ -2337,6 +4501,36 @@ export interface components {
             /** @description Whether this is the sample workspace. */
             demo: boolean;
             model: components["schemas"]["ModelLoading"];
+        };
+        StepFigures: {
+            /** Format: int64 */
+            entered: number;
+            /** Format: int64 */
+            waiting: number;
+            outcomes: {
+                [key: string]: number;
+            };
+        };
+        /** @enum {string} */
+        Subscription: "opted_in" | "subscribed" | "unsubscribed";
+        Suppression: {
+            id: string;
+            medium: components["schemas"]["Medium"];
+            cause: components["schemas"]["SuppressionCause"];
+            /** @description Null if nothing was ever sent to it, or its person was erased: only a hash is kept. */
+            address: string | null;
+            profile: components["schemas"]["ProfileId"] | null;
+            /** @description The delivery that was rejected, or the last before the STOP. */
+            delivery: string | null;
+            /** Format: date-time */
+            created_at: string;
+        };
+        /** @enum {string} */
+        SuppressionCause: "rejected" | "stopped";
+        SuppressionPage: {
+            items: components["schemas"]["Suppression"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         /** @description What some runs came to. */
         Tally: {
@@ -2362,6 +4556,16 @@ export interface components {
             /** @description Null if no model was called. */
             latency_ms: components["schemas"]["Latency"] | null;
         };
+        TestSend: {
+            sample: components["schemas"]["MessageSample"];
+            /** @description Your phone number or push token. Email always goes to the address that you sign in with. */
+            to?: string | null;
+        };
+        TestSent: {
+            to: string;
+            state: components["schemas"]["DeliveryState"];
+            reason: string | null;
+        };
         /**
          * @description How long a model may reason before it answers.
          * @enum {string}
@@ -2384,12 +4588,26 @@ export interface components {
             name: string;
             arguments: unknown;
         };
+        /** @description What a choice is about: a whole medium, or one subscription group on it. */
+        Topic: {
+            medium: components["schemas"]["Medium"];
+            group: string | null;
+        };
         TriedItem: {
             item: string;
             input: {
                 [key: string]: unknown;
             };
             run: components["schemas"]["RunId"];
+        };
+        /** @description The rate's relative change, where 0.1 is a tenth more, with its 95% interval. */
+        Uplift: {
+            /** Format: double */
+            value: number;
+            /** Format: double */
+            low: number;
+            /** Format: double */
+            high: number;
         };
         /** @enum {string} */
         UsageGrouping: "agent" | "model";
@@ -2447,6 +4665,9 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
+        WaitingRule: "move" | "keep";
+        /** @enum {string} */
+        Weekday: "monday" | "tuesday" | "wednesday" | "thursday" | "friday" | "saturday" | "sunday";
         WhichVersion: {
             /** Format: int64 */
             version: number;
@@ -2462,6 +4683,8 @@ export interface components {
             max_daily_runs?: number | null;
             /** @description What all agents together may spend. */
             budget?: components["schemas"]["Budget"] | null;
+            /** @description The IANA time zone of people who have none of their own; UTC when absent. */
+            time_zone?: string | null;
             /** @description Credits and prices, by PROVIDER/MODEL. */
             models?: {
                 [key: string]: components["schemas"]["ModelRate"];
@@ -2490,6 +4713,15 @@ export interface components {
             };
             content: {
                 "application/json": components["schemas"]["ErrorBody"];
+            };
+        };
+        /** @description The request was refused, or the server failed. */
+        BrazeError: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/json": components["schemas"]["BrazeError"];
             };
         };
     };
@@ -3550,6 +5782,1271 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    list_profiles: {
+        parameters: {
+            query?: {
+                /** @description A whole external id, email address or phone number; or words from those and from the name. */
+                search?: string;
+                /** @description A filter, such as `segment = regulars`. */
+                where?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileSummaryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    add_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProfile"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    change_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProfileChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    set_consent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConsentChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Profile"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_activity: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActivityPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_profile_fields: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileFields"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    estimate_audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AudienceQuery"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceSize"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    count_audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AudienceQuery"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceSize"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    sample_audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AudienceQuery"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AudienceSample"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_profile_imports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImports"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    upload_profiles: {
+        parameters: {
+            query: {
+                /** @description The file's name, such as `customers.csv`. */
+                file: string;
+            };
+            header?: {
+                /** @description Sent again within 24 hours, the same key and request start nothing new, and answer about the work that they started. With another request, the key is a conflict. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_profile_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_profile_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    set_profile_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProfileImportSettings"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    commit_profile_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileImport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_journeys: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JourneySummaryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_journey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JourneyFigures"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_experiment: {
+        parameters: {
+            query?: {
+                /** @description The path to compare with. When absent, the control group, or else the first path. */
+                baseline?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+                step: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExperimentOutcome"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    ship_path: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                step: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Shipment"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExperimentOutcome"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_entries: {
+        parameters: {
+            query?: {
+                profile?: components["schemas"]["ProfileId"];
+                state?: components["schemas"]["EntryState"];
+                /** @description The step that they are at now. */
+                step?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EntryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    create_entry: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Sent again within 24 hours, the same key and request start nothing new, and answer about the work that they started. With another request, the key is a conflict. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewEntry"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Entered"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EntryDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    end_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_all_entries: {
+        parameters: {
+            query?: {
+                profile?: components["schemas"]["ProfileId"];
+                state?: components["schemas"]["EntryState"];
+                /** @description The step that they are at now. */
+                step?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EntryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    estimate_journey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["JourneyDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JourneyEstimate"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    test_journey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["JourneyTestRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JourneyTest"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    preview_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageSample"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MessagePreview"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    send_test_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestSend"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestSent"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_deliveries: {
+        parameters: {
+            query?: {
+                journey?: string;
+                step?: string;
+                profile?: components["schemas"]["ProfileId"];
+                channel?: string;
+                state?: components["schemas"]["DeliveryState"];
+                /** @description A delivery's id, or a person's whole email address, phone number or external id. */
+                search?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_delivery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    retry_delivery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    dismiss_delivery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_suppressions: {
+        parameters: {
+            query?: {
+                /** @description A whole email address or phone number. */
+                address?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuppressionPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    lift_suppression: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_channels: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelStatusPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    test_channel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelTest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelTestResult"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_feed: {
+        parameters: {
+            query: {
+                external_id: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedItemPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    mark_read: {
+        parameters: {
+            query: {
+                external_id: string;
+            };
+            header?: never;
+            path: {
+                channel: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    offer_unsubscribe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                token: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    unsubscribe: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                token: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    follow_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                token: string;
+                link: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Found */
+            302: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    receive_webhook: {
+        parameters: {
+            query?: {
+                delivery?: string;
+                attempt?: number;
+            };
+            header: {
+                "X-Twilio-Signature": string;
+            };
+            path: {
+                inbound_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/x-www-form-urlencoded": {
+                    [key: string]: string;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/xml": string;
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_own_feed: {
+        parameters: {
+            query: {
+                external_id: string;
+                /** @description `EXPIRES.SIGNATURE`: Unix seconds, and the hex HMAC-SHA256 of `EXPIRES.EXTERNAL_ID` under the channel's secret. */
+                token: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FeedItemPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    mark_own_read: {
+        parameters: {
+            query: {
+                external_id: string;
+                /** @description `EXPIRES.SIGNATURE`: Unix seconds, and the hex HMAC-SHA256 of `EXPIRES.EXTERNAL_ID` under the channel's secret. */
+                token: string;
+            };
+            header?: never;
+            path: {
+                channel: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     list_definitions: {
         parameters: {
             query?: {
@@ -4559,7 +8056,7 @@ export interface operations {
                 content: {
                     "text/event-stream": {
                         /** @enum {unknown} */
-                        event: "ready" | "runs" | "definitions" | "catalogs" | "status";
+                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "status";
                         data: string;
                     };
                 };
@@ -4610,6 +8107,641 @@ export interface operations {
             };
             "4XX": components["responses"]["Refused"];
             "5XX": components["responses"]["Failed"];
+        };
+    };
+    track_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeTrack"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeTracked"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    export_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeExport"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeExported"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    delete_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeDelete"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDeleted"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    identify_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeIdentify"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeAliased"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    add_aliases: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeNewAliases"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeAliased"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    merge_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeMerges"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    set_subscription_status: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeSubscriptionStatus"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    trigger_canvas: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeCanvasTrigger"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDispatch"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    trigger_campaign: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeCampaignTrigger"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDispatch"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_list_catalogs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeCatalogs"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_create_catalog: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeNewCatalogs"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeCatalogs"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_delete_catalog: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_create_fields: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeNewFields"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_delete_field: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                field: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_list_items: {
+        parameters: {
+            query?: {
+                /** @description From the `Link` header of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeItemPage"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_replace_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_create_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_delete_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_edit_items: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_get_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeItemPage"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_replace_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_create_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_delete_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
+        };
+    };
+    braze_edit_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BrazeItems"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrazeDone"];
+                };
+            };
+            "4XX": components["responses"]["BrazeError"];
+            "5XX": components["responses"]["BrazeError"];
         };
     };
 }

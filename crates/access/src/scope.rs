@@ -63,7 +63,9 @@ impl Scope {
     pub fn role(self) -> Role {
         match self {
             Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead | Self::PeopleRead => Role::Viewer,
-            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => Role::Editor,
+            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => {
+                Role::Editor
+            }
             Self::SettingsWrite | Self::AccessAdmin => Role::Admin,
         }
     }

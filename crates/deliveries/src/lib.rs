@@ -22,7 +22,7 @@ pub use self::{
     delivery::{Origin, State, Verdict},
     inbound::Signed,
     links::Subscription,
-    message::{Content, Message, MessageSpec, QuietRule, is_part_of},
+    message::{CONTEXT_NAMES, Content, Message, MessageSpec, QuietRule, is_part_of},
     post::{Letter, Post, Site},
     rehearsal::Preview,
     retry::{RETRY_JOB, Retries, tidy},

@@ -2,7 +2,6 @@ kind: channel
 name: email
 type: sandbox
 description: Keeps the shop's email under Deliveries. Nothing is sent.
-from: Fernhollow <hello@example.com>
 ---
 kind: subscription_group
 name: newsletter
@@ -51,7 +50,7 @@ steps:
   - id: thanks
     type: message
     channel: email
-    subject: Thank you, {{ ${first_name} | default: 'friend' }}
+    subject: "Thank you, {{ ${first_name} | default: 'friend' }}"
     body: We are glad that the {{ context.product }} suits you. Thank you for telling others.
 ---
 kind: journey

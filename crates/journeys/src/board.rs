@@ -68,7 +68,8 @@ pub(crate) struct Journey {
     pub name: String,
     pub status: Status,
     pub standing: Standing,
-    /// The published version's.
+    /// The published version, and its plan.
+    pub spec: JourneySpec,
     pub plan: Compiled,
     older: Mutex<HashMap<i64, Compiled>>,
 }
@@ -131,7 +132,8 @@ impl Board {
                 );
             }
             let status = Status::of(state, plan.as_ref().map_or(Wanted::Paused, |plan| plan.spec.state));
-            journeys.insert(id, Arc::new(Journey::new(id, name, status, standing, plan)));
+            let spec = definitions::version(conn, &key, standing.version).await?.parse()?;
+            journeys.insert(id, Arc::new(Journey::new(id, name, status, standing, spec, plan)));
         }
         Ok(Self { pulse, time_zone: WorkspaceSpec::load(conn).await?.time_zone(), journeys, events })
     }
@@ -164,8 +166,15 @@ async fn compile(conn: &mut Conn, runner: &Runner, name: &str, version: i64) -> 
 }
 
 impl Journey {
-    pub fn new(id: i64, name: String, status: Status, standing: Standing, plan: Compiled) -> Self {
-        Self { id, name, status, standing, plan, older: Mutex::default() }
+    pub fn new(
+        id: i64,
+        name: String,
+        status: Status,
+        standing: Standing,
+        spec: JourneySpec,
+        plan: Compiled,
+    ) -> Self {
+        Self { id, name, status, standing, spec, plan, older: Mutex::default() }
     }
 
     async fn version(&self, conn: &mut Conn, runner: &Runner, version: i64) -> Result<Compiled> {
@@ -187,6 +196,9 @@ impl Journey {
         runner: &Runner,
         entry: &Entry,
     ) -> Result<Result<Place, String>> {
+        if let Some(fault) = &entry.progress.fault {
+            return Ok(Err(format!("their entry could not be read: {fault}")));
+        }
         let step = entry.step.as_deref().unwrap_or_default();
         let place = |plan: Arc<Plan>| {
             let index = plan.spec.index_of(step).ok_or_else(|| format!("there is no step {step:?}"))?;

@@ -15,7 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
+    ActionSpec,
     board::{Board, Journey},
+    plan::Plan,
     values::Scene,
 };
 
@@ -100,6 +102,14 @@ pub struct Stop {
 pub(crate) struct Progress {
     /// What let them in.
     pub how: String,
+    /// When that happened, which for an event may be well before it was sent.
+    pub began_at: i64,
+    /// When their next entry began, which conversions go to from then on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub followed_at: Option<i64>,
+    /// Why what was stored could not be read.
+    #[serde(skip)]
+    pub fault: Option<String>,
     pub context: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nulls: Vec<String>,
@@ -214,7 +224,11 @@ impl Entry {
                 step,
                 held: held == 1,
                 turn,
-                progress: serde_json::from_str(&progress)?,
+                // One entry that is amiss must not stop those that are read with it.
+                progress: serde_json::from_str(&progress).unwrap_or_else(|fault| Progress {
+                    fault: Some(fault.to_string()),
+                    ..Progress::default()
+                }),
                 next: None,
                 is_new: false,
                 is_changed: false,
@@ -247,9 +261,10 @@ impl Entry {
         if self.is_active() {
             return i64::MAX;
         }
-        let goals = self.journey.plan.iter().flat_map(|plan| &plan.spec.conversions);
+        let goals = self.journey.spec.conversions.iter();
         let trials = self.progress.trials.iter().map(|trial| trial.until);
-        goals.map(|goal| self.entered_at + goal.window()).chain(trials).max().unwrap_or(0)
+        let last = goals.map(|goal| self.entered_at + goal.window()).chain(trials).max().unwrap_or(0);
+        last.min(self.progress.followed_at.unwrap_or(last))
     }
 
     pub fn is_active(&self) -> bool {
@@ -262,9 +277,15 @@ impl Entry {
         if self.is_active() && self.id.0 < standing.moved_before { standing.moved_to } else { self.version }
     }
 
-    pub fn scene(&self) -> Scene<'_> {
+    pub fn scene(&self, plan: &Plan) -> Scene<'_> {
         let Progress { context, event, nulls, .. } = &self.progress;
         let step = self.step.as_deref().unwrap_or_default();
+        // They may have come by a path, or from a version, that has no such agent step.
+        let unasked = plan.steps.iter().filter_map(|step| match &step.action {
+            ActionSpec::Agent(ask) if !context.contains_key(&ask.save_as) => Some(&ask.save_as),
+            _ => None,
+        });
+        let nulls = nulls.iter().chain(unasked).cloned().collect();
         Scene { journey: &self.journey.name, step, context, event: event.as_ref(), nulls }
     }
 

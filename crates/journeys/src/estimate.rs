@@ -108,6 +108,8 @@ fn warnings(spec: &JourneySpec, now: i64, home: &TimeZone) -> Vec<String> {
     if let Trigger::Schedule(schedule) = &spec.entry {
         if schedule.next_pass(Clock::timestamp(now - GRACE), Clock::timestamp(now), home).is_none() {
             warnings.push("the schedule is over, so nobody will enter".into());
+        } else if schedule.is_partly_over(Clock::timestamp(now - GRACE), home) {
+            warnings.push("the time has passed in some time zones, whose people will not enter".into());
         } else if schedule.every.is_some() && spec.reentry.is_none() {
             warnings.push("the schedule repeats, but each person enters only once".into());
         }

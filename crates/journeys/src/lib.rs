@@ -33,7 +33,7 @@ pub use self::{
     rehearsal::{Sample, Test, TestRun},
     spec::{ActionSpec, JourneySpec, Trigger},
     tally::pulse,
-    trigger::Recipient,
+    trigger::{Recipient, check_context},
     work::{STEP_JOB, Steps},
 };
 

@@ -54,7 +54,10 @@ impl Listener for Journeys {
             return Ok(());
         }
         let concerned: Vec<_> = counts.into_keys().collect();
-        let entries = Entry::open(tx, &board, &concerned, self.db.clock.millis()).await?;
+        // An event that is sent late counts by its own time, whether or not its entry has ended since.
+        let earliest =
+            rounds.iter().flatten().map(|event| event.at - 1).fold(self.db.clock.millis(), i64::min);
+        let entries = Entry::open(tx, &board, &concerned, earliest).await?;
         let mut sitting = Sitting::new(self, board.clone(), people, entries);
         for round in &rounds {
             sitting.hear(tx, round, may_enter).await?;
@@ -85,13 +88,7 @@ impl Listener for Journeys {
         let query =
             sqlx::query_as("SELECT DISTINCT journey, step FROM entries WHERE profile = $1").bind(into.0);
         let theirs: Vec<(i64, Option<String>)> = query.fetch_all(&mut *tx).await?;
-        let lets_in_again = |id| {
-            board
-                .journeys
-                .get(id)
-                .and_then(|it| it.plan.as_ref().ok())
-                .is_some_and(|plan| plan.spec.reentry.is_some())
-        };
+        let lets_in_again = |id| board.journeys.get(id).is_some_and(|journey| journey.spec.reentry.is_some());
         let closed = theirs.iter().filter(|(id, step)| step.is_some() || !lets_in_again(id));
         let closed: HashSet<_> = closed.map(|(id, _)| *id).collect();
 

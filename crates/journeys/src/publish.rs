@@ -67,7 +67,9 @@ pub(crate) async fn take_effect(spec: &JourneySpec, tx: &mut Conn, name: &str, n
         Trigger::Event { .. } | Trigger::Api {} => (None, None),
     };
     let trigger = trigger.map(|trigger| blake3::hash(trigger.as_bytes()).to_string());
-    if trigger != standing.trigger {
+    // A schedule that has run must not run again for having been a draft in between.
+    let is_shelved = trigger.is_none() && matches!(spec.entry, Trigger::Schedule(_));
+    if trigger != standing.trigger && !is_shelved {
         let (baseline_from, baseline_to) = members::start_over(tx, id, segment.as_ref(), now).await?;
         (standing.trigger, standing.triggered_since, standing.baseline_to) = (trigger, now, baseline_to);
         let passed = if segment.is_some() { now } else { now - GRACE };

@@ -20,7 +20,7 @@ use crate::{
     entry::{Entry, Next},
     plan::Plan,
     publish::Standing,
-    sitting::{Answer, Candidate, News, Profiles, Sitting},
+    sitting::{Answer, CONTROL, Candidate, News, Profiles, Sitting},
     values::Scene,
     work::Case,
 };
@@ -76,7 +76,7 @@ fn refused(name: &str, problems: Vec<Problem>) -> Error {
 
 impl Journeys {
     pub(crate) async fn draft(&self, conn: &mut Conn, name: &str, spec: JourneySpec) -> Result<Arc<Plan>> {
-        let problems = spec.check(name);
+        let problems = [spec.check(name), spec.check_in(conn, name).await?].concat();
         if !problems.is_empty() {
             return Err(refused(name, problems));
         }
@@ -93,17 +93,27 @@ impl Journeys {
         for step in &mut body.steps {
             if let (ActionSpec::Experiment(experiment), Some(path)) = (&mut step.action, paths.get(&step.id))
             {
-                experiment.winner = Some(path.clone());
+                experiment.winner = (path != CONTROL).then(|| path.clone());
+                if path == CONTROL {
+                    experiment.paths.iter_mut().for_each(|path| path.share = 0);
+                    experiment.control = 100;
+                }
             }
         }
         let mut conn = self.db.reader().acquire().await?;
         let (board, plan) = (self.board(&mut conn).await?, self.draft(&mut conn, name, body).await?);
         let id = board.named(name).map_or(0, |journey| journey.id);
-        let journey =
-            Arc::new(Journey::new(id, name.into(), Status::Live, Standing::default(), Ok(plan.clone())));
+        let journey = Arc::new(Journey::new(
+            id,
+            name.into(),
+            Status::Live,
+            Standing::default(),
+            plan.spec.clone(),
+            Ok(plan.clone()),
+        ));
         let people = Profiles::from([(profile, Profile::load(&mut conn, profile).await?)]);
         let mut sitting = Sitting::with_open(self, &mut conn, board.clone(), &people).await?;
-        let candidate = [Candidate { profile, context, how: "a test".into(), occasion: 0 }];
+        let candidate = [Candidate::new(profile, context, "a test")];
         let trigger = plan.trigger.as_ref().filter(|_| matches!(plan.spec.entry, Trigger::Event { .. }));
         let why = match sitting.fit(&mut conn, trigger, &candidate).await?.pop() {
             Some((false, facts)) => Some(format!("the event does not match: {facts}")),
@@ -152,7 +162,7 @@ impl Journeys {
 
 impl Sample {
     fn scene<'a>(&'a self, journey: &'a str, nulls: &'a [String]) -> Scene<'a> {
-        Scene { journey, step: "", context: &self.context, event: None, nulls }
+        Scene { journey, step: "", context: &self.context, event: None, nulls: nulls.into() }
     }
 }
 
@@ -202,11 +212,8 @@ impl Walk<'_> {
             news = Some(match (case.action(), &case.place.step().message) {
                 (ActionSpec::Agent(_), _) => News::Answer(self.ask(worker, &case).await?),
                 (_, Some(letter)) => {
-                    let preview = self
-                        .journeys
-                        .post
-                        .preview(&case.entry.scene().letter(0, &case.profile, letter))
-                        .await?;
+                    let preview =
+                        self.journeys.post.preview(&case.scene().letter(0, &case.profile, letter)).await?;
                     let reason = message.insert(preview).stopped.clone();
                     News::Message(Verdict::Ended {
                         state: if reason.is_some() { State::Skipped } else { State::Sent },

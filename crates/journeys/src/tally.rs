@@ -10,9 +10,6 @@ static ADD: Statement = Statement::deltas(
      ON CONFLICT (journey, step, measure, part) DO UPDATE SET total = journey_tallies.total + excluded.total",
 );
 
-/// Revenue is kept in thousandths, so that a sum cannot overflow in any currency.
-pub(crate) const PER_UNIT: i64 = 1000;
-
 #[derive(Clone, Copy)]
 pub(crate) enum Measure {
     Entered,

@@ -1,7 +1,7 @@
 //! Putting people into a journey, and taking them out, on request.
 
 use errand_filter::Filter;
-use errand_people::{Audience, Profile, ProfileId};
+use errand_people::{Audience, Profile, ProfileId, attributes::members_weight};
 use errand_store::{Conn, Error, Once, Result};
 use serde_json::{Map, Value};
 
@@ -10,37 +10,25 @@ use crate::{
     board::Journey,
     keeper::{self, broadcasts::Terms},
     sitting::{Candidate, Sitting},
+    values::{LARGEST, LIMITS},
 };
-
-const LARGEST_CONTEXT: usize = 50_000;
-const DEEPEST_CONTEXT: usize = 32;
 
 pub struct Recipient {
     pub profile: ProfileId,
     pub context: Map<String, Value>,
 }
 
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
-}
-
-fn check_context(context: &Map<String, Value>) -> Result<()> {
-    if serde_json::to_vec(context)?.len() > LARGEST_CONTEXT
-        || context.values().any(|value| depth(value) > DEEPEST_CONTEXT)
-    {
-        return Err(Error::Invalid(format!("a context holds at most 50KB, nested {DEEPEST_CONTEXT} deep")));
+pub fn check_context(context: &Map<String, Value>) -> Result<()> {
+    if members_weight(context, 0) > LARGEST {
+        return Err(Error::Invalid(format!("a context holds {LIMITS}")));
     }
     Ok(())
 }
 
 fn check_trigger(journey: &Journey) -> Result<()> {
-    match journey.plan.as_ref().map(|plan| &plan.spec.entry) {
-        Ok(Trigger::Api {}) | Err(_) => Ok(()),
-        Ok(other) => Err(Error::Invalid(format!(
+    match &journey.spec.entry {
+        Trigger::Api {} => Ok(()),
+        other => Err(Error::Invalid(format!(
             "the journey {:?} is entered by {}; for requests, its entry must be of type api",
             journey.name,
             other.name()
@@ -52,10 +40,8 @@ impl Journeys {
     /// The name and the status of the journey that has this `api_id` or name.
     pub async fn by_api_id(&self, id: &str) -> Result<(String, Status)> {
         let board = self.board(&mut *self.db.reader().acquire().await?).await?;
-        let by_id = board
-            .plans()
-            .find(|(_, plan)| plan.spec.api_id.as_deref() == Some(id))
-            .map(|(journey, _)| journey);
+        let by_id = board.journeys.values().filter(|journey| journey.spec.api_id.as_deref() == Some(id));
+        let by_id = by_id.min_by_key(|journey| journey.status == Status::Archived);
         let unknown = || Error::Invalid(format!("no published journey has the api_id or the name {id:?}"));
         let journey = by_id.or(board.named(id)).ok_or_else(unknown)?;
         check_trigger(journey).map(|()| (journey.name.clone(), journey.status))
@@ -82,8 +68,7 @@ impl Journeys {
         let mut sitting = Sitting::with_open(self, tx, board, &people).await?;
         let (mut outcomes, mut candidates) = (Vec::new(), Vec::new());
         for Recipient { profile, context } in recipients {
-            let candidate =
-                [Candidate { profile, context, how: "a request let them in".into(), occasion: 0 }];
+            let candidate = [Candidate::new(profile, context, "a request let them in")];
             if !people.contains_key(&profile) {
                 outcomes.push(Some(Err(format!("there is no profile {profile}"))));
             } else if let Some((false, facts)) = sitting.fit(tx, only.as_ref(), &candidate).await?.pop() {

@@ -1,7 +1,9 @@
 //! The named values that a step works out in Liquid, and what a step's templates can read.
 
+use errand_deliveries::{CONTEXT_NAMES, is_part_of};
 use errand_liquid::{Options, Resolver, Template};
-use errand_runs::context;
+use errand_people::attributes::weight;
+use errand_runs::{agent::strings, context};
 use errand_store::Problem;
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::{Map, Value, json};
@@ -11,7 +13,8 @@ use crate::{
     time,
 };
 
-const LARGEST: usize = 50_000;
+pub(crate) const LARGEST: usize = 50_000;
+pub(crate) const LIMITS: &str = "at most 50 KB, nested 32 deep";
 
 /// What one person's templates read besides their profile.
 pub(crate) struct Scene<'a> {
@@ -20,29 +23,26 @@ pub(crate) struct Scene<'a> {
     pub context: &'a Map<String, Value>,
     /// The properties of the event that last chose an action path.
     pub event: Option<&'a Map<String, Value>>,
-    /// The names in the context that a failed agent left null.
-    pub nulls: &'a [String],
+    /// The names in the context that lack an agent's answer.
+    pub nulls: Vec<String>,
 }
 
 impl Scene<'_> {
-    /// The context also goes by the names that Braze's templates use.
     pub fn variables(&self) -> Map<String, Value> {
-        let names = ["context", "canvas_entry_properties", "api_trigger_properties"];
         let mut variables: Map<_, _> =
-            names.into_iter().map(|name| (name.into(), self.context.clone().into())).collect();
-        variables.insert("event_properties".into(), self.event.unwrap_or(self.context).clone().into());
+            CONTEXT_NAMES.into_iter().map(|name| (name.into(), self.context.clone().into())).collect();
+        variables.extend(self.event.map(|event| ("event_properties".into(), event.clone().into())));
         variables.insert("canvas".into(), json!({"name": self.journey}));
         variables.insert("campaign".into(), json!({"name": self.step}));
         variables
     }
 }
 
-enum Source {
-    Fixed(Value),
-    Liquid(Template),
-}
+/// The JSON pointer and the template of each text in a value.
+type Texts = Vec<(String, Template)>;
 
-pub(crate) struct Values(Vec<(String, Source)>);
+/// By name, each as it was typed.
+pub(crate) struct Values(Vec<(String, Value, Texts)>);
 
 /// Why a value did not come out.
 #[derive(Clone)]
@@ -57,13 +57,15 @@ pub(crate) type Rendered = Vec<(String, Result<Value, Lack>)>;
 impl Values {
     pub fn compile(action: &ActionSpec) -> Result<Self, Vec<Problem>> {
         let (mut values, mut problems) = (Vec::new(), Vec::new());
-        let mut add = |path: &[&str], name: &str, value: &Value| match value
-            .as_str()
-            .map(|text| context::parse(path, text))
-        {
-            None => values.push((name.to_owned(), Source::Fixed(value.clone()))),
-            Some(Ok(template)) => values.push((name.to_owned(), Source::Liquid(template))),
-            Some(Err(problem)) => problems.push(problem),
+        let mut add = |path: &[&str], name: &str, value: &Value| {
+            let parse = |(pointer, text)| {
+                Some((pointer, context::parse(path, text).map_err(|it| problems.push(it)).ok()?))
+            };
+            values.push((
+                name.to_owned(),
+                value.clone(),
+                strings(value).into_iter().filter_map(parse).collect(),
+            ));
         };
         if let Some((key, templates)) = action.templates() {
             templates.iter().for_each(|(name, value)| add(&[key, name], name, value));
@@ -80,7 +82,7 @@ impl Values {
 
     /// Whether rendering may wait, which no transaction does.
     pub fn has_lookups(&self) -> bool {
-        self.0.iter().any(|(_, source)| matches!(source, Source::Liquid(template) if template.has_lookups()))
+        self.0.iter().flat_map(|(.., templates)| templates).any(|(_, template)| template.has_lookups())
     }
 
     pub async fn render(
@@ -91,26 +93,43 @@ impl Values {
         now: Timestamp,
     ) -> Rendered {
         let (options, mut all) = (Options { now: Some(now), ..Options::default() }, Vec::new());
-        for (name, source) in &self.0 {
-            let value = match source {
-                Source::Fixed(value) => Ok(value.clone()),
-                Source::Liquid(template) if let Some(value) = sole_variable(template, data) => {
-                    Ok(value.clone())
-                }
-                Source::Liquid(template) => match template.render_with(data, &options, resolver).await {
-                    Err(error) => Err(Lack::Fault(error.to_string())),
-                    Ok(errand_liquid::Rendered { aborted: Some(why), .. }) => {
-                        Err(Lack::Fault(format!("aborted: {why}")))
-                    }
-                    Ok(out) if out.empty.iter().any(|it| errand_deliveries::is_part_of(it, nulls)) => {
-                        Err(Lack::Unanswered)
-                    }
-                    Ok(out) => Ok(out.text.trim().into()),
-                },
-            };
-            all.push((name.clone(), value));
+        for (name, typed, templates) in &self.0 {
+            let mut whole = Ok(typed.clone());
+            for (pointer, template) in templates {
+                let part = match sole_variable(template, data) {
+                    Some(value) => Ok(value.clone()),
+                    None => text_of(
+                        template.render_with(data, &options, resolver).await,
+                        nulls,
+                        !pointer.is_empty(),
+                    ),
+                };
+                whole = whole.and_then(|mut whole| {
+                    let part = part?;
+                    whole.pointer_mut(pointer).into_iter().for_each(|place| place.clone_from(&part));
+                    Ok(whole)
+                });
+            }
+            all.push((name.clone(), whole));
         }
         all
+    }
+}
+
+fn text_of(
+    rendered: Result<errand_liquid::Rendered, errand_liquid::Error>,
+    nulls: &[String],
+    is_nested: bool,
+) -> Result<Value, Lack> {
+    let errand_liquid::Rendered { text, empty, aborted } =
+        rendered.map_err(|error| Lack::Fault(error.to_string()))?;
+    match (aborted, empty.first()) {
+        (Some(why), _) => Err(Lack::Fault(format!("aborted: {why}"))),
+        _ if empty.iter().any(|variable| is_part_of(variable, nulls)) => Err(Lack::Unanswered),
+        (_, Some(variable)) if is_nested && text.trim().is_empty() => {
+            Err(Lack::Fault(format!("{variable} came out empty")))
+        }
+        _ => Ok(text.trim().into()),
     }
 }
 
@@ -142,7 +161,6 @@ pub(crate) fn as_text(value: &Value) -> String {
 pub(crate) fn keepable(value: Value, wanted: Option<ValueType>, zone: &TimeZone) -> Result<Value, Lack> {
     let text = as_text(&value);
     let typed = match wanted {
-        _ if text.len() > LARGEST => Err("it is larger than 50KB"),
         _ if text.is_empty() => Err("it came out empty"),
         None => Ok(value),
         Some(ValueType::String) => Ok(text.into()),
@@ -153,12 +171,10 @@ pub(crate) fn keepable(value: Value, wanted: Option<ValueType>, zone: &TimeZone)
         Some(ValueType::Time) => {
             time::instant(&text, zone).map(|time| time.to_string().into()).ok_or("it is not a time")
         }
-        Some(ValueType::Json) => {
-            // An entry is read back whole, and the reader has a limit of depth.
-            let (before, after) = ("[".repeat(8), "]".repeat(8));
-            let has_room = serde_json::from_str::<Value>(&format!("{before}{text}{after}")).is_ok();
-            text.parse().ok().filter(|_| has_room).ok_or("it is not JSON")
-        }
+        Some(ValueType::Json) => text.parse().map_err(|_| "it is not JSON"),
     };
+    if typed.as_ref().is_ok_and(|value| weight(value, 0) > LARGEST) {
+        return Err(Lack::Fault(format!("a value holds {LIMITS}")));
+    }
     typed.map_err(|fault| Lack::Fault(fault.into()))
 }

@@ -32,7 +32,7 @@ static NOTE: Statement = Statement::rows(insert!(
 ));
 
 /// Revenue is kept in thousandths, so that a lifetime's sum cannot overflow in any currency.
-pub(crate) const REVENUE_UNIT: Amount = Amount(1_000_000);
+pub const REVENUE_UNIT: Amount = Amount(1_000_000);
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Activity {
@@ -71,7 +71,8 @@ pub(crate) fn record(
     Ok(())
 }
 
-pub(crate) fn revenue(stored: i64) -> f64 {
+/// A sum of [`REVENUE_UNIT`]s.
+pub fn revenue(stored: i64) -> f64 {
     stored as f64 / (Amount::ONE.0 / REVENUE_UNIT.0) as f64
 }
 

@@ -18,7 +18,7 @@ mod segment;
 
 use errand_store::{Db, Result, uploads};
 
-pub use activity::{Activity, OWN_EVENTS, Total};
+pub use activity::{Activity, OWN_EVENTS, REVENUE_UNIT, Total, revenue};
 pub use audience::{Audience, Size, dig};
 pub use browse::ProfileFields;
 pub use change::{Change, Happening, Listener, Purchase, What, Who};

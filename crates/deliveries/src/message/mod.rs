@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::render::Draft;
-pub use self::render::is_part_of;
+pub use self::render::{CONTEXT_NAMES, is_part_of};
 use crate::{ChannelSpec, ChannelType};
 
 /// What a message step says. Each text is Liquid.

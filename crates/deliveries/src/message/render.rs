@@ -12,6 +12,10 @@ use crate::{ChannelType, Letter, State, channel::Channel, delivery::Stop};
 /// The names that templates know the link by. The second is Braze's.
 const UNSUBSCRIBE: [&str; 2] = ["unsubscribe_url", "set_user_to_unsubscribed_url"];
 
+/// Those of a journey's context. All but the first are Braze's.
+pub const CONTEXT_NAMES: [&str; 4] =
+    ["context", "canvas_entry_properties", "api_trigger_properties", "event_properties"];
+
 #[derive(Default)]
 pub(crate) struct Draft {
     pub content: Option<Content>,
@@ -142,6 +146,6 @@ impl Renderer<'_> {
 pub fn is_part_of(written: &str, names: &[String]) -> bool {
     let mut path =
         written.split(['.', '[', ']', '\'', '"', '$', '{', '}']).map(str::trim).filter(|key| !key.is_empty());
-    matches!(path.next(), Some("context" | "canvas_entry_properties"))
+    path.next().is_some_and(|root| CONTEXT_NAMES.contains(&root))
         && path.next().is_some_and(|name| names.iter().any(|null| null == name))
 }

@@ -37,14 +37,12 @@ impl Terms {
             let day = if is_local { person.time_zone(home) } else { home.clone() }
                 .to_datetime(Clock::timestamp(at))
                 .date();
-            1000 * i64::from(day.year()) + i64::from(day.day_of_year())
+            errand_runs::start_of(day).as_millisecond() / Length::days(1).millis()
         };
         let how = if self.pass.is_some() { "the schedule let them in" } else { "a broadcast let them in" };
         Candidate {
-            profile: person.id,
-            context: self.context.clone(),
-            how: how.into(),
             occasion: self.pass.map_or(0, day),
+            ..Candidate::new(person.id, self.context.clone(), how)
         }
     }
 }
@@ -86,7 +84,9 @@ impl Journeys {
         );
         let first: Option<(i64, String, i64)> =
             query.bind(journey.id).fetch_optional(self.db.reader()).await?;
-        let Some((id, terms, done_to)) = first.filter(|_| journey.status != Status::Paused) else {
+        let Some((id, terms, done_to)) =
+            first.filter(|_| matches!(journey.status, Status::Live | Status::Archived))
+        else {
             return Ok(false);
         };
         let terms: Terms = serde_json::from_str(&terms)?;

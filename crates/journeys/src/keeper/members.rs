@@ -60,12 +60,7 @@ pub(crate) async fn reconsider(
         return Ok(());
     };
     let Trigger::Segment { segment } = &plan.spec.entry else { return Ok(()) };
-    let candidate = |&profile| Candidate {
-        profile,
-        context: Map::new(),
-        how: format!("they joined {segment}"),
-        occasion: 0,
-    };
+    let candidate = |&profile| Candidate::new(profile, Map::new(), format!("they joined {segment}"));
     let candidates: Vec<_> = people.iter().map(candidate).collect();
     let inside = sitting.fit(tx, plan.trigger.as_ref(), &candidates).await?;
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::{
     ActionSpec, Journeys,
     sitting::CONTROL,
-    tally::{Measure, PER_UNIT, Tallies},
+    tally::{Measure, Tallies},
 };
 
 /// Standard deviations either side of a 95% interval.
@@ -95,7 +95,7 @@ impl Journeys {
     pub async fn experiment(&self, name: &str, step: &str, baseline: Option<&str>) -> Result<Outcome> {
         let mut conn = self.db.reader().acquire().await?;
         let journey = self.board(&mut conn).await?.require(&mut conn, name).await?;
-        let found = journey.plan.iter().flat_map(|plan| &plan.steps).find(|other| other.id == step);
+        let found = journey.spec.steps.iter().find(|other| other.id == step);
         let Some(ActionSpec::Experiment(spec)) = found.map(|step| &step.action) else {
             return Err(Error::NotFound(format!("the journey {name:?} has no experiment {step:?}")));
         };
@@ -109,7 +109,7 @@ impl Journeys {
                 people,
                 converted,
                 rate: converted as f64 / people.max(1) as f64,
-                revenue: total(Measure::Revenue) as f64 / PER_UNIT as f64,
+                revenue: errand_people::revenue(total(Measure::Revenue)),
                 cost: Amount(total(Measure::Cost)),
                 credits: Amount(total(Measure::Credits)),
                 ..PathOutcome::default()

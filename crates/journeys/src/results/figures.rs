@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     ActionSpec, EntryState, JourneySpec, Journeys, Status,
     board::Journey,
-    tally::{Measure, PER_UNIT, Tallies},
+    tally::{Measure, Tallies},
 };
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -73,7 +73,7 @@ impl Figures {
         }
         let whole = steps.remove("").unwrap_or_default();
         let ended = |state: EntryState| whole.outcomes.get(state.as_str()).copied().unwrap_or(0);
-        let goal = journey.plan.iter().find_map(|plan| plan.spec.conversions.first());
+        let goal = journey.spec.conversions.first();
         let conversions = tallies.of(Measure::Converted).filter(|(step, ..)| step.is_empty());
         Self {
             entered: whole.entered,
@@ -82,7 +82,7 @@ impl Figures {
             exited: ended(EntryState::Exited),
             converted: goal.map_or(0, |goal| tallies.get(("", Measure::Converted, &goal.event))),
             conversions: conversions.map(|(_, event, count)| (event.into(), count)).collect(),
-            revenue: tallies.get(("", Measure::Revenue, "")) as f64 / PER_UNIT as f64,
+            revenue: errand_people::revenue(tallies.get(("", Measure::Revenue, ""))),
             cost: Amount(tallies.get(("", Measure::Cost, ""))),
             credits: Amount(tallies.get(("", Measure::Credits, ""))),
             steps,

@@ -3,17 +3,18 @@
 use std::{collections::HashMap, sync::Arc};
 
 use errand_people::{Audience, ProfileId};
-use errand_store::{Conn, Hold, Result, batch, params, take_ids};
+use errand_store::{Conn, Result, batch, params, take_ids};
 use serde_json::{Map, Value};
 
 use super::Sitting;
 use crate::{
-    EntryId, EntryState, Status,
+    EntryId, EntryState, JourneySpec, Status, Trigger,
     board::Journey,
     entry::{self, ENTRY_IDS, Entry, Progress},
     plan::Plan,
     spec::{Caps, Reentry},
     tally::Measure,
+    time::Length,
 };
 
 pub(crate) struct Candidate {
@@ -22,30 +23,49 @@ pub(crate) struct Candidate {
     pub how: String,
     /// The local day of the schedule that brings them, or 0.
     pub occasion: i64,
+    /// The time of the event that brings them.
+    pub since: Option<i64>,
+}
+
+impl Candidate {
+    pub fn new(profile: ProfileId, context: Map<String, Value>, how: impl Into<String>) -> Self {
+        Self { profile, context, how: how.into(), occasion: 0, since: None }
+    }
 }
 
 /// One person's earlier entries in one journey.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Past {
     entered_at: i64,
     occasion: i64,
+    in_the_last_hour: i64,
     is_inside: bool,
 }
 
-fn refusal(rule: Option<&Reentry>, past: Past, occasion: i64, now: i64) -> Option<String> {
-    match rule {
-        None => Some("they have entered before, and the journey lets people in once".into()),
-        Some(_) if occasion != 0 && occasion == past.occasion => {
-            Some("the schedule has let them in today".into())
+fn refusal(spec: &JourneySpec, past: Past, occasion: i64, now: i64) -> Option<String> {
+    let Some(Reentry { after, overlap }) = &spec.reentry else {
+        return Some("they have entered before, and the journey lets people in once".into());
+    };
+    // A schedule lets each person in a moment after its time, and some of its days are short.
+    let days = (occasion != 0 && past.occasion != 0).then_some(occasion - past.occasion);
+    let is_too_soon = |after: &Length| {
+        days.map_or(now < past.entered_at + after.millis(), |days| days < after.least_days())
+    };
+    // A journey's own steps can cause what starts it.
+    let most_an_hour = match spec.entry {
+        Trigger::Segment { .. } => 5,
+        Trigger::Event { .. } => 100,
+        Trigger::Api {} | Trigger::Schedule(_) => i64::MAX,
+    };
+    Some(match after.filter(is_too_soon) {
+        _ if days == Some(0) => "the schedule has let them in today".into(),
+        _ if past.is_inside && !overlap => "they are still in the journey".into(),
+        _ if past.in_the_last_hour >= most_an_hour => {
+            format!("they have entered {most_an_hour} times in an hour")
         }
-        Some(Reentry { overlap: false, .. }) if past.is_inside => {
-            Some("they are still in the journey".into())
-        }
-        Some(Reentry { after: Some(after), .. }) if now < past.entered_at + after.millis() => {
-            Some(format!("they last entered less than {after} ago"))
-        }
-        Some(_) => None,
-    }
+        Some(after) => format!("they last entered less than {after} ago"),
+        None => return None,
+    })
 }
 
 impl Sitting<'_> {
@@ -59,11 +79,15 @@ impl Sitting<'_> {
         let plan = match &journey.plan {
             Ok(plan) if journey.status == Status::Live && !candidates.is_empty() => plan,
             _ => {
-                return Ok(vec![Err(format!("the journey is {}", journey.status.as_str())); candidates.len()]);
+                return Ok(vec![
+                    Err(format!("the journey is {}", journey.status.as_str()));
+                    candidates.len()
+                ]);
             }
         };
         if plan.spec.caps != Caps::default() {
-            Hold::Alone.take(tx, &format!("caps of journey {}", journey.id)).await?;
+            // Admissions take turns on this row.
+            take_ids(tx, ENTRY_IDS, 0).await?;
         }
         let refusals = self.refusals(tx, journey, plan, &candidates).await?;
         let count = refusals.iter().filter(|refusal| refusal.is_none()).count();
@@ -110,13 +134,19 @@ impl Sitting<'_> {
             (self.pasts(conn, journey, candidates).await?, self.room(conn, journey, plan).await?);
         let now = self.now.as_millisecond();
         let decide = |(&Candidate { profile, occasion, .. }, (fits, facts)): (&Candidate, (bool, String))| {
-            let again = || refusal(plan.spec.reentry.as_ref(), *pasts.get(&profile)?, occasion, now);
+            let again = || refusal(&plan.spec, *pasts.get(&profile)?, occasion, now);
             let refusal = (!fits).then(|| format!("they are not in the audience: {facts}")).or_else(again);
             let refusal =
                 refusal.or_else(|| (room <= 0).then(|| "the journey has reached a cap on entries".into()));
             if refusal.is_none() {
                 room -= 1;
-                pasts.insert(profile, Past { entered_at: now, occasion, is_inside: true });
+                let past = pasts.entry(profile).or_default();
+                *past = Past {
+                    entered_at: now,
+                    occasion,
+                    in_the_last_hour: past.in_the_last_hour + 1,
+                    is_inside: true,
+                };
             }
             refusal
         };
@@ -130,17 +160,19 @@ impl Sitting<'_> {
         candidates: &[Candidate],
     ) -> Result<HashMap<ProfileId, Past>> {
         // The sum keeps the planner off the index of all of a journey's entries.
-        let sql = "SELECT profile, MAX(entered_at), MAX(occasion) FROM entries
+        let sql = "SELECT profile, MAX(entered_at), MAX(occasion), COUNT(CASE WHEN entered_at > ? THEN 1 END) FROM entries
                    WHERE journey + 0 = ? AND profile IN ({list}) GROUP BY profile";
         let ids: Vec<_> = candidates.iter().map(|candidate| candidate.profile.0.into()).collect();
-        let rows: Vec<(i64, i64, i64)> = batch::fetch(conn, sql, &params![journey.id], 1, &ids).await?;
-        let stored =
-            |(id, entered_at, occasion)| (ProfileId(id), Past { entered_at, occasion, is_inside: false });
+        let fixed = params![self.now.as_millisecond() - Length::hours(1).millis(), journey.id];
+        let rows: Vec<(i64, i64, i64, i64)> = batch::fetch(conn, sql, &fixed, 1, &ids).await?;
+        let stored = |(id, entered_at, occasion, in_the_last_hour)| {
+            (ProfileId(id), Past { entered_at, occasion, in_the_last_hour, is_inside: false })
+        };
         let mut pasts: HashMap<_, _> = rows.into_iter().map(stored).collect();
         let seated = candidates.iter().flat_map(|candidate| self.entries_of(candidate.profile));
         for (_, entry) in seated.filter(|(_, entry)| entry.journey.id == journey.id) {
-            let past =
-                pasts.entry(entry.profile).or_insert(Past { entered_at: 0, occasion: 0, is_inside: false });
+            let past = pasts.entry(entry.profile).or_default();
+            past.in_the_last_hour += i64::from(entry.is_new);
             past.entered_at = past.entered_at.max(entry.entered_at);
             past.is_inside |= entry.is_active();
         }
@@ -160,7 +192,14 @@ impl Sitting<'_> {
     }
 
     pub fn enter(&mut self, id: EntryId, journey: &Arc<Journey>, plan: &Plan, candidate: Candidate) -> usize {
-        let (Candidate { profile, context, how, occasion }, first) = (candidate, &plan.steps[0].id);
+        let (Candidate { profile, context, how, occasion, since }, first) = (candidate, &plan.steps[0].id);
+        let began_at = since.unwrap_or(self.now.as_millisecond());
+        for index in self.by_person.get(&profile).cloned().unwrap_or_default() {
+            let older = &mut self.entries[index];
+            if older.journey.id == journey.id && older.progress.followed_at.is_none() {
+                (older.progress.followed_at, older.is_changed) = (Some(began_at), true);
+            }
+        }
         self.tallies.add(journey.id, ("", Measure::Entered, ""), 1);
         self.tallies.add(journey.id, (first, Measure::Entered, ""), 1);
         self.seat(Entry {
@@ -174,7 +213,7 @@ impl Sitting<'_> {
             step: Some(first.clone()),
             held: false,
             turn: 0,
-            progress: Progress { how, context, ..Progress::default() },
+            progress: Progress { how, began_at, context, ..Progress::default() },
             next: None,
             is_new: true,
             is_changed: true,

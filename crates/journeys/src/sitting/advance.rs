@@ -107,7 +107,7 @@ impl Sitting<'_> {
                 (_, _, None) if step.values.is_empty() => self.use_values(index, place, Rendered::new()),
                 (_, _, None) => {
                     let values =
-                        self.journeys.render(step, &self.entries[index], self.person(index), self.now).await;
+                        self.journeys.render(place, &self.entries[index], self.person(index), self.now).await;
                     self.use_values(index, place, values);
                 }
             }
@@ -153,7 +153,13 @@ impl Sitting<'_> {
 
     fn assign(&mut self, index: usize, place: &Place, experiment: &Experiment) {
         let step = place.step();
-        if let Some(way) = experiment.winner.as_deref().and_then(|winner| step.way_of(winner)) {
+        // A winner is for everyone, whichever version they are on.
+        let winner =
+            self.entries[index].journey.spec.steps.iter().find_map(|published| match &published.action {
+                ActionSpec::Experiment(newest) if published.id == step.id => newest.winner.as_deref(),
+                _ => None,
+            });
+        if let Some(way) = winner.and_then(|winner| step.way_of(winner)) {
             return self.take_way(index, place, way, "this path has been chosen for everyone".into());
         }
         let entry = &mut self.entries[index];

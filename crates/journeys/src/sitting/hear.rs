@@ -1,18 +1,13 @@
 //! What an event does: it converts, ends, picks an action path and starts, in that order. So an event never
 //! acts on the entry that it starts.
 
-use errand_people::ProfileId;
+use errand_people::{ProfileId, REVENUE_UNIT};
 use errand_runs::quantity::Amount;
 use errand_store::{Conn, Result};
 use serde_json::{Map, Value};
 
 use super::{Candidate, Sitting, grouped, is_same_place};
-use crate::{
-    ActionSpec, Status, Trigger,
-    board::Place,
-    entry,
-    tally::{Measure, PER_UNIT},
-};
+use crate::{ActionSpec, Status, Trigger, board::Place, entry, tally::Measure};
 
 /// How far a sender's clock may be behind ours, for an event that comes just after an entry.
 const SKEW: i64 = 60_000;
@@ -30,20 +25,22 @@ impl Sitting<'_> {
     pub async fn hear(&mut self, tx: &mut Conn, events: &[Event<'_>], may_enter: bool) -> Result<()> {
         let mut awaiting = Vec::new();
         for event in events {
-            for index in self.by_person.get(&event.profile).cloned().unwrap_or_default() {
-                self.convert(index, event);
-                let entry = &self.entries[index];
-                let is_waiting =
-                    entry.progress.wait.as_ref().is_some_and(|wait| wait.until > self.now.as_millisecond());
-                if entry
-                    .journey
-                    .plan
-                    .iter()
-                    .flat_map(|plan| &plan.spec.exit.events)
-                    .any(|name| name == event.name)
-                {
+            let (mut credited, now) = (Vec::new(), self.now.as_millisecond());
+            // Newest first. What happened before an entry began is nothing to it.
+            for index in self.by_person.get(&event.profile).cloned().unwrap_or_default().into_iter().rev() {
+                let (journey, progress) =
+                    (self.entries[index].journey.clone(), &self.entries[index].progress);
+                let is_waiting = progress.wait.as_ref().is_some_and(|wait| wait.until > now);
+                if event.at < progress.began_at - SKEW {
+                    continue;
+                }
+                if !credited.contains(&journey.id) {
+                    credited.push(journey.id);
+                    self.convert(index, event);
+                }
+                if journey.spec.exit.events.iter().any(|name| name == event.name) {
                     self.exit(index, format!("they did {}", event.name));
-                } else if is_waiting && entry.journey.standing.awaited.contains(event.name) {
+                } else if is_waiting && journey.standing.awaited.contains(event.name) {
                     awaiting.extend(self.place(tx, index).await?.map(|place| (place, (index, event))));
                 }
             }
@@ -54,16 +51,16 @@ impl Sitting<'_> {
         if may_enter { self.start_journeys(tx, events).await } else { Ok(()) }
     }
 
-    /// Each goal counts once for an entry. Revenue counts for as long as the first goal does.
+    /// Only for a person's latest entry in a journey. Each goal counts once. Revenue counts for as long as the first goal does.
     fn convert(&mut self, index: usize, event: &Event<'_>) {
         let entry = &mut self.entries[index];
         let (Ok(plan), progress) = (&entry.journey.plan, &mut entry.progress) else { return };
         let is_between = |since: i64, until: i64| (since - SKEW..=until).contains(&event.at);
         let mut add = |name: crate::tally::Name<'_>, amount| self.tallies.add(entry.journey.id, name, amount);
-        let revenue = event.revenue.0 / (Amount::ONE.0 / PER_UNIT);
+        let revenue = event.revenue.0 / REVENUE_UNIT.0;
         for (rank, goal) in plan.spec.conversions.iter().enumerate() {
             let is_goal = goal.event == event.name;
-            if is_between(entry.entered_at, entry.entered_at + goal.window()) {
+            if is_between(progress.began_at, entry.entered_at + goal.window()) {
                 add(("", Measure::Revenue, ""), if rank == 0 { revenue } else { 0 });
                 if is_goal && !progress.converted.contains(&goal.event) {
                     progress.converted.push(goal.event.clone());
@@ -128,10 +125,8 @@ impl Sitting<'_> {
         {
             let Trigger::Event { event: name, .. } = &plan.spec.entry else { continue };
             let candidate = |event: &Event<'_>| Candidate {
-                profile: event.profile,
-                context: event.properties.clone(),
-                how: format!("they did {name}"),
-                occasion: 0,
+                since: Some(event.at),
+                ..Candidate::new(event.profile, event.properties.clone(), format!("they did {name}"))
             };
             let mut candidates: Vec<_> =
                 events.iter().filter(|event| event.name == name).map(candidate).collect();

@@ -1,6 +1,7 @@
 //! What a step's work comes to, and how that moves its entry.
 
 use errand_deliveries::Verdict;
+use errand_people::attributes::weight;
 use errand_runs::{
     log::{RunId, Spent},
     quantity::Amount,
@@ -13,7 +14,7 @@ use crate::{
     board::Place,
     entry::Wait,
     tally::Measure,
-    values::{Lack, Rendered, as_text, keepable},
+    values::{LARGEST, LIMITS, Lack, Rendered, as_text, keepable},
 };
 
 #[derive(Clone)]
@@ -69,6 +70,12 @@ impl Sitting<'_> {
 
     fn keep_answer(&mut self, index: usize, place: &Place, Answer { run, output, failure, spent }: Answer) {
         let ActionSpec::Agent(step) = &place.step().action else { return };
+        let (output, failure) = match output {
+            Some(output) if weight(&output, 0) > LARGEST => {
+                (None, Some(format!("an answer is kept if it holds {LIMITS}")))
+            }
+            output => (output, failure),
+        };
         let outcome = match (&failure, &output) {
             (None, _) => "succeeded",
             (Some(_), Some(_)) => "fallback",

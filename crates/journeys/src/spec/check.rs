@@ -26,6 +26,11 @@ impl Faults {
 
     fn event(&mut self, name: &str, path: &[&str]) {
         self.unless(!name.trim().is_empty(), path, "name an event");
+        self.unless(
+            name != "message_sent",
+            path,
+            "journeys do not hear of this one; conditions can count it",
+        );
     }
 
     fn window(&mut self, length: Option<Length>, path: &[&str], most_days: i64) {

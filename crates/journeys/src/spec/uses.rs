@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use errand_liquid::Template;
 use errand_people::{Audience, SegmentSpec};
 use errand_runs::{
-    agent::{Agent, AgentSpec, Need},
+    agent::{Agent, AgentSpec, Need, strings},
     context::{self, BrandSpec},
 };
 use errand_store::{Conn, Error, Problem, Reference, Result, Spec, definitions::Key};
@@ -31,7 +31,9 @@ impl StepSpec {
             _ => Vec::new(),
         };
         let values = self.action.templates().into_iter().flat_map(|(key, templates)| {
-            templates.iter().filter_map(move |(name, value)| Some((vec![key, name], value.as_str()?)))
+            templates.iter().flat_map(move |(name, value)| {
+                strings(value).into_iter().map(move |(_, text)| (vec![key, name], text))
+            })
         });
         own.into_iter().filter_map(|(key, text)| Some((vec![key], text?.as_str()))).chain(values).collect()
     }
@@ -119,15 +121,17 @@ pub(super) async fn problems(spec: &JourneySpec, conn: &mut Conn, name: &str) ->
 }
 
 async fn taken_id(spec: &JourneySpec, conn: &mut Conn, name: &str) -> Result<Option<Problem>> {
-    let Some(id) = &spec.api_id else { return Ok(None) };
+    let ids = [Some(name), spec.api_id.as_deref()];
     for head in errand_store::definitions::list(conn).await? {
         let Key { kind, name: other } = &head.key;
         if kind == JourneySpec::KIND
             && other != name
             && let Some(theirs) = JourneySpec::published(conn, other).await?
-            && (theirs.api_id.as_ref() == Some(id) || other == id)
+            && [Some(other.as_str()), theirs.api_id.as_deref()]
+                .iter()
+                .any(|id| id.is_some() && ids.contains(id))
         {
-            return Ok(Some(Problem::at(&["api_id"], format!("the journey {other:?} has this id"))));
+            return Ok(Some(Problem::at(&["api_id"], format!("the journey {other:?} has this id or name"))));
         }
     }
     Ok(None)

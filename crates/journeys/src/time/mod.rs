@@ -27,6 +27,11 @@ impl Length {
         Self(Span::new().hours(count))
     }
 
+    /// The fewest whole days that it can span.
+    pub fn least_days(self) -> i64 {
+        self.millis() / DAY - 2 * i64::from(self.0.get_months())
+    }
+
     /// Where no date is at hand, a day has 24 hours and a month 30 days.
     pub fn millis(self) -> i64 {
         let Self(span) = self;

@@ -103,6 +103,13 @@ impl Schedule {
         Some(Pass { at, only: only.ok().map(Filter::Condition) })
     }
 
+    /// Whether it is for once, and some time zone has had its turn.
+    pub(crate) fn is_partly_over(&self, now: Timestamp, workspace: &TimeZone) -> bool {
+        self.every.is_none()
+            && self.at.is_some()
+            && self.next_pass(Timestamp::UNIX_EPOCH, now, workspace).is_some_and(|first| first.at <= now)
+    }
+
     /// Each time is counted from the first, so that the 31st comes back after a short month.
     fn next_in(&self, first: civil::DateTime, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         let (period, most_days) = match self.every {

@@ -29,9 +29,9 @@ impl Journeys {
         case: &Case,
         now: Timestamp,
     ) -> Result<(Map<String, Value>, Option<Failure>)> {
-        let (step, scene, include) = (case.place.step(), case.entry.scene(), &case.agent_step()?.include);
+        let (step, scene, include) = (case.place.step(), case.scene(), &case.agent_step()?.include);
         let (mut request, mut fault) = (scene.with(&case.profile), None);
-        for (name, value) in step.values.render(&request, scene.nulls, &self.runner.lookups, now).await {
+        for (name, value) in step.values.render(&request, &scene.nulls, &self.runner.lookups, now).await {
             if let Err(lack @ Lack::Fault(_)) = &value {
                 fault.get_or_insert(Failure::new(
                     Reason::TemplateError,
@@ -83,6 +83,12 @@ impl Journeys {
             };
         let (request, fault) = self.request(case, self.db.clock.now()).await?;
         let (input, missing) = assignment.agent.select(&request);
+        // An agent that has come to require more than an older version's step gives must not help itself.
+        let mut shown = assignment.agent.spec.inputs.iter().flat_map(|inputs| inputs.keys());
+        let withheld = shown.find(|name| brief.is_some_and(|brief| !brief.inputs.contains(name)));
+        let withheld = withheld.map(|name| {
+            Failure::new(Reason::MissingInput, format!("the step does not give the required input {name:?}"))
+        });
         let patience = step.max_wait.unwrap_or(Length::hours(1)).millis();
         let order = Order {
             job,
@@ -90,7 +96,7 @@ impl Journeys {
             source: &format!("journey:{}", case.entry.journey.name),
             subject: Some(&case.profile.id.subject()),
             input,
-            fault: fault.or(missing).or(unready),
+            fault: withheld.or(fault).or(missing).or(unready),
             caller: Caller::Step {
                 gives_up_at: Clock::timestamp(ticket.since.unwrap_or_default() + patience),
             },

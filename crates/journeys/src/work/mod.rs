@@ -20,6 +20,7 @@ use crate::{
     board::Place,
     entry::{Entry, EntryId, Next},
     sitting::News,
+    values::Scene,
 };
 
 pub const STEP_JOB: &str = "step";
@@ -148,6 +149,10 @@ async fn work(
 }
 
 impl Case {
+    pub fn scene(&self) -> Scene<'_> {
+        self.entry.scene(&self.place.plan)
+    }
+
     pub fn action(&self) -> &ActionSpec {
         &self.place.step().action
     }

@@ -1,7 +1,7 @@
 //! The work of message, context, delay and profile update steps.
 
 use errand_deliveries::{Letter, Message, Origin, Verdict};
-use errand_people::Profile;
+use errand_people::{Profile, attributes::sift};
 use errand_store::Result;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use super::Case;
 use crate::{
     ActionSpec, Journeys,
+    board::Place,
     entry::Entry,
-    plan::Step,
     sitting::News,
     values::{Lack, Rendered, Scene},
 };
@@ -31,7 +31,7 @@ impl Scene<'_> {
             profile,
             message,
             variables: self.variables(),
-            null_outputs: self.nulls,
+            null_outputs: &self.nulls,
             origin: Origin { journey: self.journey.into(), step: self.step.into(), entry },
             wanted: Some((STILL_INSIDE, entry)),
         }
@@ -40,22 +40,22 @@ impl Scene<'_> {
 
 impl Journeys {
     pub(super) async fn send(&self, case: &Case, message: &Message) -> Result<Verdict> {
-        self.post.send(case.entry.scene().letter(case.entry.id.0, &case.profile, message)).await
+        self.post.send(case.scene().letter(case.entry.id.0, &case.profile, message)).await
     }
 
     pub(crate) async fn render(
         &self,
-        step: &Step,
+        place: &Place,
         entry: &Entry,
         profile: &Profile,
         now: Timestamp,
     ) -> Rendered {
-        let scene = entry.scene();
-        step.values.render(&scene.with(profile), scene.nulls, &self.runner.lookups, now).await
+        let scene = entry.scene(&place.plan);
+        place.step().values.render(&scene.with(profile), &scene.nulls, &self.runner.lookups, now).await
     }
 
     pub(crate) async fn work_out(&self, case: &Case, now: Timestamp) -> News {
-        let values = self.render(case.place.step(), &case.entry, &case.profile, now).await;
+        let values = self.render(&case.place, &case.entry, &case.profile, now).await;
         let ActionSpec::ProfileUpdate(update) = case.action() else { return News::Values(values) };
         let (mut attributes, mut left_out) = (Map::new(), Vec::new());
         for (name, value) in values {
@@ -64,6 +64,7 @@ impl Journeys {
                 Err(lack) => left_out.push(lack.explain(&name)),
             }
         }
+        left_out.extend(sift(&mut attributes, case.profile.text("country")));
         attributes.extend(update.increment.iter().map(|(name, by)| (name.clone(), json!({"inc": by}))));
         attributes.extend(update.remove.iter().map(|name| (name.clone(), Value::Null)));
         News::Update { attributes, left_out }

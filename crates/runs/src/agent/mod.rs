@@ -93,7 +93,7 @@ fn out_of_range(spec: &AgentSpec) -> Vec<Problem> {
 }
 
 /// Every string within `value`, with its JSON pointer.
-fn strings(value: &Value) -> Vec<(String, &str)> {
+pub fn strings(value: &Value) -> Vec<(String, &str)> {
     fn within<'a>(step: &str, value: &'a Value) -> impl Iterator<Item = (String, &'a str)> + use<'a> {
         let step = step.replace('~', "~0").replace('/', "~1");
         strings(value).into_iter().map(move |(pointer, text)| (format!("/{step}{pointer}"), text))

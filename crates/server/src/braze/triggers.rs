@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use errand_access::Scope;
-use errand_journeys::{Recipient, Status};
+use errand_journeys::{Recipient, Status, check_context};
 use errand_people::{Alias, Priority, ProfileId, Who};
 use errand_store::Error;
 use schemars::JsonSchema;
@@ -206,7 +206,9 @@ async fn resolve(
             prioritization,
         };
         let found = identifier.find(&mut conn).await?;
-        people.push((found, context.over(shared.clone())));
+        let context = context.over(shared.clone());
+        check_context(&context)?;
+        people.push((found, context));
         if found.is_none() && !create {
             errors.push(fault(index, new.unknown()));
         } else if let Some(attributes) = attributes.or_else(|| found.is_none().then(Object::new)) {

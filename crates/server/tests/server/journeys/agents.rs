@@ -5,7 +5,7 @@ use std::time::Duration;
 use errand_testkit::{Latch, Play, database::Scratch, on_both_databases};
 use serde_json::{Value, json};
 
-use super::{NOTHING, World, judge, say};
+use super::{A_DAY, NOTHING, World, judge, say};
 
 const JUDGE: &str =
     "{id: judge, type: agent, agent: triage, input: {text: '{{ context.text }}'}, save_as: verdict}";
@@ -17,6 +17,13 @@ async fn review(world: &World, id: &str) {
         .api
         .record(json!({"events": [{"external_id": id, "name": "go", "properties": {"text": "awful"}}]}))
         .await;
+}
+
+async fn with_held_model(scratch: &Scratch) -> (World, Latch) {
+    let latch = Latch::default();
+    latch.shut();
+    let held = latch.clone();
+    (World::with_model(scratch, move |call| judge(call).behind(&held)).await, latch)
 }
 
 async fn is_called(world: &World) {
@@ -134,10 +141,7 @@ on_both_databases!(
     }
 
     async fn someone_who_is_erased_while_the_model_thinks_leaves_nothing_behind(scratch: &Scratch) {
-        let latch = Latch::default();
-        latch.shut();
-        let held = latch.clone();
-        let world = World::with_model(scratch, move |call| judge(call).behind(&held)).await;
+        let (world, latch) = with_held_model(scratch).await;
         world.launch("", &[JUDGE, &say("sorry")]).await;
         review(&world, "a").await;
         is_called(&world).await;
@@ -150,10 +154,7 @@ on_both_databases!(
     }
 
     async fn an_exit_while_the_model_thinks_stops_the_message_and_keeps_the_run(scratch: &Scratch) {
-        let latch = Latch::default();
-        latch.shut();
-        let held = latch.clone();
-        let world = World::with_model(scratch, move |call| judge(call).behind(&held)).await;
+        let (world, latch) = with_held_model(scratch).await;
         world.launch("exit: {events: [refunded]}", &[JUDGE, &say("sorry")]).await;
         review(&world, "a").await;
         is_called(&world).await;
@@ -166,10 +167,7 @@ on_both_databases!(
     }
 
     async fn a_pause_while_the_model_thinks_keeps_the_answer(scratch: &Scratch) {
-        let latch = Latch::default();
-        latch.shut();
-        let held = latch.clone();
-        let world = World::with_model(scratch, move |call| judge(call).behind(&held)).await;
+        let (world, latch) = with_held_model(scratch).await;
         world.launch("", &[JUDGE, ANGRY, &say("sorry")]).await;
         review(&world, "a").await;
         is_called(&world).await;
@@ -179,5 +177,45 @@ on_both_databases!(
         assert_eq!(world.path("a").await, ["judge succeeded"]);
         world.set_state("active").await;
         assert_eq!((world.inbox("a").await, world.model.call_count()), (vec!["sorry".into()], 1));
+    }
+
+    async fn an_answer_that_was_never_asked_for_is_not_printed_under_any_name(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.launch("", &[A_DAY]).await;
+        world.does("a", "go").await;
+        let print = |root| {
+            format!(
+                "{{id: {root}, type: message, channel: out, body: 'So {{{{ {root}.verdict.sentiment }}}}'}}"
+            )
+        };
+        world.launch("", &[JUDGE, A_DAY, &print("context"), &print("event_properties")]).await;
+        world.wait("1d").await;
+        assert_eq!(world.path("a").await, ["wait waited", "context skipped", "event_properties skipped"]);
+    }
+
+    async fn an_agent_that_comes_to_require_more_takes_none_of_it_from_the_profile(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.launch("", &[A_DAY, JUDGE]).await;
+        world.person("a", json!({"first_name": "Ada"})).await;
+        world.does_with("a", "go", json!({"text": "x"})).await;
+        world.launch("waiting: keep", &[A_DAY]).await;
+        world.api.apply("{kind: agent, name: triage, model: mock/m, instructions: Hi., inputs: {first_name: required}}").await;
+        world.wait("1d").await;
+        assert_eq!((&*world.path("a").await[1], world.model.call_count()), ("judge failed", 0));
+    }
+
+    async fn a_direct_run_about_someone_who_is_erased_meanwhile_leaves_nothing_behind(scratch: &Scratch) {
+        let (world, latch) = with_held_model(scratch).await;
+        world.person("a", json!({})).await;
+        let request =
+            json!({"input": {"text": "x"}, "subject": format!("profile:{}", world.profile_id("a").await)});
+        let erase = async {
+            is_called(&world).await;
+            world.erase("a").await;
+            latch.open();
+        };
+        tokio::join!(world.api.post("/agents/triage/invoke", request), erase).0.refused(404);
+        world.api.app.worker.halt().await;
+        assert_eq!((world.count("runs").await, world.count("run_events").await), (0, 0));
     }
 );

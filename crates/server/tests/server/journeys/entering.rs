@@ -168,4 +168,34 @@ on_both_databases!(
         assert_eq!(world.api.get("/journeys/j/entries?state=exited").await.ok()["items"][0]["label"], "a");
         assert_eq!(world.inbox("a").await, NOTHING);
     }
+
+    async fn events_act_on_an_entry_by_their_own_times(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.launch("exit: {events: [bought]}\nconversions: [{event: bought}]", &[A_DAY]).await;
+        let event = |id, name, time| json!({"external_id": id, "name": name, "time": time});
+        let events = [
+            event("old", "go", "2027-01-05T11:50:00Z"),
+            event("old", "bought", "2019-01-01T00:00:00Z"),
+            event("new", "go", "2027-01-05T11:50:00Z"),
+            event("new", "bought", "2027-01-05T11:55:00Z"),
+        ];
+        world.api.record(json!({"events": events})).await;
+        let (old, new) = (world.entry("old").await, world.entry("new").await);
+        assert_eq!(
+            (&old["state"], &new["state"], &new["converted"]),
+            (&json!("active"), &json!("exited"), &json!(true))
+        );
+    }
+
+    async fn a_journey_that_starts_itself_is_stopped(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.api.apply("{kind: segment, name: gold, where: plan = gold}").await;
+        let steps = [
+            "{id: a, type: profile_update, set: {plan: free}}",
+            "{id: b, type: profile_update, set: {plan: gold}}",
+        ];
+        world.launch("entry: {type: segment, segment: gold}\nreentry: {overlap: true}", &steps).await;
+        world.person("a", json!({"plan": "gold"})).await;
+        assert_eq!(world.figures().await["entered"], 5);
+    }
 );

@@ -95,4 +95,23 @@ on_both_databases!(
         );
         assert_eq!(shipped["published_body"]["description"], Value::Null);
     }
+
+    async fn a_purchase_counts_once_for_the_latest_entry_however_late_it_is_sent(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.launch("conversions: [{event: purchase, within: 2d}]\nreentry: {}", &[&say("hello")]).await;
+        for _ in 0..3 {
+            world.does("a", "go").await;
+            world.wait("1h").await;
+        }
+        buy(&world, "a", None).await;
+        world.wait("30d").await;
+        buy(&world, "a", Some("2027-01-05T12:30:00Z")).await;
+        world.set_state("archived").await;
+        let figures = world.figures().await;
+        assert_eq!((&figures["converted"], &figures["revenue"]), (&json!(2), &json!(25.0)));
+        let entries = world.api.get("/journeys/j/entries").await.ok();
+        let converted: Vec<_> =
+            entries["items"].as_array().unwrap().iter().map(|it| &it["converted"]).collect();
+        assert_eq!(converted, [true, false, true]);
+    }
 );

@@ -27,6 +27,7 @@ on_both_databases!(
         world.wait("1d").await;
         assert_eq!(world.count("entries").await, 0);
         for id in ["sale", "mended"] {
+            world.launch(&format!("{rules}\nstate: draft"), &[&say(id)]).await;
             world.launch(rules, &[&say(id)]).await;
             world.wait("1d").await;
             assert_eq!(world.count("deliveries").await, 1100);
@@ -85,5 +86,14 @@ on_both_databases!(
         expect(&world, "2027-01-15T10:00Z", &[("a", 0)]).await;
         world.set_state("active").await;
         expect(&world, "2027-01-15T11:00Z", &[("a", 1)]).await;
+    }
+
+    async fn a_daily_schedule_skips_nobody_whom_it_let_in_late_the_day_before(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.person("a", json!({})).await;
+        let daily = "entry: {type: schedule, at: '2027-01-06T09:00', every: day}\nreentry: {after: 1d}";
+        world.launch(daily, &[&say("news")]).await;
+        expect(&world, "2027-01-06T09:05Z", &[("a", 1)]).await;
+        expect(&world, "2027-01-07T09:00Z", &[("a", 2)]).await;
     }
 );

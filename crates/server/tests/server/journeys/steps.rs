@@ -174,4 +174,11 @@ on_both_databases!(
         assert_eq!(world.inbox("a").await, ["hello"]);
         assert_eq!((&world.entry("b").await["state"], world.inbox("b").await), (&json!("exited"), vec![]));
     }
+
+    async fn an_update_renders_nested_texts_and_leaves_out_only_what_is_bad(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.launch("", &["{id: note, type: profile_update, set: {tags: {add: ['{{ context.tag }}']}, email: nonsense}}"]).await;
+        world.does_with("a", "go", json!({"tag": "hiker"})).await;
+        assert_eq!(world.api.person("a").await["attributes"], json!({"tags": ["hiker"]}));
+    }
 );

@@ -39,7 +39,7 @@ on_both_databases!(
         );
         world.api.post("/journeys/j/entries", json!({"external_id": "nobody"})).await.refused(404);
         let large = json!({"external_id": "a", "context": {"text": "x".repeat(60_000)}});
-        assert!(world.api.post("/journeys/j/entries", large).await.refused(422).contains("50KB"));
+        assert!(world.api.post("/journeys/j/entries", large).await.refused(422).contains("50 KB"));
         world.settle().await;
         assert_eq!(world.inbox("a").await, ["Ada north 7"]);
 
