@@ -59,6 +59,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
             subject: args.subject.as_deref(),
             fresh: args.fresh,
             once: Once::default(),
+            mandate: Default::default(),
         };
         let started = direct::start(runner, worker, requests).await?;
         let runs = tokio::select! {

@@ -23,7 +23,7 @@ pub enum Command {
         agent_version: Option<i64>,
         #[arg(long, value_name = "PROVIDER/MODEL")]
         model: Option<String>,
-        /// queued, running, succeeded, failed or cancelled
+        /// queued, running, waiting, succeeded, failed or cancelled
         #[arg(long)]
         state: Option<State>,
         /// Such as timeout or invalid_output

@@ -90,6 +90,7 @@ impl World {
             subject: None,
             fresh: false,
             once: Default::default(),
+            mandate: Default::default(),
         };
         direct::start(runner, &self.worker, requests)
             .await

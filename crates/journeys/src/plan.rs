@@ -135,6 +135,11 @@ impl Step {
 impl AgentStep {
     pub(crate) fn brief(&self) -> Brief {
         let inputs = self.input.keys().cloned().chain(self.include.names().map(String::from)).collect();
-        Brief { instructions: self.instructions.clone(), brand: self.brand.clone(), inputs }
+        Brief {
+            instructions: self.instructions.clone(),
+            brand: self.brand.clone(),
+            inputs,
+            ..Brief::default()
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use errand_deliveries::{Message, MessageSpec, Preview, State, Verdict};
 use errand_people::{Change, Profile, ProfileId, Who};
 use errand_runs::{
+    Mandate,
     agent::{Agent, AgentSpec},
     direct::Trial,
 };
@@ -87,6 +88,7 @@ impl Journeys {
     pub async fn test(
         &self,
         worker: &Worker,
+        mandate: Mandate,
         name: &str,
         Test { mut body, profile, context, paths }: Test,
     ) -> Result<TestRun> {
@@ -124,7 +126,7 @@ impl Journeys {
         let index = sitting.enter(EntryId(0), &journey, &plan, candidate);
         let (entry, now) = (sitting.entries.swap_remove(index), self.db.clock.now());
         let walk = Walk { journeys: self, board, people, now, entry, changes: Vec::new(), stops: Vec::new() };
-        let mut steps = walk.run(worker, &paths).await?;
+        let mut steps = walk.run(worker, Mandate { is_rehearsal: true, ..mandate }, &paths).await?;
         for TestStop { stop, .. } in
             steps.iter_mut().filter(|it| paths.get(&it.stop.step) == Some(&it.stop.outcome))
         {
@@ -179,7 +181,12 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    async fn run(mut self, worker: &Worker, paths: &BTreeMap<String, String>) -> Result<Vec<TestStop>> {
+    async fn run(
+        mut self,
+        worker: &Worker,
+        mandate: Mandate,
+        paths: &BTreeMap<String, String>,
+    ) -> Result<Vec<TestStop>> {
         let (mut news, mut message) = (None, None);
         loop {
             let mut conn = self.journeys.db.reader().acquire().await?;
@@ -210,7 +217,7 @@ impl Walk<'_> {
             let case =
                 Case { entry: self.entry.clone(), profile: self.people[&self.entry.profile].clone(), place };
             news = Some(match (case.action(), &case.place.step().message) {
-                (ActionSpec::Agent(_), _) => News::Answer(self.ask(worker, &case).await?),
+                (ActionSpec::Agent(_), _) => News::Answer(self.ask(worker, mandate.clone(), &case).await?),
                 (_, Some(letter)) => {
                     let preview =
                         self.journeys.post.preview(&case.scene().letter(0, &case.profile, letter)).await?;
@@ -225,7 +232,7 @@ impl Walk<'_> {
         }
     }
 
-    async fn ask(&self, worker: &Worker, case: &Case) -> Result<Answer> {
+    async fn ask(&self, worker: &Worker, mandate: Mandate, case: &Case) -> Result<Answer> {
         let (step, runner) = (case.agent_step()?, &self.journeys.runner);
         let published =
             definitions::require(&mut *runner.db.reader().acquire().await?, &AgentSpec::key(&step.agent))
@@ -245,11 +252,12 @@ impl Walk<'_> {
             input,
             source: "preview",
             subject: Some(&subject),
+            mandate,
         };
         let run = trial.start(runner, worker, Once::default()).await?.wait(runner, worker).await?.pop();
         let run = run.ok_or_else(|| Error::NotFound("the person has been erased".into()))?;
         let output = (run.reason.is_none() || run.used_fallback).then_some(run.output);
-        Ok(Answer { run: Some(run.id), output, failure: run.message, spent: run.usage })
+        Ok(Answer { run: Some(run.id), output, failure: run.message })
     }
 
     /// Later steps see the profile as an update would leave it, in a transaction that is dropped.

@@ -63,7 +63,8 @@ impl Message {
 }
 
 /// A tool that the model may call.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ToolOffer")]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use errand_liquid::Template;
 use errand_store::{
-    Conn, Error, Fault, Result, Spec,
-    definitions::{self, State},
+    Conn, Error, Fault, Reference, Result, Spec,
+    definitions::{self, Key, State},
 };
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -43,6 +43,8 @@ pub struct Assignment {
     max_daily_runs: u64,
     pub(crate) allowance: Arc<Allowance>,
     pub(crate) head: Head,
+    /// The published version of each definition that its tools come from.
+    pub(crate) uses: Vec<(Key, i64)>,
 }
 
 /// Which body of an agent to load.
@@ -110,10 +112,16 @@ impl Assignment {
             .iter()
             .chain([&agent.instructions.source()])
             .any(|source| source.contains("connected_content"));
+        let mut uses = Vec::new();
+        for Reference { key, .. } in agent.spec.equipment() {
+            let version = definitions::require(conn, &key).await?.version;
+            uses.extend(Some((key, version)).filter(|used| !uses.contains(used)));
+        }
         let head = Head::new(&agent, brand);
         let AgentSpec { thinking, temperature, limits, .. } = &agent.spec;
+        let used: Vec<_> = uses.iter().map(|(key, _)| key).collect();
         let shapes_answers =
-            json!([name, model.name, head.hash, blocks, thinking, temperature, limits.input()]);
+            json!([name, model.name, head.hash, blocks, used, thinking, temperature, limits.input()]);
         let fingerprint = blake3::hash(shapes_answers.to_string().as_bytes());
         let (typical_output_tokens, allowance) = (agent.output.typical_tokens(), Arc::new(allowance));
         Ok(Self {
@@ -132,6 +140,7 @@ impl Assignment {
             max_daily_runs: workspace.max_daily_runs(),
             allowance,
             head,
+            uses,
         })
     }
 
@@ -160,7 +169,8 @@ impl Assignment {
             Some(format!("{} ({})", model.queue(), model.provider.as_ref()?.spec.address()))
         });
         let connected = self.connects.then(|| "the addresses in its Connected Content".to_owned());
-        hosted.chain(connected).collect::<IndexSet<_>>().into_iter().collect()
+        let tools = self.agent.spec.has_tools().then(|| "wherever its tools and team send it".to_owned());
+        hosted.chain(connected).chain(tools).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     pub fn daily_runs(&self) -> u64 {

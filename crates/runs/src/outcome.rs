@@ -45,6 +45,8 @@ words! {
         /// Not started, or backing off.
         Queued = "queued",
         Running = "running",
+        /// For a person.
+        Waiting = "waiting",
         Succeeded = "succeeded",
         Failed = "failed",
         Cancelled = "cancelled",
@@ -71,18 +73,40 @@ words! {
         TemplateError = "template_error",
         /// The instructions called `abort_message`.
         Aborted = "aborted",
+        /// With nobody to ask, it needed something from the user.
+        MissingInformation = "missing_information",
+        /// With nobody to ask, it needed a supervised tool.
+        ApprovalRequired = "approval_required",
+        StepLimit = "step_limit",
+        /// Nobody answered in 7 days.
+        NoActivity = "no_activity",
+        /// A tool was cut off, and may or may not have done its work.
+        EffectUnknown = "effect_unknown",
+        /// Its tools could not be listed, as when an MCP server is down.
+        ToolUnavailable = "tool_unavailable",
     }
 }
 
 impl State {
     pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Queued | Self::Running)
+        !matches!(self, Self::Queued | Self::Running | Self::Waiting)
     }
 }
 
 impl Reason {
     pub fn costs_credits(self) -> bool {
-        matches!(self, Self::Timeout | Self::InvalidOutput | Self::Refused)
+        use Reason::*;
+        matches!(
+            self,
+            Timeout
+                | InvalidOutput
+                | Refused
+                | MissingInformation
+                | ApprovalRequired
+                | StepLimit
+                | NoActivity
+                | EffectUnknown
+        )
     }
 }
 

@@ -4,10 +4,10 @@
 use errand_liquid::{Options, Resolver};
 use errand_model::{Message, Request};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    Assignment, Failure, Reason,
+    Assignment, Failure, Mandate, Reason,
     agent::{Agent, Input},
     quantity::Size,
 };
@@ -38,7 +38,7 @@ impl Head {
             examples: agent.examples.clone(),
             schema: agent.output.asked.as_deref().cloned(),
         };
-        let hash = blake3::hash(serde_json::json!(text).to_string().as_bytes()).to_hex()[..24].to_owned();
+        let hash = blake3::hash(json!(text).to_string().as_bytes()).to_hex()[..24].to_owned();
         let schema_bytes = text.schema.as_ref().map_or(0, |schema| schema.to_string().len());
         Self { hash, text, brand_bytes, schema_bytes }
     }
@@ -46,8 +46,16 @@ impl Head {
     /// The size of what `request` sends. No tokenizer makes more tokens than there are bytes.
     pub fn bytes(&self, request: &Request) -> u64 {
         const FRAMING: usize = 16;
-        let messages: usize = request.messages.iter().map(|message| message.content().len() + FRAMING).sum();
-        (request.instructions.len() + messages + self.schema_bytes + FRAMING) as u64
+        let calls = |message: &Message| match message {
+            Message::Assistant { tool_calls, replay, .. } if !tool_calls.is_empty() => {
+                json!([tool_calls, replay]).to_string().len()
+            }
+            _ => 0,
+        };
+        let messages: usize =
+            request.messages.iter().map(|message| message.content().len() + calls(message) + FRAMING).sum();
+        let tools: usize = request.tools.iter().map(|tool| json!(tool).to_string().len()).sum();
+        (request.instructions.len() + messages + tools + self.schema_bytes + FRAMING) as u64
     }
 }
 
@@ -66,6 +74,7 @@ pub(crate) enum Room {
 impl Prompt {
     pub async fn build(
         assignment: &Assignment,
+        mandate: &Mandate,
         mut input: Input,
         room: Room,
         options: &Options,
@@ -86,7 +95,8 @@ impl Prompt {
             warnings.push(format!("the input was truncated to fit {}; cut: {}", bound(), cut.join(", ")));
         }
 
-        let messages = agent.examples.iter().cloned().chain([Message::user(message)]).collect();
+        let messages =
+            agent.examples.iter().chain(&mandate.history).cloned().chain([Message::user(message)]).collect();
         let rendered = agent
             .instructions
             .render_with(&input.variables(|name| agent.reads.contains(name)), options, resolver)
@@ -101,6 +111,7 @@ impl Prompt {
 
         let mut instructions = rendered.text;
         instructions.insert_str(0, &head.text.instructions[..head.brand_bytes]);
+        instructions += &mandate.guidance(&agent.spec);
         let request = Request {
             instructions,
             messages,
@@ -112,6 +123,19 @@ impl Prompt {
             timeout: agent.spec.limits.timeout(),
         };
         Ok(Self { request, warnings })
+    }
+
+    /// Makes room by halving the longest result of a tool, which stays beside its call. Returns whether it could.
+    pub fn shorten_a_result(&mut self) -> bool {
+        const SHORTEST: usize = 400;
+        let results = self.request.messages.iter_mut().filter_map(|message| match message {
+            Message::Tool { content, .. } if content.len() > SHORTEST => Some(content),
+            _ => None,
+        });
+        let Some(longest) = results.max_by_key(|content| content.len()) else { return false };
+        longest.truncate(longest.floor_char_boundary(longest.len() / 2));
+        longest.push_str("\n[cut here, for room]");
+        true
     }
 
     /// Adds the turns that ask the model to mend its answer.

@@ -10,11 +10,12 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Assignment, Failure, Runner,
+    Assignment, Failure, Mandate, Runner,
     agent::AgentSpec,
     context::Lookups,
     prompt::{Prompt, Room},
     quantity::Amount,
+    tools::Offer,
 };
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -44,6 +45,8 @@ pub struct SentRequest {
     pub messages: Vec<Message>,
     /// The JSON Schema of the answer; null for plain text.
     pub schema: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<Offer>,
 }
 
 /// A request for Connected Content may change something at the far end, and typing must not.
@@ -83,7 +86,9 @@ impl Runner {
         };
         let options = Options { now: Some(self.db.clock.now()), ..Options::default() };
         let offline = Offline { lookups: &self.lookups, skipped: AtomicBool::new(false) };
-        match Prompt::build(&assignment, input, Room::InputLimit, &options, &offline).await {
+        match Prompt::build(&assignment, &Mandate::default(), input, Room::InputLimit, &options, &offline)
+            .await
+        {
             Ok(Prompt { request, warnings }) => {
                 (rehearsal.request, rehearsal.warnings) = (Some(sent(&assignment, request)), warnings);
             }
@@ -103,5 +108,6 @@ fn sent(assignment: &Assignment, request: errand_model::Request) -> SentRequest 
         instructions: assignment.model.instructions(&request),
         schema: request.schema.as_deref().cloned(),
         messages: request.messages,
+        tools: request.tools,
     }
 }

@@ -15,14 +15,15 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::{
-    Assignment, Failure, Halt, Reason,
+    Assignment, Failure, Halt, Mandate, Question, Reason,
     agent::{AgentSpec, Brief, Input},
     assignment::Edition,
     context::Lookups,
     limits::Limiter,
     log::{self, RunId, Spent},
     models::Models,
-    turn,
+    tools::Toolbox,
+    turn::{self, Armoury},
 };
 
 /// How soon running work notices a pause, a new limit or a new key.
@@ -35,6 +36,7 @@ pub struct Runner {
     pub models: Arc<Models>,
     pub lookups: Lookups,
     pub(crate) limiter: Desk<Limiter>,
+    pub(crate) armoury: Armoury,
     loaded: Mutex<Loaded>,
     /// The definitions' latest pulse that this process has heard of. Nothing loaded is older.
     pulse: AtomicI64,
@@ -63,6 +65,7 @@ pub struct Order<'a> {
     /// A fault of the input that ends the run before any call.
     pub fault: Option<Failure>,
     pub caller: Caller,
+    pub mandate: &'a Mandate,
 }
 
 /// Who wants the answer, which decides what is waited out and what fails.
@@ -74,7 +77,7 @@ pub enum Caller {
         /// about the provider.
         failed_before: bool,
     },
-    /// A journey's step: it waits out rate limits for a while, and otherwise takes the fallback.
+    /// A journey's step or a background task: it waits out rate limits for a while, and otherwise takes the fallback.
     Step { gives_up_at: Timestamp },
     /// Someone who is waiting.
     Waiting {
@@ -91,26 +94,35 @@ pub struct Turn {
     /// What stands in for the answer of a run that failed.
     pub fallback: Option<Value>,
     pub writes: Writes,
+    /// In this turn, with what its child runs did.
     pub spent: Spent,
+    /// The run's time so far.
+    pub(crate) elapsed: Duration,
     pub warned: bool,
 }
 
 pub enum Verdict {
     Succeeded(Value),
     Failed(Failure),
-    /// Not now. Without `until`, it is tried again as soon as its queue allows.
+    /// It has made a step, or cannot now. Without `until`, it is tried again as soon as its queue allows.
     Later {
         until: Option<Timestamp>,
         rate_limited: bool,
     },
     /// Only for a [`Caller::Cell`].
     Halted(Halt),
+    /// Only in [`crate::Mode::Interactive`]. The next turn is due on a response, or when the question expires.
+    Waiting(Box<Question>),
 }
 
 impl Runner {
     pub fn new(db: Db, models: Arc<Models>, lookups: Lookups) -> Self {
-        let (loaded, pulse) = Default::default();
-        Self { limiter: Desk::start(Limiter(db.clone())), db, models, lookups, loaded, pulse }
+        let (armoury, loaded, pulse) = Default::default();
+        Self { limiter: Desk::start(Limiter(db.clone())), db, models, lookups, armoury, loaded, pulse }
+    }
+
+    pub fn equip(&self, toolbox: Arc<dyn Toolbox>) {
+        let _ = self.armoury.toolbox.set(toolbox);
     }
 
     /// The published version of an agent as `conn` sees it, to look at. Nothing is downloaded.
@@ -219,7 +231,7 @@ impl Runner {
         Ok(assignment)
     }
 
-    pub(crate) async fn trial(&self, agent: &str, version: i64, spec: AgentSpec) -> Result<Arc<Assignment>> {
+    pub async fn trial(&self, agent: &str, version: i64, spec: AgentSpec) -> Result<Arc<Assignment>> {
         let assignment = self.load_trial(agent, version, spec).await?;
         self.enlist(&mut *self.loaded.lock().await, assignment).await
     }
@@ -252,7 +264,7 @@ impl Runner {
     }
 
     pub async fn run(&self, assignment: &Assignment, order: Order<'_>) -> Result<Turn> {
-        turn::take(self, assignment, order).await
+        turn::take(self, assignment, order, None).await
     }
 }
 

@@ -116,7 +116,15 @@ impl Catalogs {
         let inputs: Vec<_> = tried.iter().map(|case| catalog.input(binding, &case.item).values).collect();
         let (assignment, source) =
             (&*self.runner.current(&catalog.fields[index].spec.agent).await?, &format!("try:{name}"));
-        let requests = Requests { assignment, inputs: &inputs, source, subject: None, fresh: false, once };
+        let requests = Requests {
+            assignment,
+            inputs: &inputs,
+            source,
+            subject: None,
+            fresh: false,
+            once,
+            mandate: errand_runs::Mandate { is_rehearsal: true, ..Default::default() },
+        };
         let runs = (direct::start(&self.runner, worker, requests).await?.first.0..).map(RunId);
         let rows = tried.into_iter().zip(inputs).zip(runs).map(|((case, input), run)| TriedItem {
             item: case.item.key,

@@ -252,7 +252,9 @@ async fn ask(
     binding.add_types(&mut input, |column| catalog.value(&item, column));
     drop(item);
     let caller = Caller::Cell { failed_before };
-    let order = Order { job: &job, id: RunId(run), source, subject: None, input, fault: None, caller };
+    let mandate = &errand_runs::Mandate::default();
+    let order =
+        Order { job: &job, id: RunId(run), source, subject: None, input, fault: None, caller, mandate };
     let turn = runner.run(&assignment, order).await?;
 
     let (mut writes, tokens) = (turn.writes, turn.spent.tokens);
@@ -277,6 +279,7 @@ async fn ask(
                 writes,
             });
         }
+        Verdict::Waiting(_) => return Ok(Outcome::Failed("a cell's run cannot wait for a person".into())),
         Verdict::Halted(halt) => {
             count("queued", false);
             return wait_out(fill, &halt, writes);

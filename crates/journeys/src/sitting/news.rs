@@ -37,7 +37,6 @@ pub(crate) struct Answer {
     /// The answer, or the fallback.
     pub output: Option<Value>,
     pub failure: Option<String>,
-    pub spent: Spent,
 }
 
 fn listed(faults: Vec<String>) -> Option<String> {
@@ -68,7 +67,7 @@ impl Sitting<'_> {
         }
     }
 
-    fn keep_answer(&mut self, index: usize, place: &Place, Answer { run, output, failure, spent }: Answer) {
+    fn keep_answer(&mut self, index: usize, place: &Place, Answer { run, output, failure }: Answer) {
         let ActionSpec::Agent(step) = &place.step().action else { return };
         let (output, failure) = match output {
             Some(output) if weight(&output, 0) > LARGEST => {
@@ -82,7 +81,6 @@ impl Sitting<'_> {
             (Some(_), None) => "failed",
         };
         self.keep(index, &step.save_as, output);
-        self.charge(index, spent);
         if run.is_some() {
             self.entries[index].progress.run = None;
         }

@@ -1,15 +1,12 @@
 //! The work of an agent step.
 
 use errand_people::People;
-use errand_runs::{
-    Caller, Failure, Order, Reason, Verdict,
-    log::{RunId, Spent},
-};
-use errand_store::{Clock, Error, Result, Writes, jobs::Job};
+use errand_runs::{Caller, Failure, Order, Reason, Verdict, log::RunId};
+use errand_store::{Clock, Error, Result, jobs::Job};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Case, Ticket};
+use super::{Case, Report, Ticket};
 use crate::{ActionSpec, Journeys, sitting::Answer, spec::AgentStep, time::Length, values::Lack};
 
 impl Case {
@@ -66,19 +63,14 @@ impl Journeys {
         case: &Case,
         id: RunId,
         ticket: &mut Ticket,
-        log: &mut Writes,
+        report: &mut Report,
     ) -> Result<Result<Answer, Option<i64>>> {
         let (step, brief, version) = (case.agent_step()?, case.place.step().brief.as_ref(), ticket.version);
         let (assignment, unready) =
             match self.runner.ready(|| self.runner.briefed(&step.agent, version, brief)).await? {
                 Ok(ready) => ready,
                 Err(failure) => {
-                    return Ok(Ok(Answer {
-                        run: None,
-                        output: None,
-                        failure: Some(failure.message),
-                        spent: Spent::default(),
-                    }));
+                    return Ok(Ok(Answer { run: None, output: None, failure: Some(failure.message) }));
                 }
             };
         let (request, fault) = self.request(case, self.db.clock.now()).await?;
@@ -96,19 +88,21 @@ impl Journeys {
             source: &format!("journey:{}", case.entry.journey.name),
             subject: Some(&case.profile.id.subject()),
             input,
+            mandate: &errand_runs::Mandate::default(),
             fault: withheld.or(fault).or(missing).or(unready),
             caller: Caller::Step {
                 gives_up_at: Clock::timestamp(ticket.since.unwrap_or_default() + patience),
             },
         };
         let turn = self.runner.run(&assignment, order).await?;
-        (*log, ticket.version) = (turn.writes, Some(assignment.version));
+        (report.log, report.spent, ticket.version) = (turn.writes, turn.spent, Some(assignment.version));
         let (output, failure) = match turn.verdict {
             Verdict::Succeeded(output) => (Some(output), None),
             Verdict::Failed(failure) => (turn.fallback, Some(failure.message)),
             Verdict::Later { until, .. } => return Ok(Err(until.map(Timestamp::as_millisecond))),
+            Verdict::Waiting(question) => return Ok(Err(Some(question.expires_at.as_millisecond()))),
             Verdict::Halted(halt) => return Ok(Err(Some(halt.until.as_millisecond()))),
         };
-        Ok(Ok(Answer { run: Some(id), output, failure, spent: turn.spent }))
+        Ok(Ok(Answer { run: Some(id), output, failure }))
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use errand_people::{Change, Profile, ProfileId, Who};
-use errand_runs::subjects;
+use errand_runs::{log::Spent, subjects};
 use errand_store::{Conn, Result, Writes, jobs::Decider};
 
 use super::Ticket;
@@ -20,6 +20,7 @@ pub struct Report {
     pub(super) news: Option<News>,
     /// A run's writes, which must not outlive an erasure.
     pub(super) log: Writes,
+    pub(super) spent: Spent,
     /// Whether the job ends with this.
     pub(super) is_last: bool,
 }
@@ -89,10 +90,11 @@ impl Decider for Journeys {
 
         let mut sitting = Sitting::new(self, board, &people, entries);
         let mut ready = Vec::new();
-        for Report { ticket, news, log, is_last } in reports {
+        for Report { ticket, news, log, spent, is_last } in reports {
             let Ok(index) = sitting.entries.binary_search_by_key(&ticket.entry, |entry| entry.id.0) else {
                 continue;
             };
+            sitting.charge(index, *spent);
             let (entry, was) = (&mut sitting.entries[index], ProfileId(ticket.profile));
             if entry.profile == was {
                 writes.extend(log);
@@ -100,13 +102,7 @@ impl Decider for Journeys {
                 log.apply(tx).await?;
                 subjects::rename(tx, &was.subject(), &entry.profile.subject()).await?;
             }
-            if !is_last {
-                continue;
-            }
-            if entry.turn != ticket.turn {
-                if let Some(News::Answer(answer)) = news {
-                    sitting.charge(index, answer.spent);
-                }
+            if !is_last || entry.turn != ticket.turn {
                 continue;
             }
             entry.has_job = false;

@@ -4,7 +4,10 @@ mod agent;
 mod commit;
 mod tasks;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use errand_people::{Profile, ProfileId};
 use errand_runs::log::{self, RunId};
@@ -99,9 +102,10 @@ impl Journeys {
         let people =
             Profile::load_many(&mut conn, &entries.iter().map(|entry| entry.profile).collect::<Vec<_>>())
                 .await?;
-        for entry in
-            entries.into_iter().filter(|entry| entry.is_active() && entry.journey.status == Status::Live)
-        {
+        // A run that has begun goes on through a pause, or its tools would be called again after it.
+        let begun: HashSet<_> = tickets.iter().filter(|it| it.version.is_some()).map(|it| it.entry).collect();
+        let may_work = |entry: &Entry| entry.journey.status == Status::Live || begun.contains(&entry.id.0);
+        for entry in entries.into_iter().filter(|entry| entry.is_active() && may_work(entry)) {
             if let Ok(place) = entry.journey.locate(&mut conn, &self.runner, &entry).await?
                 && let Some(profile) = people.get(&entry.profile).filter(|_| !place.is_removed).cloned()
             {
@@ -120,7 +124,8 @@ async fn work(
     mut ticket: Ticket,
     case: Option<Box<Case>>,
 ) -> Result<Outcome> {
-    let mut report = Report { ticket, news: None, log: Writes::default(), is_last: true };
+    let mut report =
+        Report { ticket, news: None, log: Writes::default(), spent: Default::default(), is_last: true };
     let (mut writes, mut until) = (Writes::default(), None);
     match (case, ticket.run) {
         (None, run) => {
@@ -128,7 +133,7 @@ async fn work(
         }
         (Some(case), Some(run)) => {
             report.ticket.profile = case.profile.id.0;
-            match Box::pin(journeys.ask(&job, &case, run, &mut ticket, &mut report.log)).await? {
+            match Box::pin(journeys.ask(&job, &case, run, &mut ticket, &mut report)).await? {
                 Ok(answer) => report.news = Some(News::Answer(answer)),
                 Err(later) => (until, report.is_last) = (later, false),
             }

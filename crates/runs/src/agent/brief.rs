@@ -1,10 +1,10 @@
-//! What a journey's step adds to an agent.
+//! What a caller, such as a journey's step, adds to an agent.
 
 use indexmap::IndexMap;
 
 use super::{AgentSpec, Need};
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Brief {
     /// Liquid that follows the agent's own instructions.
     pub instructions: Option<String>,
@@ -12,6 +12,10 @@ pub struct Brief {
     pub brand: Option<String>,
     /// With those that the agent requires, the only values that its model is shown.
     pub inputs: Vec<String>,
+    /// Whether the agent is to do without the inputs that it requires.
+    pub waives_required: bool,
+    /// A JSON Schema, as text, in place of the agent's own. Its examples and fallback go with that.
+    pub output: Option<String>,
 }
 
 impl Brief {
@@ -20,9 +24,15 @@ impl Brief {
             spec.instructions = format!("{}\n\n{instructions}", spec.instructions.trim_end());
         }
         spec.brand = self.brand.clone().or(spec.brand);
+        if let Some(schema) = &self.output {
+            (spec.output, spec.examples, spec.fallback) =
+                (serde_json::from_str(schema).ok(), Vec::new(), None);
+        }
         // The agent's order is kept, since its examples have it.
         let mut inputs: IndexMap<_, _> = spec.inputs.unwrap_or_default();
-        inputs.retain(|name, need| *need == Need::Required || self.inputs.contains(name));
+        inputs.retain(|name, need| {
+            (*need == Need::Required && !self.waives_required) || self.inputs.contains(name)
+        });
         for name in &self.inputs {
             inputs.entry(name.clone()).or_insert(Need::Optional);
         }

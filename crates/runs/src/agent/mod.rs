@@ -15,7 +15,6 @@ use errand_model::Message;
 use errand_store::Problem;
 use serde_json::Value;
 
-pub(crate) use self::fallback::Fallback;
 pub use self::{
     brief::Brief,
     input::{Binding, Input, Slot},
@@ -23,10 +22,14 @@ pub use self::{
     spec::{AgentSpec, Example, Limits, Need},
     templates::AgentTemplate,
 };
+pub(crate) use self::{fallback::Fallback, output::describe};
 use crate::quantity::{Size, Span};
 
 const MOST_INSTRUCTIONS: Size = Size(100_000);
 const MOST_INPUT: Size = Size(4_000_000);
+const MOST_TOOL_RESULT: Size = Size(500_000);
+const MOST_STEPS: u32 = 200;
+const MOST_EQUIPMENT: usize = 100;
 const LONGEST_TIMEOUT: Span = Span(std::time::Duration::from_secs(3600));
 
 pub struct Agent {
@@ -43,7 +46,7 @@ pub struct Agent {
 
 impl Agent {
     pub fn compile(name: &str, spec: AgentSpec) -> Result<Self, Vec<Problem>> {
-        let mut problems = out_of_range(&spec);
+        let mut problems = out_of_range(name, &spec);
         let instructions =
             crate::context::parse(&["instructions"], &spec.instructions).map_err(|p| problems.push(p));
         let output = Output::compile(spec.output.as_ref()).map_err(|problem| problems.push(problem));
@@ -75,9 +78,9 @@ impl Agent {
     }
 }
 
-fn out_of_range(spec: &AgentSpec) -> Vec<Problem> {
+fn out_of_range(name: &str, spec: &AgentSpec) -> Vec<Problem> {
     let limits = &spec.limits;
-    let rules: [(bool, &[&str], String); 6] = [
+    let rules: [(bool, &[&str], String); 12] = [
         (spec.instructions.trim().is_empty(), &["instructions"], "say what the agent should do".into()),
         (
             spec.instructions.len() > MOST_INSTRUCTIONS.0,
@@ -88,6 +91,32 @@ fn out_of_range(spec: &AgentSpec) -> Vec<Problem> {
         (limits.timeout() > LONGEST_TIMEOUT.0, &["limits", "timeout"], format!("at most {LONGEST_TIMEOUT}")),
         (limits.input() > MOST_INPUT.0, &["limits", "input"], format!("at most {MOST_INPUT}")),
         (limits.output_tokens == Some(0), &["limits", "output_tokens"], "at least 1".into()),
+        (
+            !(1..=MOST_STEPS).contains(&limits.steps()),
+            &["limits", "steps"],
+            format!("from 1 to {MOST_STEPS}"),
+        ),
+        (limits.repeats() == 0, &["limits", "repeats"], "at least 1".into()),
+        (
+            limits.tool_result() > MOST_TOOL_RESULT.0,
+            &["limits", "tool_result"],
+            format!("at most {MOST_TOOL_RESULT}"),
+        ),
+        (
+            spec.team.iter().any(|member| member == name),
+            &["team"],
+            "an agent cannot be in its own team".into(),
+        ),
+        (
+            spec.equipment().count() > MOST_EQUIPMENT,
+            &["tools"],
+            format!("at most {MOST_EQUIPMENT}, with knowledge, catalogs and team"),
+        ),
+        (
+            spec.languages.values().any(|text| text.len() > MOST_INSTRUCTIONS.0),
+            &["languages"],
+            format!("each at most {MOST_INSTRUCTIONS}"),
+        ),
     ];
     rules.into_iter().filter(|rule| rule.0).map(|(_, path, message)| Problem::at(path, message)).collect()
 }

@@ -26,7 +26,8 @@ pub(super) struct Fault {
 }
 
 impl Output {
-    pub(super) fn compile(typed: Option<&Value>) -> Result<Self, Problem> {
+    /// Also for a tool's parameters, which are typed the same way.
+    pub fn compile(typed: Option<&Value>) -> Result<Self, Problem> {
         let mut schema =
             typed.map_or(Ok(json!({"type": "string"})), |typed| schema::expand(typed, &["output"]))?;
         if schema.get("properties").is_some() && schema.get("type").is_none() {
@@ -127,7 +128,7 @@ fn without_fence(text: &str) -> &str {
         .map_or(text, |inside| inside.strip_prefix("json").or(inside.strip_prefix("JSON")).unwrap_or(inside))
 }
 
-fn describe(error: &ValidationError<'_>) -> String {
+pub(crate) fn describe(error: &ValidationError<'_>) -> String {
     const LONGEST: usize = 300;
     let text = error.to_string();
     // The message quotes the value, which may be the whole answer.

@@ -16,6 +16,7 @@ use crate::{
     limits::Budget,
     models::ModelName,
     quantity::{Size, Span},
+    tools,
 };
 
 /// Instructions for a model, what it is given, and what it must answer.
@@ -43,6 +44,24 @@ pub struct AgentSpec {
     /// The values that the model is given. The whole row or request when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<IndexMap<String, Need>>,
+    /// What it can call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+    /// Knowledge sources that it can search.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub knowledge: Vec<String>,
+    /// Catalogs that it can look items up in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub catalogs: Vec<String>,
+    /// Agents that it can hand tasks to. Its instructions are then the base plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub team: Vec<String>,
+    /// By a language's code, plain text that follows the instructions when it writes in that one.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub languages: IndexMap<String, String>,
+    /// Words that translation leaves as they are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protected_terms: Vec<String>,
     /// Inputs with the right answers, shown to the model before the real input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<Example>,
@@ -81,7 +100,7 @@ pub struct Limits {
     /// Runs in one UTC day; 250,000 when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daily_runs: Option<u64>,
-    /// The model's time for one run; 20s when absent.
+    /// The time of one run's model and tools; when absent, 20s, or 5m in the background.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Span>,
     /// Longer input is cut; 25KB when absent.
@@ -93,6 +112,15 @@ pub struct Limits {
     pub output_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
+    /// The model's replies in one run; 20 when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<u32>,
+    /// How often a run may call a tool with the same arguments; 3 when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<u32>,
+    /// A longer result of a tool is cut; 20KB when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_result: Option<Size>,
 }
 
 impl Limits {
@@ -111,9 +139,40 @@ impl Limits {
     pub fn input(&self) -> usize {
         self.input.map_or(25_000, |size| size.0)
     }
+
+    pub fn steps(&self) -> u32 {
+        self.steps.unwrap_or(20)
+    }
+
+    pub fn repeats(&self) -> u32 {
+        self.repeats.unwrap_or(3)
+    }
+
+    pub fn tool_result(&self) -> usize {
+        self.tool_result.map_or(20_000, |size| size.0)
+    }
 }
 
 impl AgentSpec {
+    /// The definitions that its tools come from.
+    pub fn equipment(&self) -> impl Iterator<Item = Reference> + Send {
+        let lists = [
+            ("tools", tools::TOOL, &self.tools),
+            ("knowledge", tools::KNOWLEDGE_SOURCE, &self.knowledge),
+            ("catalogs", tools::CATALOG, &self.catalogs),
+            ("team", Self::KIND, &self.team),
+        ];
+        let mut all = Vec::new();
+        for (field, kind, names) in lists {
+            all.extend(names.iter().map(|name| Reference::new(field, kind, name)));
+        }
+        all.into_iter()
+    }
+
+    pub fn has_tools(&self) -> bool {
+        ![&self.tools, &self.knowledge, &self.catalogs, &self.team].iter().all(|names| names.is_empty())
+    }
+
     /// A built-in model sets memory aside for the longest answer of each call in its batch.
     pub(crate) fn output_tokens(&self, built_in: bool) -> u32 {
         let thinks = self.thinking.is_some_and(|level| level != Thinking::Minimal);
@@ -144,6 +203,13 @@ impl Spec for AgentSpec {
         let fallback = self.fallback.iter().flat_map(super::strings).map(|(_, text)| ("fallback", text));
         let templates = fallback.chain([("instructions", self.instructions.as_str())]);
         let looked_up = templates.flat_map(|(field, source)| context::references(field, source));
-        self.model.reference("model").into_iter().chain(backups).chain(brand).chain(looked_up).collect()
+        self.model
+            .reference("model")
+            .into_iter()
+            .chain(backups)
+            .chain(brand)
+            .chain(looked_up)
+            .chain(self.equipment())
+            .collect()
     }
 }

@@ -63,6 +63,7 @@ async fn work(
         input,
         fault: fault.or(unready),
         caller,
+        mandate: &payload.mandate,
     };
     let turn = runner.run(&assignment, order).await?;
     let Verdict::Later { until, rate_limited } = turn.verdict else { return Ok(Outcome::Done(turn.writes)) };

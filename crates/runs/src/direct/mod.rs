@@ -16,7 +16,7 @@ pub use self::{
     trial::{Trial, replay},
 };
 use crate::{
-    Assignment, Runner,
+    Assignment, Mandate, Mode, Runner,
     log::{self, Queued, Run, RunId},
 };
 
@@ -33,6 +33,8 @@ pub struct Requests<'a> {
     /// Whether to call the model even if an identical request was answered just now.
     pub fresh: bool,
     pub once: Once,
+    /// Nobody is there to be asked, whatever its mode.
+    pub mandate: Mandate,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +46,7 @@ struct Payload {
     pulse: i64,
     /// The hash of the draft that it tries.
     trial: Option<String>,
+    mandate: Mandate,
 }
 
 /// Runs that were accepted together. Their ids are consecutive.
@@ -55,7 +58,9 @@ pub struct Started {
 
 /// Queues a run for each input. They are durable once this returns.
 pub async fn start(runner: &Runner, worker: &Worker, requests: Requests<'_>) -> Result<Started> {
-    let Requests { assignment, inputs, source, subject, fresh, once } = requests;
+    let Requests { assignment, inputs, source, subject, fresh, once, mandate } = requests;
+    let scopes = mandate.scopes.filter(|_| assignment.agent.spec.has_tools());
+    let mandate = Mandate { mode: Mode::NonInteractive, scopes, ..mandate };
     if subject.is_some_and(|id| id.is_empty() || id.len() > LONGEST_SUBJECT || id.contains('\0')) {
         return Err(Error::Invalid(format!(
             "a subject is an id of 1 to {LONGEST_SUBJECT} bytes, with no NUL"
@@ -75,8 +80,18 @@ pub async fn start(runner: &Runner, worker: &Worker, requests: Requests<'_>) -> 
     }
     let batch = batch_of(first);
     for (id, input) in (first.0..).map(RunId).zip(inputs) {
-        log::queue(&mut writes, Queued { id, assignment, source, batch, subject, input, at: now })?;
-        let payload = Payload { run: id, fresh, limited_since: None, pulse, trial: trial.clone() };
+        log::queue(
+            &mut writes,
+            Queued { id, assignment, source, batch, subject, input, mode: mandate.mode, at: now },
+        )?;
+        let payload = Payload {
+            run: id,
+            fresh,
+            limited_since: None,
+            pulse,
+            trial: trial.clone(),
+            mandate: mandate.clone(),
+        };
         let (payload, queue, owner) =
             (serde_json::to_string(&payload)?, assignment.model.queue(), worker.owner());
         writes.enqueue(NewJob { kind: JOB, queue, lane: Lane::Chat, due: now, payload, batch, owner });

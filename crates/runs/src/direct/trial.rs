@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Requests, Started};
 use crate::{
-    Runner,
+    Mandate, Runner,
     agent::AgentSpec,
     log::{self, RunId},
 };
@@ -27,24 +27,31 @@ pub struct Trial<'a> {
     pub input: Map<String, Value>,
     pub source: &'a str,
     pub subject: Option<&'a str>,
+    pub mandate: Mandate,
 }
 
 impl Trial<'_> {
     pub async fn start(self, runner: &Runner, worker: &Worker, once: Once) -> Result<Started> {
-        let Self { agent, version, spec, input, source, subject } = self;
+        let Self { agent, version, spec, input, source, subject, mandate } = self;
         let assignment = &*runner.trial(agent, version, spec).await?;
         assignment.check_prices()?;
         super::start(
             runner,
             worker,
-            Requests { assignment, inputs: &[input], source, subject, fresh: true, once },
+            Requests { assignment, inputs: &[input], source, subject, fresh: true, once, mandate },
         )
         .await
     }
 }
 
-/// Gives a run's input to the latest version of its agent, published or not.
-pub async fn replay(runner: &Runner, worker: &Worker, id: RunId, once: Once) -> Result<Started> {
+/// Gives a run's input to the latest version of its agent, published or not. Its tools change nothing.
+pub async fn replay(
+    runner: &Runner,
+    worker: &Worker,
+    id: RunId,
+    mandate: Mandate,
+    once: Once,
+) -> Result<Started> {
     let run = log::get(&runner.db, id).await?;
     let (key, mut conn) = (AgentSpec::key(&run.agent), runner.db.reader().acquire().await?);
     let head = definitions::head(&mut conn, &key).await?;
@@ -54,7 +61,9 @@ pub async fn replay(runner: &Runner, worker: &Worker, id: RunId, once: Once) -> 
     let spec = definitions::version(&mut conn, &key, head.latest).await?.parse()?;
     drop(conn);
     let (input, subject) = (serde_json::from_value(run.input)?, run.subject.as_deref());
-    let trial = Trial { agent: &run.agent, version: head.latest, spec, input, source: "replay", subject };
+    let mandate = Mandate { is_rehearsal: true, ..mandate };
+    let trial =
+        Trial { agent: &run.agent, version: head.latest, spec, input, source: "replay", subject, mandate };
     trial.start(runner, worker, once).await
 }
 

@@ -14,15 +14,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    event::{Entry, Event, Sent},
-    read::consecutive,
-    write::{Queued, Record, abandon, mark_running, queue, store_head, write},
+    event::{Child, Entry, Event, Sent, ToolOutcome},
+    read::{consecutive, entries, missing},
+    write::{Record, abandon, append, mark_running, part, store_head, write},
 };
 pub use self::{
     export::export,
     query::{Place, RunFilter, RunQuery, list},
-    read::{Run, RunEvent, ended, events, get},
-    write::{call_off, cancel, cancel_waiting},
+    read::{Plan, Run, RunEvent, events, get, plan, settled},
+    write::{Queued, call_off, cancel, cancel_waiting, queue},
 };
 use crate::quantity::Amount;
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use sqlx::{Row, any::AnyRow};
 
 use super::{Entry, Event, RunId, Spent};
-use crate::{Reason, SentRequest, State};
+use crate::{Mode, Question, Reason, SentRequest, State};
 
 /// A run, as every interface shows it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -30,6 +30,12 @@ pub struct Run {
     pub reused_from: Option<RunId>,
     pub warnings: Vec<String>,
     pub mode: Mode,
+    /// What it asks of a person, while it is waiting.
+    pub question: Option<Question>,
+    /// The run that handed it its task.
+    pub parent: Option<RunId>,
+    /// The topmost run above it.
+    pub root: Option<RunId>,
     pub model: String,
     pub usage: Spent,
     pub source: String,
@@ -37,18 +43,11 @@ pub struct Run {
     pub input: Value,
     #[schemars(with = "Time")]
     pub created_at: Timestamp,
-    /// The model's time, without any wait.
+    /// The time of its model and tools, without any wait.
     pub duration_ms: i64,
+    /// That of its job.
     #[serde(skip)]
-    batch: Batch,
-}
-
-/// Whether a run may stop to ask a person.
-#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "RunMode")]
-pub enum Mode {
-    NonInteractive,
+    pub batch: Batch,
 }
 
 /// One thing that happened in a run.
@@ -73,40 +72,80 @@ pub(crate) async fn consecutive(db: &Db, first: RunId, count: usize) -> Result<V
         .collect()
 }
 
-/// The run, once it has ended, in this process or another.
-pub async fn ended(db: &Db, worker: &Worker, id: RunId) -> Result<Run> {
-    let check = || async { Ok(Some(get(db, id).await?).filter(|run| run.state.has_ended())) };
+/// The run, once it has ended or waits for a person, in this process or another.
+pub async fn settled(db: &Db, worker: &Worker, id: RunId) -> Result<Run> {
+    let check = || async {
+        Ok(Some(get(db, id).await?).filter(|run| run.state.has_ended() || run.state == State::Waiting))
+    };
     worker.wait_on(get(db, id).await?.batch, check).await
 }
 
 pub async fn get(db: &Db, id: RunId) -> Result<Run> {
     let row = sqlx::query("SELECT * FROM runs WHERE id = $1").bind(id.0).fetch_optional(db.reader()).await?;
-    run_from(&row.ok_or_else(|| Error::NotFound(format!("there is no run {id}")))?)
+    run_from(&row.ok_or_else(|| missing(id))?)
+}
+
+pub(crate) fn missing(id: RunId) -> Error {
+    Error::NotFound(format!("there is no run {id}"))
+}
+
+pub(crate) async fn entries(db: &Db, id: RunId) -> Result<Vec<Entry>> {
+    let query = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY part").bind(id.0);
+    let (parts, mut entries): (Vec<String>, _) = (query.fetch_all(db.reader()).await?, Vec::new());
+    for part in parts {
+        entries.extend(serde_json::from_str::<Vec<Entry>>(&part)?);
+    }
+    Ok(entries)
 }
 
 /// A run's events in order, each request exactly as it was sent.
 pub async fn events(db: &Db, id: RunId) -> Result<Vec<RunEvent>> {
-    let query = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY part").bind(id.0);
-    let parts: Vec<String> = query.fetch_all(db.reader()).await?;
-    let mut events = Vec::new();
-    for part in parts {
-        for Entry { at, event } in serde_json::from_str::<Vec<Entry>>(&part)? {
-            let event = match event {
-                Event::Request(sent) => {
-                    let query =
-                        sqlx::query_scalar("SELECT body FROM prompt_heads WHERE hash = $1").bind(&sent.head);
-                    let head: String = query.fetch_one(db.reader()).await?;
-                    Event::Request(sent.whole(&serde_json::from_str(&head)?))
-                }
-                Event::Reply { text, ending, usage } => Event::Reply { text, ending, usage },
-                Event::Error { model, failure } => Event::Error { model, failure },
-                Event::Rejected { fault } => Event::Rejected { fault },
-                Event::Reused { run } => Event::Reused { run },
-            };
-            events.push(RunEvent { at: Clock::timestamp(at), event });
+    let (mut events, mut head, mut before, mut offers) = (Vec::new(), String::new(), Vec::new(), Vec::new());
+    for Entry { at, event } in entries(db, id).await? {
+        match &event {
+            Event::Began { tools, .. } => offers.clone_from(tools),
+            Event::Request(sent) => {
+                let query =
+                    sqlx::query_scalar("SELECT body FROM prompt_heads WHERE hash = $1").bind(&sent.head);
+                head = query.fetch_one(db.reader()).await?;
+            }
+            _ => {}
         }
+        let event = event.with_request(|sent| {
+            serde_json::from_str(&head).map(|head| sent.whole(&head, &mut before, &offers))
+        })?;
+        events.push(RunEvent { at: Clock::timestamp(at), event });
     }
     Ok(events)
+}
+
+/// A run and all the runs that it handed work to.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "RunPlan")]
+pub struct Plan {
+    /// The root first.
+    runs: Vec<PlannedRun>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlannedRun {
+    run: Run,
+    events: Vec<RunEvent>,
+}
+
+/// The whole plan that a run is part of.
+pub async fn plan(db: &Db, id: RunId) -> Result<Plan> {
+    let (root, mut runs) = (get(db, id).await?.root.unwrap_or(id), Vec::new());
+    let below = sqlx::query("SELECT * FROM runs WHERE root = $1 ORDER BY id")
+        .bind(root.0)
+        .fetch_all(db.reader())
+        .await?;
+    for run in
+        [get(db, root).await].into_iter().chain(below.iter().map(run_from)).collect::<Result<Vec<_>>>()?
+    {
+        runs.push(PlannedRun { events: events(db, run.id).await?, run });
+    }
+    Ok(Plan { runs })
 }
 
 pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
@@ -127,7 +166,14 @@ pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
         reused: reused_from.is_some(),
         reused_from,
         warnings: serde_json::from_value(json("warnings", "[]")?)?,
-        mode: Mode::NonInteractive,
+        mode: if row.try_get::<i64, _>("interactive")? == 0 {
+            Mode::NonInteractive
+        } else {
+            Mode::Interactive
+        },
+        question: serde_json::from_value(json("question", "null")?)?,
+        parent: row.try_get::<Option<i64>, _>("parent")?.map(RunId),
+        root: row.try_get::<Option<i64>, _>("root")?.map(RunId),
         model: row.try_get("model")?,
         usage: Spent::from_row(row)?,
         source: row.try_get("source")?,

@@ -2,15 +2,20 @@
 
 use std::time::Duration;
 
-use errand_store::{Conn, Db, Result, Statement, Writes, jobs::Batch, params};
+use errand_store::{
+    Conn, Db, Result, Statement, Writes,
+    jobs::{Batch, Job},
+    params,
+};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::{Entry, RunId, Spent};
-use crate::{Assignment, Failure, Order, State, prompt::Head};
+use crate::{Assignment, Failure, Mode, Order, Question, State, prompt::Head, turn::Lineage};
 
 static QUEUE: Statement = Statement::rows(
-    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model) VALUES {rows}",
+    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, interactive)
+     VALUES {rows}",
 );
 static RUNNING: Statement = Statement::rows("UPDATE runs SET state = 'running' WHERE id IN ({list})");
 static ABANDON: Statement = Statement::rows(
@@ -21,12 +26,12 @@ static ABANDON: Statement = Statement::rows(
 static RECORD: Statement = Statement::rows(
     "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, reason, message,
          output, warnings, warned, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
-         credits, cost, duration_ms)
+         credits, cost, duration_ms, interactive, parent, root, question)
      VALUES {rows} ON CONFLICT (id) DO UPDATE SET
          state = excluded.state, model = excluded.model, reason = excluded.reason, message = excluded.message,
          output = excluded.output, warnings = excluded.warnings, warned = excluded.warned,
          used_fallback = excluded.used_fallback, reused_from = excluded.reused_from, credits = excluded.credits,
-         cost = runs.cost + excluded.cost,
+         question = excluded.question, cost = runs.cost + excluded.cost,
          input_tokens = runs.input_tokens + excluded.input_tokens,
          output_tokens = runs.output_tokens + excluded.output_tokens,
          cached_tokens = runs.cached_tokens + excluded.cached_tokens,
@@ -37,13 +42,14 @@ static EVENTS: Statement =
     Statement::rows("INSERT INTO run_events (run, part, subject, events) VALUES {rows}");
 
 /// A run that has not started.
-pub(crate) struct Queued<'a> {
+pub struct Queued<'a> {
     pub id: RunId,
     pub assignment: &'a Assignment,
     pub source: &'a str,
     pub batch: Batch,
     pub subject: Option<&'a str>,
     pub input: &'a Map<String, Value>,
+    pub mode: Mode,
     pub at: i64,
 }
 
@@ -59,10 +65,15 @@ pub(crate) struct Record<'a> {
     pub warnings: &'a [String],
     pub reused_from: Option<RunId>,
     pub spent: Spent,
+    /// This turn's.
     pub duration: Duration,
+    /// That of all its turns.
+    pub elapsed: Duration,
+    pub lineage: Option<&'a Lineage>,
+    pub question: Option<&'a Question>,
 }
 
-pub(crate) fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
+pub fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
     let Queued {
         id,
         assignment: Assignment { agent, version, model, .. },
@@ -70,13 +81,26 @@ pub(crate) fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
         batch,
         subject,
         input,
+        mode,
         at,
     } = run;
     let input = serde_json::to_string(input)?;
     let state = State::Queued.as_str();
     writes.add(
         &QUEUE,
-        params![id.0, &*agent.name, *version, source, batch.0, subject, input, at, state, &*model.name],
+        params![
+            id.0,
+            &*agent.name,
+            *version,
+            source,
+            batch.0,
+            subject,
+            input,
+            at,
+            state,
+            &*model.name,
+            mode == Mode::Interactive
+        ],
     );
     Ok(())
 }
@@ -121,13 +145,30 @@ pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) 
         spent.credits.0,
         spent.cost.0,
         record.duration.as_millis() as i64,
+        order.mandate.mode == Mode::Interactive,
+        record.lineage.map(|lineage| lineage.parent.0),
+        record.lineage.map(|lineage| lineage.root.0),
+        record.question.map(serde_json::to_string).transpose()?,
     ];
     writes.add(&RECORD, row);
+    append(writes, order.id, part(order.job, true), order.subject, events)
+}
+
+/// A turn may commit once midway, and once at its end. The numbers before the job's next turn are left free for a
+/// person's response.
+pub(crate) fn part(job: &Job, is_end: bool) -> i64 {
+    2 * job.turn() + i64::from(is_end)
+}
+
+pub(crate) fn append(
+    writes: &mut Writes,
+    run: RunId,
+    part: i64,
+    subject: Option<&str>,
+    events: &[Entry],
+) -> Result<()> {
     if !events.is_empty() {
-        writes.add(
-            &EVENTS,
-            params![order.id.0, order.job.turn(), order.subject, serde_json::to_string(events)?],
-        );
+        writes.add(&EVENTS, params![run.0, part, subject, serde_json::to_string(events)?]);
     }
     Ok(())
 }
@@ -138,13 +179,23 @@ pub(crate) async fn store_head(db: &Db, head: &Head) -> Result<()> {
     Ok(())
 }
 
-/// Cancels a run that is no longer wanted, if it has begun.
+macro_rules! cancel_where {
+    ($which:literal) => {
+        concat!(
+            "UPDATE runs SET state = 'cancelled', question = NULL WHERE ",
+            $which,
+            " AND (state = 'queued' OR state = 'running' OR state = 'waiting')"
+        )
+    };
+}
+
+/// Cancels what is left of a run that is no longer wanted, and of the runs below it.
 pub fn call_off(run: RunId) -> Writes {
-    static CALL_OFF: Statement = Statement::rows(
-        "UPDATE runs SET state = 'cancelled' WHERE id IN ({list}) AND (state = 'queued' OR state = 'running')",
-    );
+    static CALL_OFF: Statement = Statement::rows(cancel_where!("id IN ({list})"));
+    static BELOW: Statement = Statement::rows(cancel_where!("root IN ({list})"));
     let mut writes = Writes::default();
     writes.add(&CALL_OFF, params![run.0]);
+    writes.add(&BELOW, params![run.0]);
     writes
 }
 
@@ -161,8 +212,6 @@ pub async fn cancel_waiting(conn: &mut Conn, batch: Batch) -> Result<()> {
 }
 
 async fn mark_cancelled(conn: &mut Conn, batch: Batch) -> Result<()> {
-    let sql =
-        "UPDATE runs SET state = 'cancelled' WHERE batch = $1 AND (state = 'queued' OR state = 'running')";
-    sqlx::query(sql).bind(batch.0).execute(conn).await?;
+    sqlx::query(cancel_where!("batch = $1")).bind(batch.0).execute(conn).await?;
     Ok(())
 }

@@ -185,6 +185,7 @@ impl Queues for Models {
             Some(provider) => {
                 Capacity { jobs: provider.gate.demand(), paused_for: provider.gate.paused_for() }
             }
+            None if queue == crate::turn::TOOLS_QUEUE => Capacity { jobs: 1024, paused_for: None },
             None if queue == BUILT_IN => Capacity { jobs: BUILT_IN_CALLS, paused_for: None },
             None => Capacity::default(),
         }

@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use errand_model::{Model, ModelError, Pass, Reply, Request, Usage};
+use errand_model::{Ending, Model, ModelError, Pass, Reply, Request, Usage};
 
 use super::{Stop, Work};
 use crate::{
     Caller, Failure, Reason,
     limits::{Admission, Ask},
-    log::{self, Entry, Event, Sent},
+    log::{self, Event, Sent},
     models::Provider,
     prompt::{Prompt, Room},
-    quantity::{Amount, Span},
+    quantity::Amount,
 };
 
 impl<'a> Work<'a> {
@@ -35,7 +35,8 @@ impl<'a> Work<'a> {
 
     /// Calls the current model, cutting the input for as long as that says it is too long.
     async fn call_fitted(&mut self, prompt: &mut Prompt) -> Result<Reply, Stop> {
-        let is_first_question = prompt.request.messages.len() == self.assignment.agent.examples.len() + 1;
+        let is_first_question = prompt.request.messages.len()
+            == self.assignment.agent.examples.len() + self.order.mandate.history.len() + 1;
         let mut room = None;
         loop {
             match self.call(&mut prompt.request).await? {
@@ -54,6 +55,9 @@ impl<'a> Work<'a> {
                     room = Some(bytes);
                     *prompt = self.prompt(Room::ContextWindow { bytes }).await?;
                 }
+                Err(ModelError::TooLong { .. }) if prompt.shorten_a_result() => {
+                    self.warn("results of tools were cut to fit the model's context window");
+                }
                 Err(error) => return Err(self.stop_for(&error)),
             }
         }
@@ -61,7 +65,7 @@ impl<'a> Work<'a> {
 
     async fn call(&mut self, request: &mut Request) -> Result<Result<Reply, ModelError>, Stop> {
         let Self { runner, assignment, model: endpoint, .. } = *self;
-        request.timeout = assignment.agent.spec.limits.timeout().saturating_sub(self.elapsed);
+        request.timeout = self.timeout.saturating_sub(self.elapsed);
         if request.timeout.is_zero() {
             return Ok(Err(ModelError::Timeout));
         }
@@ -127,14 +131,29 @@ impl<'a> Work<'a> {
         if matches!(result, Err(ModelError::TooLong { .. })) {
             return Ok(result);
         }
-        let sent =
-            Sent::new(&endpoint.name, &assignment.head, &model.instructions(request), &request.messages);
-        self.events.push(Entry { at, event: Event::Request(sent) });
+        let sent = Sent::new(
+            &endpoint.name,
+            &assignment.head,
+            &model.instructions(request),
+            &request.messages,
+            &self.progress.sent,
+        );
+        self.log_at(at, Event::Request(sent));
         match &result {
             Ok(reply) => {
                 self.elapsed += reply.elapsed;
                 self.spent.tokens += reply.usage;
-                self.log(Event::Reply { text: reply.text.clone(), ending: reply.ending, usage: reply.usage });
+                let Reply { text, mut tool_calls, replay, ending, usage, elapsed, .. } = reply.clone();
+                // The calls of a reply that was cut short or refused may be half written.
+                tool_calls.retain(|_| ending == Ending::Complete);
+                self.log(Event::Reply {
+                    text,
+                    ending,
+                    usage,
+                    ms: elapsed.as_millis() as u64,
+                    tool_calls,
+                    replay,
+                });
             }
             Err(error) => {
                 self.elapsed += start.elapsed().min(request.timeout);
@@ -159,17 +178,20 @@ impl<'a> Work<'a> {
         if let Ok(result) = tokio::time::timeout(NOTICEABLE, &mut call).await {
             return Ok(result);
         }
+        if self.progress.steps > 0 || self.lineage.is_some() {
+            return Ok(call.await);
+        }
         let running = self.order.job.checkpoint(log::mark_running(self.order.id));
         Ok(tokio::try_join!(async { Ok(call.await) }, running)?.0)
     }
 
     /// Returns whether it made a reservation; a further call that costs nothing needs none.
     async fn reserve(&mut self, worst_case: Amount, timeout: Duration) -> Result<bool, Stop> {
-        let runs = u64::from(self.reservations.is_empty());
+        let runs = u64::from(self.reservations.is_empty() && !self.is_counted);
         if runs == 0 && worst_case == Amount::ZERO {
             return Ok(false);
         }
-        let ask = Ask { allowance: self.assignment.allowance.clone(), runs, worst_case, timeout };
+        let ask = Ask { allowance: self.allowance().clone(), runs, worst_case, timeout };
         let (admission, budgets) = self.runner.limiter.ask(ask).await?;
         self.budgets = budgets;
         match admission {
@@ -211,7 +233,7 @@ impl<'a> Work<'a> {
     }
 
     fn stop_for(&self, error: &ModelError) -> Stop {
-        let mut failure = Failure::from(error);
+        let failure = Failure::from(error);
         match error {
             ModelError::RateLimited { .. } => Stop::RateLimited {
                 failure,
@@ -220,12 +242,7 @@ impl<'a> Work<'a> {
             ModelError::Auth(_) | ModelError::Forbidden(_) | ModelError::Quota(_) => {
                 self.check_health().err().unwrap_or(Stop::Failed(failure))
             }
-            ModelError::Timeout => {
-                let timeout = Span(self.assignment.agent.spec.limits.timeout());
-                failure.message =
-                    format!("{} gave no answer within {timeout} (limits.timeout)", self.model.name);
-                Stop::Failed(failure)
-            }
+            ModelError::Timeout => self.out_of_time(&self.model.name).into(),
             _ => Stop::Failed(failure),
         }
     }

@@ -6,10 +6,10 @@ use errand_store::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{CROWDED_WAIT, Stop, Work};
+use super::{CROWDED_WAIT, Stop, TOOLS_QUEUE, Work};
 use crate::{
     Caller, Reason, State, Turn, Verdict,
-    log::{self, Record},
+    log::{self, Event, Record},
     usage,
 };
 
@@ -17,6 +17,8 @@ fn verdict(stop: Stop, caller: Caller, timeout: Duration, now: Timestamp) -> Res
     Ok(match (stop, caller) {
         (Stop::Store(error), _) => return Err(error),
         (Stop::Failed(failure), _) => Verdict::Failed(failure),
+        (Stop::Stepped { until, rate_limited }, _) => Verdict::Later { until, rate_limited },
+        (Stop::Waiting(question), _) => Verdict::Waiting(question),
         (Stop::Crowded, _) => Verdict::Later { until: Some(now + CROWDED_WAIT), rate_limited: false },
         (Stop::Halted(halt), Caller::Cell { .. }) => Verdict::Halted(halt),
         (Stop::Halted(halt), _) => Verdict::Failed(halt.failure),
@@ -40,20 +42,32 @@ fn verdict(stop: Stop, caller: Caller, timeout: Duration, now: Timestamp) -> Res
 
 impl Work<'_> {
     pub(super) async fn close(mut self, result: Result<Value, Stop>) -> Result<Turn> {
-        let (agent, now) = (&self.assignment.agent, self.runner.db.clock.now());
+        let (now, has_stepped) = (self.runner.db.clock.now(), matches!(result, Err(Stop::Stepped { .. })));
         let verdict = match result {
             Ok(output) => Verdict::Succeeded(output),
-            Err(stop) => verdict(stop, self.order.caller, agent.spec.limits.timeout(), now)?,
+            Err(stop) => verdict(stop, self.order.caller, self.timeout, now)?,
         };
         let fallback = if matches!(verdict, Verdict::Failed(_)) { self.fallback().await } else { None };
         let (state, output, failure) = match &verdict {
             Verdict::Succeeded(output) => (State::Succeeded, Some(output), None),
             Verdict::Failed(failure) => (State::Failed, fallback.as_ref(), Some(failure)),
             Verdict::Halted(halt) => (State::Queued, None, Some(&halt.failure)),
+            Verdict::Later { .. } if has_stepped => (State::Running, None, None),
             Verdict::Later { .. } => (State::Queued, None, None),
+            Verdict::Waiting(_) => (State::Waiting, None, None),
         };
+        let question = if let Verdict::Waiting(question) = &verdict { Some(&**question) } else { None };
+        std::mem::take(&mut self.progress.warnings).iter().for_each(|warning| self.warn(warning));
 
-        let ended = state != State::Queued;
+        let (ended, is_root) = (state.has_ended(), self.lineage.is_none());
+        if is_root && has_stepped {
+            let queue =
+                if self.progress.awaits_tools() { TOOLS_QUEUE } else { self.assignment.model.queue() };
+            self.order.job.move_to(queue, &mut self.writes);
+        }
+        if is_root && ended && self.progress.steps > 0 && self.assignment.agent.spec.has_tools() {
+            self.writes.extend(&log::call_off(self.order.id));
+        }
         if ended {
             for standing in &mut self.budgets {
                 standing.spent += self.spent.cost;
@@ -64,11 +78,15 @@ impl Work<'_> {
             }
         }
         let turned_away = failure.is_some_and(|failure| failure.reason == Reason::RateLimited);
-        if let Some(reservation) = self.reservations.first().filter(|_| !ended || turned_away) {
+        let is_taken_up = self.progress.steps > 0 || (ended && !turned_away);
+        if let Some(reservation) = self.reservations.first().filter(|_| !is_taken_up) {
             reservation.return_run(&mut self.writes);
         }
         // A cell that only waited has no run yet.
-        if ended || !self.events.is_empty() {
+        if ended
+            || self.progress.steps > 0
+            || self.events.iter().any(|entry| !matches!(entry.event, Event::Began { .. }))
+        {
             let record = Record {
                 order: &self.order,
                 assignment: self.assignment,
@@ -80,12 +98,17 @@ impl Work<'_> {
                 warnings: &self.warnings,
                 reused_from: self.reused_from,
                 spent: self.spent,
-                duration: self.elapsed,
+                duration: self.elapsed.saturating_sub(self.elapsed_before),
+                elapsed: self.elapsed,
+                lineage: self.lineage.as_ref(),
+                question,
             };
             log::write(&mut self.writes, &record, &self.events)?;
             usage::add(&mut self.writes, &record, now);
         }
+        self.spent += self.spent_below;
         Ok(Turn {
+            elapsed: self.elapsed,
             warned: ended && !self.warnings.is_empty(),
             verdict,
             fallback,

@@ -1,9 +1,15 @@
-//! The agent loop: from an order to a checked answer, a failure, or a reason to come back later.
+//! The agent loop: from an order to a checked answer, a failure, or a reason to come back later. A turn makes
+//! one step, which is a reply of the model's or the calls in it, so each step is committed.
 
+mod act;
 mod call;
 mod close;
+mod delegate;
+mod kit;
+mod progress;
+mod screen;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use errand_liquid::Options;
 use errand_model::{Ending, Reply};
@@ -11,14 +17,20 @@ use errand_store::{Error, Result, Writes};
 use jiff::Timestamp;
 use serde_json::Value;
 
+pub(crate) use self::{delegate::Lineage, kit::Armoury};
+use self::{kit::Kit, progress::Progress};
 use crate::{
-    Assignment, Caller, Failure, Halt, Order, Reason, Runner, Standing, Turn,
-    limits::Reservation,
-    log::{Entry, Event, RunId, Spent},
+    Assignment, Caller, Failure, Halt, Order, Question, Reason, Runner, Standing, Turn,
+    limits::{Allowance, Reservation},
+    log::{self, Entry, Event, RunId, Spent},
     models::Endpoint,
     prompt::{Prompt, Room},
+    quantity::Span,
     reuse::RequestHash,
 };
+
+/// Where a run's job is while its tools work, so that a slow one takes no place of the model's.
+pub(crate) const TOOLS_QUEUE: &str = "tools:";
 
 /// How long cells wait before they look again whether their agent is still paused.
 const PAUSE_CHECK: Duration = Duration::from_secs(30);
@@ -37,7 +49,25 @@ enum Stop {
     },
     /// Other runs' reservations fill a budget for the moment.
     Crowded,
+    /// It has more steps to make.
+    Stepped {
+        until: Option<Timestamp>,
+        rate_limited: bool,
+    },
+    Waiting(Box<Question>),
     Store(Error),
+}
+
+impl Stop {
+    /// Of the stops of a step's calls, the least is the run's.
+    fn urgency(&self) -> (u8, Option<Timestamp>) {
+        match self {
+            Self::Failed(_) | Self::Store(_) => (0, None),
+            Self::Stepped { until, .. } => (1, *until),
+            Self::Halted(_) | Self::RateLimited { .. } | Self::Crowded => (2, None),
+            Self::Waiting(question) => (3, Some(question.expires_at)),
+        }
+    }
 }
 
 impl From<Failure> for Stop {
@@ -67,16 +97,38 @@ struct Work<'a> {
     spent: Spent,
     /// As they stood at the last reservation.
     budgets: Vec<Standing>,
-    /// The model's time so far, which is all that counts toward the timeout.
+    /// The time of its model and tools so far, which is all that counts toward the timeout.
     elapsed: Duration,
+    elapsed_before: Duration,
+    timeout: Duration,
+    /// Whether its model may call tools. Only then is `progress` kept.
+    has_steps: bool,
+    progress: Progress,
+    /// Whether an earlier turn took its place in the daily limit, or it needs none.
+    is_counted: bool,
+    lineage: Option<Lineage>,
+    spent_below: Spent,
     reused_from: Option<RunId>,
     writes: Writes,
 }
 
-pub(crate) async fn take(runner: &Runner, assignment: &Assignment, order: Order<'_>) -> Result<Turn> {
+pub(crate) async fn take(
+    runner: &Runner,
+    assignment: &Assignment,
+    order: Order<'_>,
+    lineage: Option<Lineage>,
+) -> Result<Turn> {
+    let (spec, mandate) = (&assignment.agent.spec, order.mandate);
     let mut work = Work {
         runner,
         assignment,
+        timeout: mandate.timeout(spec).min(lineage.as_ref().map_or(Duration::MAX, |lineage| lineage.time)),
+        has_steps: spec.has_tools() || mandate.is_background || mandate.mode == crate::Mode::Interactive,
+        progress: Progress::default(),
+        is_counted: lineage.is_some(),
+        lineage,
+        spent_below: Spent::default(),
+        elapsed_before: Duration::ZERO,
         order,
         started: runner.db.clock.now(),
         model: &assignment.model,
@@ -96,6 +148,9 @@ pub(crate) async fn take(runner: &Runner, assignment: &Assignment, order: Order<
 impl Work<'_> {
     async fn answer(&mut self) -> Result<Value, Stop> {
         let Assignment { agent, paused, .. } = self.assignment;
+        if self.has_steps && self.order.job.turn() > 1 {
+            self.recall().await?;
+        }
         if *paused {
             let message = format!(
                 "the agent {0:?} is paused; resume it in the console, or with `errand agents resume {0}`",
@@ -109,12 +164,23 @@ impl Work<'_> {
         if let Some(fault) = self.order.fault.take() {
             return Err(fault.into());
         }
+        if self.progress.awaits_tools() {
+            // Most runs have no tools, and need not hold room for them.
+            let (Ok(stop) | Err(stop)) = Box::pin(self.act()).await;
+            self.elapsed = self.progress.elapsed();
+            return Err(stop);
+        }
+        if self.has_steps && self.progress.began_at.is_none() {
+            self.progress.uses.clone_from(&self.assignment.uses);
+            let tools = Box::pin(self.kit()).await?.offers(self.order.mandate.mode);
+            self.log(Event::Began { tools, uses: self.assignment.uses.clone() });
+        }
         let mut prompt = self.prompt(Room::InputLimit).await?;
 
         let Caller::Waiting { reuse, .. } = self.order.caller else {
             return self.converse(&mut prompt).await;
         };
-        if agent.spec.reuse == Some(false) {
+        if agent.spec.reuse == Some(false) || self.has_steps {
             return self.converse(&mut prompt).await;
         }
         let hash = RequestHash::new(self.assignment, self.order.subject, &prompt.request);
@@ -132,6 +198,37 @@ impl Work<'_> {
             self.runner.db.clock.millis(),
         );
         Ok(output)
+    }
+
+    async fn recall(&mut self) -> Result<(), Stop> {
+        let entries = log::entries(&self.runner.db, self.order.id).await.map_err(|error| match error {
+            Error::Record(fault) => {
+                Failure::new(Reason::InvalidOutput, format!("a reply cannot be read back: {fault}")).into()
+            }
+            other => Stop::Store(other),
+        })?;
+        entries.iter().for_each(|entry| self.progress.apply(entry));
+        self.is_counted |= self.progress.steps > 0;
+        (self.elapsed, self.elapsed_before) = (self.progress.elapsed(), self.progress.elapsed());
+        Ok(())
+    }
+
+    async fn kit(&self) -> Result<Kit, Stop> {
+        Kit::open(self.runner, &self.progress.uses).await.map_err(|error| match error {
+            Error::Database(_) => error.into(),
+            error => Failure::new(Reason::ToolUnavailable, error.to_string()).into(),
+        })
+    }
+
+    fn allowance(&self) -> &Arc<Allowance> {
+        self.lineage.as_ref().map_or(&self.assignment.allowance, |lineage| &lineage.allowance)
+    }
+
+    fn out_of_time(&self, who: &str) -> Failure {
+        Failure::new(
+            Reason::Timeout,
+            format!("{who} gave no answer within {} (limits.timeout)", Span(self.timeout)),
+        )
     }
 
     /// Asks, and asks once more if the answer will not do.
@@ -159,7 +256,7 @@ impl Work<'_> {
     /// A new turn would start over and pay for the first answer again, so a repair sits out short
     /// waits where it is.
     async fn ask_patiently(&mut self, prompt: &mut Prompt) -> Result<Reply, Stop> {
-        let (clock, timeout) = (&self.runner.db.clock, self.assignment.agent.spec.limits.timeout());
+        let (clock, timeout) = (&self.runner.db.clock, self.timeout);
         let give_up = clock.now() + timeout;
         loop {
             let result = self.ask(prompt).await;
@@ -175,8 +272,19 @@ impl Work<'_> {
         }
     }
 
-    /// A refusal is final; an inner error is a fault that the model may mend.
-    fn judge(&mut self, reply: &Reply) -> Result<Result<Value, String>, Failure> {
+    /// A refusal is final, and calls end the turn; an inner error is a fault that the model may mend.
+    fn judge(&mut self, reply: &Reply) -> Result<Result<Value, String>, Stop> {
+        if self.progress.awaits_tools() {
+            let most = self.assignment.agent.spec.limits.steps();
+            if self.progress.steps < most {
+                return Err(Stop::Stepped { until: None, rate_limited: false });
+            }
+            return Err(Failure::new(
+                Reason::StepLimit,
+                format!("it had no answer after {most} steps (limits.steps)"),
+            )
+            .into());
+        }
         if reply.shortened {
             self.warn("the answer was ended early: it repeated itself, or ran out of length, tokens or time");
         }
@@ -184,24 +292,42 @@ impl Work<'_> {
             Ending::Complete => Ok(self.assignment.agent.output.read(&reply.text)),
             Ending::CutShort => Ok(Err("the answer was cut short; it must be briefer".into())),
             Ending::Refused if reply.text.trim().is_empty() => {
-                Err(Failure::new(Reason::Refused, "the model refused"))
+                Err(Failure::new(Reason::Refused, "the model refused").into())
             }
             Ending::Refused => {
-                Err(Failure::new(Reason::Refused, format!("the model refused: {}", reply.text.trim())))
+                Err(Failure::new(Reason::Refused, format!("the model refused: {}", reply.text.trim())).into())
             }
         }
     }
 
     async fn prompt(&mut self, room: Room) -> Result<Prompt, Failure> {
         let input = self.order.input.clone();
-        let mut prompt =
-            Prompt::build(self.assignment, input, room, &self.liquid(), &self.runner.lookups).await?;
+        let mut prompt = Prompt::build(
+            self.assignment,
+            self.order.mandate,
+            input,
+            room,
+            &self.liquid(),
+            &self.runner.lookups,
+        )
+        .await?;
         self.warnings = std::mem::take(&mut prompt.warnings);
+        prompt.request.tools.clone_from(&self.progress.offers);
+        if self.progress.steps > 0 {
+            prompt
+                .request
+                .messages
+                .splice(self.assignment.agent.examples.len().., self.progress.transcript());
+        }
         Ok(prompt)
     }
 
     fn liquid(&self) -> Options {
-        Options { now: Some(self.started), ..Options::default() }
+        // Each step then has the same instructions.
+        Options {
+            now: Some(self.progress.began_at.map_or(self.started, errand_store::Clock::timestamp)),
+            ..Options::default()
+        }
     }
 
     fn warn(&mut self, warning: &str) {
@@ -211,6 +337,14 @@ impl Work<'_> {
     }
 
     fn log(&mut self, event: Event) {
-        self.events.push(Entry { at: self.runner.db.clock.millis(), event });
+        self.log_at(self.runner.db.clock.millis(), event);
+    }
+
+    fn log_at(&mut self, at: i64, event: Event) {
+        let entry = Entry { at, event };
+        if self.has_steps {
+            self.progress.apply(&entry);
+        }
+        self.events.push(entry);
     }
 }

@@ -42,19 +42,23 @@ pub(crate) fn add(writes: &mut Writes, record: &Record<'_>, now: Timestamp) {
     let outcome = match (record.state, record.failure) {
         (State::Failed, Some(failure)) => failure.reason.as_str(),
         _ if record.reused_from.is_some() => "reused",
+        (state, _) if !state.has_ended() => State::Queued.as_str(),
         (state, _) => state.as_str(),
     };
     let (Spent { tokens, credits, cost }, millis) = (record.spent, record.duration.as_millis() as i64);
     // Three classes to each doubling, so that the times in one differ by about a quarter at most.
-    let speed =
-        if record.duration.is_zero() { NO_CALL } else { (3.0 * (millis.max(1) as f64).log2()) as i64 };
+    let speed = if record.elapsed.is_zero() {
+        NO_CALL
+    } else {
+        (3.0 * (record.elapsed.as_millis().max(1) as f64).log2()) as i64
+    };
     let row = params![
         now.as_millisecond() / MINUTE * MINUTE,
         &*record.assignment.agent.name,
         record.model,
         outcome,
         speed,
-        record.state != State::Queued,
+        record.state.has_ended(),
         tokens.input_tokens,
         tokens.output_tokens,
         tokens.cached_tokens,

@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     App,
+    guard::{Who, mandate},
     http::{Accepted, ApiError, Idempotency, Json, Page, Paging, Path, Query, Result, Routes},
 };
 
@@ -72,6 +73,7 @@ struct Invocation {
 
 async fn invoke_agent(
     State(app): State<App>,
+    Who(caller): Who,
     Path(name): Path<String>,
     Idempotency(once): Idempotency,
     Json(invocation): Json<Invocation>,
@@ -84,6 +86,7 @@ async fn invoke_agent(
         subject: invocation.subject.as_deref(),
         fresh: invocation.fresh,
         once,
+        mandate: mandate(&caller),
     };
     let run = direct::start(runner, &app.worker, requests).await?.wait(runner, &app.worker).await?.pop();
     run.map(Json).ok_or_else(|| ApiError::not_found("the run has been erased"))
@@ -99,6 +102,7 @@ struct AgentDraft {
 
 async fn preview_agent(
     State(app): State<App>,
+    Who(caller): Who,
     Path(name): Path<String>,
     Idempotency(once): Idempotency,
     Json(draft): Json<AgentDraft>,
@@ -111,6 +115,7 @@ async fn preview_agent(
         input: draft.input,
         source: "preview",
         subject: None,
+        mandate: errand_runs::Mandate { is_rehearsal: true, ..mandate(&caller) },
     };
     let started = trial.start(&app.engine.runner, &app.worker, once).await?;
     Ok(Accepted(log::get(app.db(), started.first).await?))

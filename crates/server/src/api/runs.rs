@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use crate::{
     App,
-    guard::{Who, require},
+    guard::{Who, mandate, require},
     http::{
         Accepted, ApiError, Download, ExportFormat, Idempotency, Json, Page, Paging, Path, Query, Result,
         Routes,
@@ -28,8 +28,14 @@ pub(super) fn routes(routes: &mut Routes) {
     routes.section("Runs", "Every execution of an agent, with exactly what was sent and what came back.");
     routes.get("/runs", Read, "List runs, newest first", list_runs);
     routes.get("/runs/export", Read, "Download every run that passes the filters", export_runs);
-    routes.get("/runs/{id}", Read, "Read a run, waiting for its end if asked", get_run);
+    routes.get("/runs/{id}", Read, "Read a run, waiting for its end or its question if asked", get_run);
     routes.get("/runs/{id}/events", Read, "List a run's requests, replies and errors", list_run_events);
+    routes.get(
+        "/runs/{id}/plan",
+        Read,
+        "Read a run with the runs that it handed work to, and all their events",
+        get_run_plan,
+    );
     let about = "Start a run of the same input on the agent's latest draft; takes runs:read too";
     routes.post_unaudited("/runs/{id}/replay", Scope::RunsStart, about, replay_run);
 }
@@ -60,7 +66,7 @@ async fn export_runs(
 
 #[derive(Deserialize, JsonSchema)]
 struct Wait {
-    /// Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended.
+    /// Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person.
     wait: Option<String>,
 }
 
@@ -75,7 +81,7 @@ async fn get_run(
     };
     if let Some(Span(wait)) = wait.transpose().map_err(fault)? {
         tokio::select! {
-            run = log::ended(app.db(), &app.worker, id) => return Ok(Json(run?)),
+            run = log::settled(app.db(), &app.worker, id) => return Ok(Json(run?)),
             () = tokio::time::sleep(wait) => {}
             () = app.closing.cancelled() => {}
         }
@@ -88,6 +94,10 @@ async fn list_run_events(State(app): State<App>, Path(id): Path<RunId>) -> Resul
     Ok(Json(Page { items: log::events(app.db(), id).await?, next_cursor: None }))
 }
 
+async fn get_run_plan(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<log::Plan>> {
+    Ok(Json(log::plan(app.db(), id).await?))
+}
+
 async fn replay_run(
     State(app): State<App>,
     Who(caller): Who,
@@ -96,6 +106,6 @@ async fn replay_run(
 ) -> Result<Accepted<Run>> {
     // The new run shows the old one's input.
     require(&caller, Scope::RunsRead)?;
-    let started = direct::replay(&app.engine.runner, &app.worker, id, once).await?;
+    let started = direct::replay(&app.engine.runner, &app.worker, id, mandate(&caller), once).await?;
     Ok(Accepted(log::get(app.db(), started.first).await?))
 }

@@ -79,6 +79,12 @@ pub(crate) async fn admit(app: &App, route: &Route, request: Request, next: Next
 }
 
 /// For a handler whose scope depends on what is asked.
+/// A run's tools act with no more rights than its caller has.
+pub(crate) fn mandate(caller: &Caller) -> errand_runs::Mandate {
+    let scopes = caller.scopes().iter().map(|scope| scope.as_str().into()).collect();
+    errand_runs::Mandate { scopes: Some(scopes), ..Default::default() }
+}
+
 pub(crate) fn require(caller: &Caller, scope: errand_access::Scope) -> Result<()> {
     if caller.can(scope) {
         return Ok(());

@@ -139,6 +139,7 @@ on_both_databases!(
             subject: None,
             fresh: false,
             once: Default::default(),
+            mandate: Default::default(),
         };
         errand_runs::direct::start(runner, &api.app.worker, requests)
             .await

@@ -23,13 +23,18 @@ CREATE TABLE runs (
     reasoning_tokens BIGINT NOT NULL DEFAULT 0,
     credits BIGINT NOT NULL DEFAULT 0, -- billionths
     cost BIGINT NOT NULL DEFAULT 0, -- billionths of a dollar
-    duration_ms BIGINT NOT NULL DEFAULT 0
+    duration_ms BIGINT NOT NULL DEFAULT 0,
+    interactive BIGINT NOT NULL,
+    parent BIGINT, -- the run that handed it its task
+    root BIGINT, -- the topmost run above it
+    question TEXT -- while it waits for a person
 );
 CREATE INDEX runs_by_time ON runs (created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_by_agent ON runs (agent, created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_amiss ON runs (created_at, id, agent, version, model, source, state, reason, warned) WHERE state <> 'succeeded';
 CREATE INDEX runs_by_subject ON runs (subject, created_at, id) WHERE subject IS NOT NULL;
-CREATE INDEX runs_unfinished ON runs (batch) WHERE state = 'queued' OR state = 'running';
+CREATE INDEX runs_unfinished ON runs (batch) WHERE state = 'queued' OR state = 'running' OR state = 'waiting';
+CREATE INDEX runs_by_root ON runs (root, id) WHERE root IS NOT NULL;
 
 -- Each row holds the events of one commit, as a JSON list.
 CREATE TABLE run_events (

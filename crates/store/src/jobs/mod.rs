@@ -105,6 +105,14 @@ impl Job {
         self.claim.token
     }
 
+    /// For an outcome that snoozes: its next turn is in this queue.
+    pub fn move_to(&self, queue: &str, writes: &mut Writes) {
+        static MOVE: Statement = Statement::rows(
+            "UPDATE jobs SET queue = v.column2 FROM (VALUES {rows}) AS v WHERE jobs.id = v.column1",
+        );
+        writes.add(&MOVE, params![self.claim.id, queue]);
+    }
+
     /// Commits `writes` now, if this process still holds the job. On an error, stop working on it.
     pub async fn checkpoint(&self, writes: Writes) -> Result<()> {
         let (done, committed) = tokio::sync::oneshot::channel();

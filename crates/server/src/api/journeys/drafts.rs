@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     App,
-    guard::{Also, Who},
+    guard::{Also, Who, mandate},
     http::{ApiError, Json, Path, Result, Routes},
 };
 
@@ -47,11 +47,12 @@ async fn estimate_journey(
 
 async fn test_journey(
     State(app): State<App>,
+    Who(caller): Who,
     _: Also<{ Scope::PeopleRead as u8 }>,
     Path(name): Path<String>,
     Json(test): Json<Test>,
 ) -> Result<Json<TestRun>> {
-    Ok(Json(app.engine.journeys.test(&app.worker, &name, test).await?))
+    Ok(Json(app.engine.journeys.test(&app.worker, mandate(&caller), &name, test).await?))
 }
 
 async fn preview_message(
