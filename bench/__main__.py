@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import built_in, commands, enrich, journeys, people, restate, server
+from bench import background, built_in, commands, enrich, journeys, knowledge, people, restate, server
 from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -39,6 +39,13 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "journey-postgres": server.on_postgres(journeys.walk),
     "waiting": journeys.waiting,
     "waiting-postgres": server.on_postgres(journeys.waiting),
+    "retrieval": knowledge.retrieval,
+    "search": knowledge.search,
+    "search-postgres": server.on_postgres(knowledge.search),
+    "steps": background.steps,
+    "steps-postgres": server.on_postgres(background.steps),
+    "asking": background.asking,
+    "asking-postgres": server.on_postgres(background.asking),
     "demo": server.demo,
     "sentiment": built_in.sentiment,
     "wordings": built_in.wordings,

@@ -2,16 +2,20 @@
 
 mod agents;
 mod apply;
+mod converse;
 mod deliveries;
 mod demo;
 mod enrich;
 mod export;
 mod import;
 mod keys;
+mod knowledge;
+mod mcp;
 mod providers;
 mod render;
 mod run;
 mod runs;
+mod search;
 mod secrets;
 mod serve;
 mod settings;
@@ -32,10 +36,12 @@ pub enum Command {
     Serve(serve::Args),
     /// Copy a file, adding a column for each of an agent's output fields
     Enrich(Box<enrich::Args>),
-    /// Run an agent on the given input
-    Run(run::Args),
+    /// Run an agent on the given input, or toward an objective
+    Run(Box<run::Args>),
     /// Save and publish the definitions in a file or folder, all or none
     Apply(apply::Args),
+    /// Offer the published agents as MCP tools, on standard input and output
+    Mcp,
     /// Print a rendered Liquid template
     Render(render::Args),
     /// Load a file
@@ -43,6 +49,11 @@ pub enum Command {
     Import(import::Command),
     /// Print the workspace's definitions as YAML, without secrets; or a catalog's items
     Export(export::Args),
+    /// Search a knowledge source
+    Search(search::Args),
+    /// List and sync knowledge sources, and add and remove their documents
+    #[command(subcommand)]
+    Knowledge(knowledge::Command),
     /// Read the run log
     #[command(subcommand)]
     Runs(runs::Command),
@@ -84,14 +95,17 @@ impl Command {
     pub async fn run(self, workspace: &Workspace) -> Result<Exit> {
         match self {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
-            Self::Run(args) => return run::run(args, workspace).await,
+            Self::Run(args) => return run::run(*args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
             Self::Demo(args) => demo::run(args, workspace).await?,
             Self::Serve(args) => serve::run(args, workspace).await?,
             Self::Apply(args) => apply::run(args, workspace).await?,
+            Self::Mcp => mcp::run(workspace).await?,
             Self::Render(args) => render::run(args, workspace).await?,
             Self::Import(command) => import::run(command, workspace).await?,
             Self::Export(args) => export::run(args, workspace).await?,
+            Self::Search(args) => search::run(args, workspace).await?,
+            Self::Knowledge(command) => knowledge::run(command, workspace).await?,
             Self::Runs(command) => runs::run(command, workspace).await?,
             Self::Deliveries(command) => deliveries::run(command, workspace).await?,
             Self::Usage(args) => usage::run(args, workspace).await?,

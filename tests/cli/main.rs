@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod access;
+mod background;
 mod built_in;
 mod catalogs;
 mod crashes;
@@ -12,6 +13,7 @@ mod enrich;
 mod files;
 mod harness;
 mod journeys;
+mod knowledge;
 mod limits;
 mod outcomes;
 mod people;

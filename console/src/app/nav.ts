@@ -1,6 +1,7 @@
 // What the sidebar and the settings pages list.
 import {
   IconBook2,
+  IconBooks,
   IconChartBar,
   IconChartPie,
   IconListDetails,
@@ -9,6 +10,7 @@ import {
   IconSettings,
   IconSparkles,
   IconTable,
+  IconTool,
   IconUsers,
   type TablerIcon,
 } from '@tabler/icons-react';
@@ -25,7 +27,9 @@ export interface NavItem {
 
 export const MAIN_NAV: NavItem[] = [
   { label: 'Agents', to: '/agents', icon: IconSparkles },
+  { label: 'Tools', to: '/tools', icon: IconTool },
   { label: 'Catalogs', to: '/catalogs', icon: IconTable },
+  { label: 'Knowledge', to: '/knowledge', icon: IconBooks },
   { label: 'Journeys', to: '/journeys', icon: IconRoute },
   { label: 'People', to: '/people', icon: IconUsers },
   { label: 'Segments', to: '/segments', icon: IconChartPie },
@@ -45,6 +49,7 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Budgets', to: '/settings/budgets' },
   { label: 'Brands', to: '/settings/brands' },
   { label: 'Content blocks', to: '/settings/content-blocks' },
+  { label: 'Credentials', to: '/settings/credentials' },
   { label: 'Channels', to: '/settings/channels' },
   { label: 'Delivery rules', to: '/settings/delivery-rules' },
   { label: 'Subscription groups', to: '/settings/subscription-groups' },

@@ -6,10 +6,12 @@ import { agentRoutes } from '../agents/routes';
 import { catalogRoutes } from '../catalogs/routes';
 import { deliveryRoutes } from '../deliveries/routes';
 import { journeyRoutes } from '../journeys/routes';
+import { knowledgeRoutes } from '../knowledge/routes';
 import { logRoutes } from '../logs/routes';
 import { peopleRoutes, peopleSettingsRoutes } from '../people/routes';
 import { referenceRoutes } from '../reference/routes';
 import { settingsRoutes } from '../settings/routes';
+import { toolRoutes } from '../tools/routes';
 import { ErrorPage, NotFoundPage } from '../ui/ErrorPage';
 import { Loading } from '../ui/states';
 import { usageRoutes } from '../usage/routes';
@@ -38,7 +40,9 @@ const routeTree = rootRoute.addChildren([
   appRoute.addChildren([
     home,
     ...agentRoutes,
+    ...toolRoutes,
     ...catalogRoutes,
+    ...knowledgeRoutes,
     ...journeyRoutes,
     ...peopleRoutes,
     ...deliveryRoutes,

@@ -15,9 +15,11 @@ interface Bodies {
   credential: Schemas['CredentialSpec'];
   delivery_rules: Schemas['DeliveryRulesSpec'];
   journey: Schemas['JourneySpec'];
+  knowledge_source: Schemas['KnowledgeSpec'];
   provider: Schemas['ProviderSpec'];
   segment: Schemas['SegmentSpec'];
   subscription_group: Schemas['GroupSpec'];
+  tool: Schemas['ToolSpec'];
   workspace: Schemas['WorkspaceSpec'];
 }
 

@@ -10,6 +10,7 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
     agent: `/agents/${name}`,
     catalog: `/catalogs/${name}`,
     journey: `/journeys/${name}`,
+    knowledge_source: `/knowledge/${name}`,
     brand: `/settings/brands/${name}`,
     channel: `/settings/channels/${name}`,
     delivery_rules: '/settings/delivery-rules',
@@ -17,6 +18,8 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
     provider: `/settings/providers/${name}`,
     segment: `/segments/${name}`,
     subscription_group: `/settings/subscription-groups/${name}`,
+    tool: `/tools/${name}`,
+    credential: `/settings/credentials/${name}`,
     workspace: '/settings/models',
   };
   return pages[kind];

@@ -75,7 +75,7 @@ impl Catalog {
     }
 
     /// A catalog that is defined but has had no import is empty.
-    pub(crate) async fn open(conn: &mut Conn, name: &str) -> Result<Self> {
+    pub async fn open(conn: &mut Conn, name: &str) -> Result<Self> {
         match Self::find(conn, name).await?.filter(|catalog| !catalog.archived) {
             Some(catalog) => Ok(catalog),
             None => Err(definitions::unknown(conn, &CatalogSpec::key(name)).await),

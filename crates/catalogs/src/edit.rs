@@ -9,10 +9,11 @@ use serde_json::{Map, Value};
 use crate::{
     Catalog, Catalogs,
     browse::ShownItem,
+    changes::Change,
     fields::{self, Sheet},
     import::{StagedItem, key_of},
     places::{self, Place, Span, lines},
-    rows::Edits,
+    rows::{Edits, Row},
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +41,7 @@ impl Catalogs {
         let catalog = Catalog::open_to_change(&mut tx, name).await?;
         let row = catalog.row(&mut tx, id).await?;
         let (place, mut edits) = (row.imported.place, row.edits.clone());
-        let (shown, values) = (row.into_item(&catalog, None), accept(&catalog, &edit.values)?);
+        let (shown, values) = (row.clone().into_item(&catalog, None), accept(&catalog, &edit.values)?);
 
         let mut forget = |column| edits.retain(|name, _| catalog.layout().find(name) != Some(column));
         for name in &edit.hand_back {
@@ -59,6 +60,9 @@ impl Catalogs {
             }
         }
         save_edits(&mut tx, &catalog, place, &edits).await?;
+        if catalog.values(&Row { edits, ..row }.into_item(&catalog, None)) != catalog.values(&shown) {
+            Change::to(&catalog).with([place]).log(&mut tx, &catalog, self.db.clock.millis()).await?;
+        }
         self.settle(tx, catalog, place).await?.ok_or_else(|| Error::NotFound(format!("no item {id:?}")))
     }
 
@@ -93,8 +97,10 @@ impl Catalogs {
             }
             key = format!("{wanted}-{repeat}");
         }
+        let change = Change::to(&catalog);
         catalog.append(&mut tx, vec![StagedItem::new(None, Some(key), 0, &cells)?]).await?;
         catalog.save_contents(&mut tx).await?;
+        change.log(&mut tx, &catalog, self.db.clock.millis()).await?;
         let place = catalog.contents.places;
         save_edits(&mut tx, &catalog, place, &edits).await?;
         self.settle(tx, catalog, place).await?.ok_or_else(|| Error::NotFound(format!("no item {wanted:?}")))

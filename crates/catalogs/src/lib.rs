@@ -2,6 +2,7 @@
 
 pub mod browse;
 mod catalog;
+pub mod changes;
 mod destination;
 mod edit;
 mod enrich;
@@ -12,6 +13,7 @@ pub mod fill;
 pub mod import;
 mod lookup;
 mod places;
+mod records;
 mod rows;
 mod sieve;
 mod spec;
@@ -28,6 +30,7 @@ pub use self::{
     enrich::Enrichment,
     export::{Exported, export_catalog},
     lookup::Lookup,
+    records::Record,
     spec::{CatalogSpec, FieldSpec, Selection},
 };
 
@@ -82,8 +85,9 @@ pub async fn pulse(db: &Db) -> errand_store::Result<i64> {
     Ok(own + errand_store::uploads::pulse(db, import::TARGET).await?)
 }
 
-/// Deletes old uploads, replaced imports and discarded fields.
+/// Deletes old uploads, replaced imports, old changes and discarded fields.
 pub async fn tidy(db: &Db) -> errand_store::Result<()> {
     import::delete_expired(db).await?;
+    db.delete_expired("catalog_changes").await?;
     fields::delete_discarded(db).await
 }

@@ -75,6 +75,17 @@ fields:
   sentiment: {agent: review-sentiment, recalculate: true}
 ---
 kind: catalog
+name: faq
+description: What customers often ask. Sample data.
+---
+kind: knowledge_source
+name: help
+description: The shop's answers about returns, delivery, orders, repairs, care and sizes.
+catalog: faq
+fields: [question, answer]
+results: 3
+---
+kind: catalog
 name: products
 description: All that the shop sells. Sample data.
 selections:

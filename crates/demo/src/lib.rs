@@ -17,9 +17,10 @@ const DEFINITIONS: &str =
 const BRAND: &str = "fernhollow";
 
 /// Each catalog's name, key and file.
-const CATALOGS: [(&str, &str, &str); 2] = [
+const CATALOGS: [(&str, &str, &str); 3] = [
     ("reviews", "id", include_str!("../shop/reviews.csv")),
     ("products", "sku", include_str!("../shop/products.csv")),
+    ("faq", "id", include_str!("../shop/faq.csv")),
 ];
 
 /// Whether the workspace is the sample one, or so new that it can become that. The demo signs in with no password,

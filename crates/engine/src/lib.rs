@@ -8,9 +8,14 @@ use errand_catalogs::{
     fill::{CELL_JOB, CURSOR_JOB, Cells, Cursors},
     import::{UPLOAD_JOB, Uploads},
 };
+use errand_conversations::{
+    CALLBACK_JOB, CHANGES_JOB, Callbacks, Conversations, IdentitySpec, PLAN_JOB, Plans, SCHEDULE_JOB,
+    TriggerSpec, Triggers,
+};
 use errand_definitions::{Definitions, Kind};
 use errand_deliveries::{ChannelSpec, DeliveryRulesSpec, Post, RETRY_JOB, Retries};
 use errand_journeys::{JourneySpec, Journeys, STEP_JOB, Steps};
+use errand_knowledge::{Knowledge, KnowledgeSpec, Syncs};
 use errand_model::ModelLoader;
 use errand_people::{
     GroupSpec, People, SegmentSpec,
@@ -27,6 +32,7 @@ use errand_store::{
     Clock, Db, Environment, Once, Result, Secrets,
     jobs::{CHORES_JOB, Capacity, Chore, Chores, Handler, Queues, Scope, Worker},
 };
+use errand_tools::{McpServers, ToolSpec, Tools};
 
 /// What a process brings to a workspace.
 pub struct Options {
@@ -34,8 +40,9 @@ pub struct Options {
     pub database: String,
     pub secret_key: Option<String>,
     pub environment: Environment,
-    /// Private hosts that Connected Content may reach.
+    /// Private hosts that tools, webhooks and Connected Content may reach.
     pub allow_hosts: Vec<String>,
+    pub mcp_servers: McpServers,
     pub loader: Arc<dyn ModelLoader>,
     pub clock: Clock,
 }
@@ -44,10 +51,13 @@ pub struct Engine {
     pub db: Db,
     pub definitions: Definitions,
     pub runner: Arc<Runner>,
-    pub catalogs: Catalogs,
+    pub catalogs: Arc<Catalogs>,
+    pub knowledge: Arc<Knowledge>,
     pub people: Arc<People>,
     pub post: Arc<Post>,
     pub journeys: Arc<Journeys>,
+    pub conversations: Arc<Conversations>,
+    pub tools: Arc<Tools>,
 }
 
 /// What is used comes before what uses it.
@@ -58,13 +68,17 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<CredentialSpec>(),
         Kind::of::<BrandSpec>(),
         Kind::of::<ContentBlockSpec>(),
+        Kind::of::<ToolSpec>(),
         Kind::of::<AgentSpec>(),
         Kind::of::<CatalogSpec>(),
+        Kind::of::<KnowledgeSpec>(),
         Kind::of::<GroupSpec>(),
         Kind::of::<SegmentSpec>(),
         Kind::of::<ChannelSpec>(),
         Kind::of::<DeliveryRulesSpec>(),
         Kind::of::<JourneySpec>(),
+        Kind::of::<IdentitySpec>(),
+        Kind::of::<TriggerSpec>(),
     ]
 }
 
@@ -74,6 +88,7 @@ fn chores() -> Vec<Chore> {
         |db| Box::pin(errand_runs::tidy(db)),
         |db| Box::pin(errand_access::tidy(db)),
         |db| Box::pin(errand_catalogs::tidy(db)),
+        |db| Box::pin(errand_knowledge::tidy(db)),
         |db| Box::pin(errand_people::tidy(db)),
         |db| Box::pin(errand_deliveries::tidy(db)),
     ]
@@ -91,13 +106,37 @@ impl Engine {
         };
         let runner = Arc::new(Runner::new(db.clone(), models, lookups));
         let (definitions, catalogs) =
-            (Definitions::new(db.clone(), secrets.clone(), kinds()), Catalogs::new(runner.clone()));
+            (Definitions::new(db.clone(), secrets.clone(), kinds()), Arc::new(Catalogs::new(runner.clone())));
+        let knowledge = Arc::new(Knowledge::new(runner.clone()));
         let people = Arc::new(People::new(db.clone()));
-        let post = Arc::new(Post::new(runner.clone(), people.clone(), secrets, &options.allow_hosts));
+        let tools =
+            Tools::new(&runner, catalogs.clone(), people.clone(), knowledge.clone(), options.mcp_servers);
+        let tools = Arc::new(tools);
+        runner.equip(tools.clone());
+        let post = Arc::new(Post::new(runner.clone(), people.clone(), secrets.clone(), &options.allow_hosts));
         people.listen(Arc::<Post>::downgrade(&post));
         let journeys = Arc::new(Journeys::new(runner.clone(), people.clone(), post.clone()));
         people.listen(Arc::<Journeys>::downgrade(&journeys));
-        Ok(Self { db, definitions, runner, catalogs, people, post, journeys })
+        let conversations = Arc::new(Conversations::new(
+            runner.clone(),
+            catalogs.clone(),
+            post.clone(),
+            secrets.clone(),
+            &options.allow_hosts,
+        ));
+        people.listen(Arc::<Conversations>::downgrade(&conversations));
+        Ok(Self {
+            db,
+            definitions,
+            runner,
+            catalogs,
+            knowledge,
+            people,
+            post,
+            tools,
+            journeys,
+            conversations,
+        })
     }
 
     pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {
@@ -107,10 +146,15 @@ impl Engine {
             (CELL_JOB, Arc::new(Cells::new(self.runner.clone()))),
             (KEEPER_JOB, Arc::new(Keepers(self.runner.clone()))),
             (UPLOAD_JOB, Arc::new(Uploads(self.runner.clone()))),
+            (errand_runs::tools::KNOWLEDGE_SOURCE, Arc::new(Syncs(self.knowledge.clone()))),
             (RETRY_JOB, Arc::new(Retries(self.post.clone()))),
             (IMPORT_JOB, Arc::new(Imports(self.people.clone()))),
             (STEP_JOB, Arc::new(Steps(self.journeys.clone()))),
             (errand_journeys::KEEPER_JOB, Arc::new(errand_journeys::Keepers(self.journeys.clone()))),
+            (PLAN_JOB, Arc::new(Plans(self.conversations.clone()))),
+            (CALLBACK_JOB, Arc::new(Callbacks(self.conversations.clone()))),
+            (CHANGES_JOB, Arc::new(Triggers::new(self.conversations.clone(), CHANGES_JOB))),
+            (SCHEDULE_JOB, Arc::new(Triggers::new(self.conversations.clone(), SCHEDULE_JOB))),
             (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
         if scope == Scope::Shared {
@@ -128,6 +172,10 @@ struct AllQueues {
 
 impl Queues for AllQueues {
     fn capacity(&self, queue: &str) -> Capacity {
-        self.post.capacity(queue).or(Journeys::capacity(queue)).unwrap_or_else(|| self.models.capacity(queue))
+        self.post
+            .capacity(queue)
+            .or(Journeys::capacity(queue))
+            .or(Conversations::capacity(queue))
+            .unwrap_or_else(|| self.models.capacity(queue))
     }
 }

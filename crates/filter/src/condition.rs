@@ -73,6 +73,16 @@ impl Condition {
         &self.value
     }
 
+    pub(crate) fn follows_clock(&self) -> bool {
+        let is_relative =
+            |operand: &Operand| matches!(operand.moment, Some(Moment::FromNow(_) | Moment::DaysFromToday(_)));
+        match &self.test {
+            Test::Window(_) => true,
+            Test::Values(operands) => operands.iter().any(is_relative),
+            Test::Present | Test::Pattern(_) => false,
+        }
+    }
+
     /// Whether the field's value passes; an unset one is null.
     pub fn matches(&self, value: &Value, now: Timestamp) -> bool {
         let denied = self.op.denies();

@@ -75,6 +75,11 @@ impl Filter {
         self.conditions().into_iter().map(Condition::field).filter(|field| seen.insert(*field)).collect()
     }
 
+    /// Whether a record may pass or fail it just because time goes by.
+    pub fn follows_clock(&self) -> bool {
+        self.conditions().into_iter().any(Condition::follows_clock)
+    }
+
     /// Every condition, in the order written.
     pub fn conditions(&self) -> Vec<&Condition> {
         match self {

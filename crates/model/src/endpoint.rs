@@ -55,6 +55,18 @@ impl Endpoint {
         }
     }
 
+    /// `None` for a provider that has no such models.
+    pub fn embeddings_url(&self, model: &str) -> Option<Url> {
+        Some(match (self.provider_type, self.wire) {
+            (_, Wire::Anthropic) => return None,
+            (ProviderType::Azure, Wire::Chat) => self.url(&["deployments", model, "embeddings"]),
+            (_, Wire::Chat | Wire::Responses) => self.url(&["embeddings"]),
+            (_, Wire::Gemini) => {
+                self.url(&["models", &format!("{}:batchEmbedContents", model.trim_start_matches("models/"))])
+            }
+        })
+    }
+
     pub fn models_url(&self) -> Url {
         let mut url = self.url(&["models"]);
         match self.provider_type {

@@ -1,5 +1,7 @@
 //! Calls to a hosted provider over HTTP.
 
+mod embedding;
+
 use std::{
     borrow::Cow,
     collections::HashMap,

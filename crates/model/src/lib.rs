@@ -1,6 +1,7 @@
 //! What Errand asks of a language model, and the hosted providers that answer.
 
 mod caching;
+mod embedder;
 mod endpoint;
 mod error;
 mod failure;
@@ -15,6 +16,7 @@ mod wire;
 
 use std::{borrow::Cow, sync::Arc};
 
+pub use embedder::Embedder;
 pub use error::{LoadError, ModelError};
 pub use gate::{Gate, GateLimits, Pass};
 pub use hosted::Hosted;
@@ -47,4 +49,10 @@ pub trait Model: Send + Sync {
 pub trait ModelLoader: Send + Sync {
     /// `source` is a hub name such as `Qwen/Qwen3-0.6B`, or a folder.
     async fn load(&self, source: &str) -> Result<Arc<dyn Model>, LoadError>;
+
+    async fn load_embedder(&self, source: &str) -> Result<Arc<dyn Embedder>, LoadError> {
+        Err(LoadError::Failed(format!(
+            "cannot load the model {source}: this program has no built-in embeddings"
+        )))
+    }
 }

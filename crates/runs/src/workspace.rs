@@ -16,6 +16,9 @@ pub struct WorkspaceSpec {
     /// The model that `model: auto` stands for. Chosen at first use when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto: Option<ModelName>,
+    /// The model that knowledge sources embed with, unless they name one; a built-in English one when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub embedding: Option<ModelName>,
     /// The highest `limits.daily_runs` that an agent may have; 1,000,000 when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_daily_runs: Option<u64>,
@@ -28,6 +31,13 @@ pub struct WorkspaceSpec {
     /// Credits and prices, by PROVIDER/MODEL.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub models: IndexMap<String, ModelRate>,
+    /// The codes of the languages that a model works in, by PROVIDER/MODEL. Others are translated to and from the
+    /// first. A model that is not here works in all.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub model_languages: IndexMap<String, Vec<String>>,
+    /// The model that translates; the agent's own when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub translator: Option<ModelName>,
 }
 
 /// What a model's runs count for.
@@ -61,6 +71,9 @@ impl WorkspaceSpec {
 
     /// The keys that lead to a setting written with dots. A model's name may hold dots of its own.
     pub fn path(setting: &str) -> Vec<&str> {
+        if let Some(model) = setting.strip_prefix("model_languages.") {
+            return vec!["model_languages", model];
+        }
         let Some(rest) = setting.strip_prefix("models.") else { return setting.split('.').collect() };
         let (model, keys) =
             rest.split_at(rest.rfind(".price").or(rest.rfind(".credits")).unwrap_or(rest.len()));
@@ -91,9 +104,21 @@ impl Spec for WorkspaceSpec {
         if self.time_zone.as_deref().is_some_and(|name| TimeZone::get(name).is_err()) {
             problems.push(Problem::at(&["time_zone"], "name an IANA time zone, such as Europe/Paris"));
         }
-        for model in self.models.keys() {
+        for (model, codes) in &self.model_languages {
+            let is_code =
+                |code: &String| (2..=3).contains(&code.split(['-', '_']).next().unwrap_or_default().len());
+            if codes.is_empty() || !codes.iter().all(is_code) {
+                problems.push(Problem::at(
+                    &["model_languages", model],
+                    "list languages by their codes, as in [en, pt-BR]",
+                ));
+            }
+        }
+        let rated = self.models.keys().map(|model| ("models", model));
+        for (field, model) in rated.chain(self.model_languages.keys().map(|model| ("model_languages", model)))
+        {
             if matches!(model.parse(), Err(_) | Ok(ModelName::Auto)) {
-                problems.push(Problem::at(&["models", model], "name the model as PROVIDER/MODEL"));
+                problems.push(Problem::at(&[field, model], "name the model as PROVIDER/MODEL"));
             }
         }
         problems
@@ -102,7 +127,10 @@ impl Spec for WorkspaceSpec {
     fn references(&self) -> Vec<Reference> {
         let rated =
             self.models.keys().filter_map(|model| model.parse::<ModelName>().ok()?.reference("models"));
-        self.auto.iter().filter_map(|model| model.reference("auto")).chain(rated).collect()
+        let embedding = self.embedding.iter().filter_map(|model| model.reference("embedding"));
+        let translator = self.translator.iter().filter_map(|model| model.reference("translator"));
+        let auto = self.auto.iter().filter_map(|model| model.reference("auto"));
+        auto.chain(embedding).chain(translator).chain(rated).collect()
     }
 }
 

@@ -13,6 +13,8 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/0001/people.sql"),
     include_str!("../migrations/0001/deliveries.sql"),
     include_str!("../migrations/0001/journeys.sql"),
+    include_str!("../migrations/0001/conversations.sql"),
+    include_str!("../migrations/0001/knowledge.sql"),
 )];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {

@@ -2,6 +2,7 @@ import { NumberField } from '../../agents/form/fields';
 import { BUILT_IN } from '../../api/models';
 import { errorAt } from '../../definitions/problems';
 import { ModelPicker } from '../../editors/ModelPicker';
+import { EmbeddingPicker } from '../../knowledge/EmbeddingPicker';
 import { Section } from '../../ui/Page';
 import type { Form } from '../edits';
 import { SinglePage } from '../SinglePage';
@@ -26,6 +27,16 @@ function Fields(form: Form<'workspace'>) {
           value={body.auto ?? UNSETTLED}
           error={errorAt(problems, 'auto')}
           onChange={(auto) => change({ auto: auto === UNSETTLED ? undefined : auto })}
+        />
+      </Section>
+      <Section
+        title="Knowledge"
+        description="Knowledge sources follow this choice, unless they make their own."
+      >
+        <EmbeddingPicker
+          value={body.embedding}
+          error={errorAt(problems, 'embedding')}
+          onChange={(embedding) => change({ embedding })}
         />
       </Section>
       <Rates {...form} />
@@ -53,7 +64,7 @@ export function ModelsPage() {
       kind="workspace"
       title="Models"
       description="Which model agents use unless they choose, and what each model’s runs count for."
-      fields={['auto', 'models', 'max_daily_runs']}
+      fields={['auto', 'embedding', 'models', 'max_daily_runs']}
       Fields={Fields}
     />
   );

@@ -11,10 +11,11 @@ use serde_json::{Map, Value};
 
 use crate::{
     Catalog, Catalogs,
+    changes::Change,
     edit::save_edits,
     import::{StagedItem, key_of},
     places::{Place, Span},
-    rows::{Edits, Row},
+    rows::{Edits, Item, Row},
 };
 
 const MOST_ITEM_BYTES: usize = 1_000_000;
@@ -54,6 +55,7 @@ impl Catalogs {
         let mut olds = catalog.rows_by_id(&mut tx, &ids).await?;
         let (mut staged, mut replaced, mut edits, mut missing) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut change = Change::to(&catalog);
         for (id, values) in &items {
             let old = olds.remove(id);
             match (mode, &old) {
@@ -75,6 +77,12 @@ impl Catalogs {
             if item.cells.len() > MOST_ITEM_BYTES {
                 return Ok(Err(Refusal::TooLarge(format!("the item {id:?} would hold over 1 MB"))));
             }
+            if let Some(Row { imported, .. }) = &old
+                && (!edited.is_empty()
+                    || catalog.values(imported) != catalog.values(&Item { cells, ..imported.clone() }))
+            {
+                change.push(imported.place);
+            }
             if !edited.is_empty() {
                 let mut all = old.as_ref().map(|old| old.edits.clone()).unwrap_or_default();
                 all.extend(edited);
@@ -87,6 +95,7 @@ impl Catalogs {
         catalog.remove(&mut tx, &replaced).await?;
         catalog.append(&mut tx, staged).await?;
         catalog.save_contents(&mut tx).await?;
+        change.log(&mut tx, &catalog, self.db.clock.millis()).await?;
         let places = catalog.places_of(&mut tx, &ids).await?;
         for (id, edits) in edits {
             save_edits(&mut tx, &catalog, places[id], &edits).await?;
@@ -102,7 +111,9 @@ impl Catalogs {
         let rows: Vec<_> = catalog.rows_by_id(&mut tx, ids).await?.into_values().collect();
         catalog.remove(&mut tx, &rows).await?;
         catalog.save_contents(&mut tx).await?;
-        self.settle_all(tx, catalog, rows.iter().map(|row| row.imported.place).collect()).await?;
+        let places: Vec<_> = rows.iter().map(|row| row.imported.place).collect();
+        Change::to(&catalog).with(places.clone()).log(&mut tx, &catalog, self.db.clock.millis()).await?;
+        self.settle_all(tx, catalog, places).await?;
         Ok(rows.len())
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{CellState, Sheet, wake};
 use crate::{
     Catalog,
+    changes::Change,
     places::{Place, Span},
 };
 
@@ -76,6 +77,7 @@ impl RerunOrder {
 
 /// Has every cell looked at again, after a change to the catalog or to a field.
 pub(crate) async fn review(tx: &mut Conn, catalog: &Catalog, now: i64) -> Result<()> {
+    Change::reshaping(catalog).log(tx, catalog, now).await?;
     if catalog.fields.is_empty() && catalog.edits().reach(tx, 0, 1).await? == Place::MAX {
         return Ok(());
     }

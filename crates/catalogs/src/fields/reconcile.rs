@@ -1,6 +1,6 @@
 //! Brings some items' cells up to date, and stores what changed.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use errand_store::{Conn, Result, Statement, Writes, params};
 
@@ -10,6 +10,7 @@ use super::{
     sheet::{Case, Judge},
 };
 use crate::{
+    changes::Change,
     fill::{Answers, Question, WITHDRAW, endings},
     places::{self, Span},
     rows::{Depth, Row},
@@ -45,7 +46,7 @@ impl Sheet {
     ) -> Result<(Vec<Row>, bool)> {
         self.note_editions(tx).await?;
         let (mut rows, leftovers) = self.catalog.fetch(tx, span, |_| Depth::Whole).await?.parse()?;
-        let (mut writes, mut asked) = (Writes::default(), false);
+        let (mut writes, mut asked, mut changed) = (Writes::default(), false, BTreeSet::new());
         self.catalog.edits().delete(tx, leftovers.edits.into_iter()).await?;
         for (field, place, cell) in leftovers.cells {
             let field = self.catalog.fields[field].id;
@@ -59,6 +60,9 @@ impl Sheet {
             asked |= self.ask(tx, &judge, field, &mut moves).await?;
             for (row, Move { cell, .. }) in rows.iter_mut().zip(moves) {
                 let before = row.cells[index].take();
+                if before.as_ref().and_then(|before| before.output.as_ref()) != cell.output.as_ref() {
+                    changed.insert(row.imported.place);
+                }
                 if before.as_ref() != Some(&cell) {
                     let output = cell.output.as_ref().map(serde_json::to_string).transpose()?;
                     let (id, memo) =
@@ -76,6 +80,7 @@ impl Sheet {
             }
         }
         writes.apply(tx).await?;
+        Change::to(&self.catalog).with(changed).log(tx, &self.catalog, self.now.as_millisecond()).await?;
         Ok((rows, asked))
     }
 

@@ -110,6 +110,7 @@ impl<'a> Merge<'a> {
                 let (item, row) = (&old.imported, rows.get(&old.imported.key));
                 if row.is_none() && self.replace && !spared.contains(&item.key) {
                     report.removed += 1;
+                    report.touched.push(item.place);
                     continue;
                 }
                 let cells = self.cells(Some(old), row);
@@ -189,6 +190,7 @@ impl<'a> Merge<'a> {
         };
         let mut changes = pairs.filter(differs).peekable();
         *if changes.peek().is_some() { &mut report.changed } else { &mut report.unchanged } += 1;
+        report.touched.extend(changes.peek().map(|_| item.place));
         let columns = &self.contents.layout.columns;
         for (old, new) in changes.take(EXAMPLES - report.changes.len()) {
             let name = old.map(|old| self.old.column_names()[old]).or(new.map(|new| &*columns[new].name));

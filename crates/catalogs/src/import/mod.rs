@@ -34,7 +34,7 @@ pub(crate) use self::{
     upload::TARGET,
 };
 use self::{merge::Merge, rejection::Rejection, rules::Rules};
-use crate::{Catalog, CatalogSpec, Catalogs, Error, Result, edit, fields};
+use crate::{Catalog, CatalogSpec, Catalogs, Error, Result, changes::Change, edit, fields};
 
 /// How long a replaced import stays for those who are reading it.
 const LINGER_MILLIS: i64 = 10 * 60_000;
@@ -171,6 +171,8 @@ impl Importer<'_> {
             if (now.import, &now.contents) == (before.import, &before.contents) {
                 define(db, &mut tx, self.catalog, author).await?;
                 show(db, &mut tx, &now, &merged).await?;
+                let change = Change::to(&now).with(std::mem::take(&mut report.touched));
+                change.log(&mut tx, &merged, db.clock.millis()).await?;
                 return Ok((Some(tx), report));
             }
         }

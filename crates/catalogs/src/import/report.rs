@@ -39,6 +39,9 @@ pub struct Report {
     pub rejections: Vec<RejectedRow>,
     /// What the catalog's fields will then ask.
     pub fills: Vec<ComingFill>,
+    /// The places of the changed and removed items, until they are logged.
+    #[serde(skip)]
+    pub(super) touched: Vec<Place>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! A model's files: finding them, reading them, and keeping their quantized form.
 
+mod encoder;
 mod hub;
 pub mod quantized;
 mod tensors;
@@ -13,7 +14,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use self::hub::Hub;
-pub use self::hub::is_refusal;
+pub use self::{
+    encoder::{EncoderFiles, Shape},
+    hub::is_refusal,
+    tensors::Tensors,
+};
 use crate::{Report, config::Config};
 
 const WEIGHTS: &str = "model.safetensors";
@@ -41,11 +46,7 @@ impl Files {
     /// Uses the network only for what is not here yet. The small files come first, so that a model
     /// that cannot run is turned down before its weights are downloaded.
     pub async fn find(source: &str, report: &Report) -> Result<Self> {
-        let source = if Path::new(source).is_dir() {
-            Source::Folder(source.into())
-        } else {
-            Source::Hub(Hub::new(source, report.clone())?)
-        };
+        let source = Source::new(source, report)?;
         let stated = read_json(&source.require("config.json").await?)?;
         let config = Config::parse(&stated).context("config.json")?;
         let tokenizer_config = read_json(&source.require("tokenizer_config.json").await?)?;
@@ -65,6 +66,14 @@ impl Files {
 }
 
 impl Source {
+    fn new(source: &str, report: &Report) -> Result<Self> {
+        if Path::new(source).is_dir() {
+            Ok(Self::Folder(source.into()))
+        } else {
+            Hub::new(source, report.clone()).map(Self::Hub)
+        }
+    }
+
     async fn local(&self, name: &str) -> Option<PathBuf> {
         match self {
             Self::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()),

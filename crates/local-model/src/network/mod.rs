@@ -2,11 +2,11 @@
 
 mod attention;
 mod block;
-mod linear;
+pub mod linear;
 mod sequence;
 #[cfg(test)]
 mod tests;
-mod vector;
+pub mod vector;
 mod weights;
 
 use anyhow::Result;

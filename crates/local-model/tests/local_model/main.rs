@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod answering;
+mod calling;
+mod embedding;
 mod hub;
 mod loading;
 

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod calls;
+mod embeddings;
 mod failures;
 mod gate;
 mod negotiation;

@@ -2,6 +2,7 @@
 
 mod choices;
 mod diagnosis;
+mod embedding;
 mod name;
 mod provider;
 
@@ -42,6 +43,7 @@ pub struct Models {
     loader: Arc<dyn ModelLoader>,
     providers: Mutex<HashMap<String, Arc<Provider>>>,
     built_in: Mutex<HashMap<String, Loaded>>,
+    embedders: Mutex<HashMap<String, embedding::Loaded>>,
 }
 
 /// One model, with everything that a run needs to know about it.
@@ -80,7 +82,14 @@ impl Endpoint {
 
 impl Models {
     pub fn new(db: Db, secrets: Arc<Secrets>, loader: Arc<dyn ModelLoader>) -> Self {
-        Self { db, secrets, loader, providers: Mutex::default(), built_in: Mutex::default() }
+        Self {
+            db,
+            secrets,
+            loader,
+            providers: Mutex::default(),
+            built_in: Mutex::default(),
+            embedders: Mutex::default(),
+        }
     }
 
     /// While the workspace has not chosen, `auto` stands for the model that it will try first.

@@ -22,7 +22,7 @@ pub enum ModelName {
 }
 
 impl ModelName {
-    pub(crate) fn reference(&self, field: &'static str) -> Option<Reference> {
+    pub fn reference(&self, field: &'static str) -> Option<Reference> {
         match self {
             Self::Named { provider, .. } if provider != BUILT_IN => Some(Reference {
                 optional: implied_type(provider).is_some(),

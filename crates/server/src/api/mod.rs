@@ -3,15 +3,19 @@
 mod access;
 mod agents;
 mod catalogs;
+mod conversations;
 mod definitions;
 mod deliveries;
 mod filters;
 mod journeys;
+mod knowledge;
 mod live;
+mod mcp;
 mod models;
 mod people;
 mod runs;
 mod service;
+mod tools;
 mod usage;
 
 pub(crate) use self::live::{Pulse, keep_pulse};
@@ -22,10 +26,14 @@ pub(crate) fn routes() -> Routes {
     routes.under("/api/v1");
     agents::routes(&mut routes);
     runs::routes(&mut routes);
+    conversations::routes(&mut routes);
     catalogs::routes(&mut routes);
+    knowledge::routes(&mut routes);
     people::routes(&mut routes);
     journeys::routes(&mut routes);
     deliveries::routes(&mut routes);
+    tools::routes(&mut routes);
+    mcp::routes(&mut routes);
     definitions::routes(&mut routes);
     filters::routes(&mut routes);
     models::routes(&mut routes);

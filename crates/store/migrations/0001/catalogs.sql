@@ -6,8 +6,18 @@ CREATE TABLE catalogs (
     name TEXT NOT NULL UNIQUE,
     import BIGINT NOT NULL, -- its content, or 0; pointing here makes an import visible
     revision BIGINT NOT NULL,
+    changes BIGINT NOT NULL DEFAULT 0, -- the number of the last one
     keeper BIGINT NOT NULL -- counts the jobs started for its fields, of which only the last works
 );
+
+CREATE TABLE catalog_changes (
+    catalog TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    change TEXT NOT NULL, -- places, and no values
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (catalog, number)
+);
+CREATE INDEX catalog_changes_by_expiry ON catalog_changes (expires_at);
 
 CREATE TABLE imports (
     id BIGINT PRIMARY KEY,

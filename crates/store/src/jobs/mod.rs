@@ -187,6 +187,14 @@ impl Batch {
         Self(1 << 62 | entry)
     }
 
+    /// The batch of something that has a name rather than an id: a hash, in a range of its own.
+    pub fn named(name: &str) -> Self {
+        let bits = blake3::hash(name.as_bytes()).as_bytes()[..7]
+            .iter()
+            .fold(0, |bits, &byte| bits << 8 | i64::from(byte));
+        Self(3 << 60 | bits)
+    }
+
     pub async fn new(conn: &mut Conn) -> Result<Self> {
         take_ids(conn, "batches", 1).await.map(Self)
     }

@@ -14,11 +14,12 @@ const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in
 /// For those who get messages. A signature in the request lets them in, from any site, and no cookie is read.
 const SIGNED: [&str; 6] =
     ["follow_link", "list_own_feed", "mark_own_read", "offer_unsubscribe", "receive_webhook", "unsubscribe"];
-const ANY_KEY: [&str; 4] = ["check_filter", "get_session", "get_status", "stream_events"];
+const ANY_KEY: [&str; 5] = ["check_filter", "get_session", "get_status", "list_languages", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
-/// They are sent a body, and change nothing.
+/// They are sent a body, and change nothing but what the caller has read.
 const READS_BY_POST: &[&str] = &[
     "check_definition",
+    "mark_assistant_read",
     "estimate_field",
     "estimate_rerun",
     "estimate_audience",
@@ -26,10 +27,15 @@ const READS_BY_POST: &[&str] = &[
     "sample_audience",
     "export_users",
     "estimate_journey",
+    "search_source",
 ];
 /// They also read, run or send what another scope guards.
 const ALSO_NEED: &[(&str, Scope)] = &[
     ("replay_run", Scope::RunsRead),
+    ("respond_to_run", Scope::RunsRead),
+    ("cancel_run", Scope::RunsRead),
+    ("send_utterance", Scope::RunsRead),
+    ("try_tool", Scope::RunsStart),
     ("test_journey", Scope::PeopleRead),
     ("preview_message", Scope::PeopleRead),
     ("send_test_message", Scope::PeopleRead),
