@@ -62,8 +62,8 @@ def connect(url: str) -> http.client.HTTPConnection:
 
 
 @contextmanager
-def serving(workspace: Workspace, command: str = "serve", key: str = "") -> Iterator[Client]:
-    words: list[str | Path] = [workspace.bench.errand, command, "--listen", "127.0.0.1:0"]
+def serving(workspace: Workspace, command: str = "serve", *more: str, key: str = "") -> Iterator[Client]:
+    words: list[str | Path] = [workspace.bench.errand, command, "--listen", "127.0.0.1:0", *more]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with started(words, cwd=workspace.folder, env=workspace.environment, **options) as server:
         url = re.search(r"http://[\d.:]+", server.stdout.readline() if server.stdout else "")
@@ -74,7 +74,8 @@ def serving(workspace: Workspace, command: str = "serve", key: str = "") -> Iter
 
 
 @contextmanager
-def serving_with_key(workspace: Workspace) -> Iterator[Client]:
+def serving_with_key(workspace: Workspace, *more: str) -> Iterator[Client]:
     workspace.errand("keys", "create", "bench")
-    with serving(workspace, key=workspace.stdout.read_text(encoding="utf-8").strip()) as client:
+    key = workspace.stdout.read_text(encoding="utf-8").strip()
+    with serving(workspace, "serve", *more, key=key) as client:
         yield client

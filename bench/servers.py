@@ -16,6 +16,7 @@ class Calls:
     answered: int
     refused: int
     peak_in_flight: int
+    tools: int
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ use errand_store::Once;
 use errand_tabular::{Format, ReadOptions, Reader};
 use serde_json::{Map, Value};
 
+use super::converse;
 use crate::{Exit, terminal, workspace::Workspace};
 
 /// How many lines of `--inputs` are in hand at once, and their most bytes.
@@ -31,7 +32,7 @@ pub struct Args {
     /// A file with a JSON object on each line, or - for standard input; one run for each, concurrently
     #[arg(long, value_name = "FILE", conflicts_with = "input")]
     inputs: Option<PathBuf>,
-    /// The id of the person whom the run is about
+    /// The id of the person whom the run is about; with --objective, of any subject
     #[arg(long, value_name = "ID")]
     subject: Option<String>,
     /// Call the model even if the same request was answered in the last ten minutes
@@ -40,9 +41,16 @@ pub struct Args {
     /// Print the whole run, not just its output
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    background: converse::Args,
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
+    if args.background.objective.is_some() {
+        let agent = workspace.agent(&args.agent, false).await?.agent.name;
+        let request = args.background.request(&agent, args.subject, args.input.unwrap_or_default());
+        return converse::run(request, args.json, workspace).await;
+    }
     let mut lines = args.inputs.as_deref().map(open).transpose()?;
     let mut inputs = match &mut lines {
         Some(lines) => next_inputs(lines)?,

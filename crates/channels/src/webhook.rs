@@ -1,4 +1,4 @@
-//! Outgoing webhooks, signed as the Standard Webhooks specification says.
+//! Webhooks, signed as the Standard Webhooks specification says.
 
 use aws_lc_rs::hmac;
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -7,6 +7,9 @@ use crate::{
     GuardedClient, Setback, SetbackKind,
     setback::{answered, post},
 };
+
+/// How far a request's timestamp may be from now, which bounds replays.
+const TOLERANCE_SECONDS: u64 = 300;
 
 pub struct Webhook {
     client: GuardedClient,
@@ -27,6 +30,30 @@ impl SigningKey {
     /// The value of `webhook-signature`.
     pub fn sign(&self, id: &str, seconds: i64, body: &str) -> String {
         format!("v1,{}", STANDARD.encode(hmac::sign(&self.0, format!("{id}.{seconds}.{body}").as_bytes())))
+    }
+
+    /// Checks a request by its three `webhook-` headers. One of several signatures is enough.
+    pub fn verify(
+        &self,
+        id: &str,
+        timestamp: &str,
+        body: &[u8],
+        signatures: &str,
+        now: i64,
+    ) -> Result<(), &'static str> {
+        let signed = [format!("{id}.{timestamp}.").as_bytes(), body].concat();
+        let mut tags =
+            signatures.split(' ').take(8).filter_map(|it| STANDARD.decode(it.strip_prefix("v1,")?).ok());
+        if id.is_empty() || !tags.any(|tag| hmac::verify(&self.0, &signed, &tag).is_ok()) {
+            return Err("webhook-signature does not hold for this webhook-id, webhook-timestamp and body");
+        }
+        let is_recent =
+            timestamp.parse().is_ok_and(|seconds: i64| seconds.abs_diff(now) <= TOLERANCE_SECONDS);
+        if is_recent {
+            Ok(())
+        } else {
+            Err("webhook-timestamp is not within five minutes of now, in seconds")
+        }
     }
 }
 

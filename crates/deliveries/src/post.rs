@@ -94,6 +94,11 @@ impl Post {
         let _ = self.site.set(site);
     }
 
+    /// 32 hex digits that only this workspace can work out.
+    pub async fn proof(&self, purpose: &str, id: &str) -> Result<String> {
+        Ok(self.setups.current().await?.seal.proof(purpose, id))
+    }
+
     pub(crate) fn site_url(&self) -> &str {
         self.site.get().map_or("http://localhost", |site| &site.url)
     }

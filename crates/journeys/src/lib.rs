@@ -33,6 +33,7 @@ pub use self::{
     rehearsal::{Sample, Test, TestRun},
     spec::{ActionSpec, JourneySpec, Trigger},
     tally::pulse,
+    time::{Period, Schedule, WallTime},
     trigger::{Recipient, check_context},
     work::{STEP_JOB, Steps},
 };

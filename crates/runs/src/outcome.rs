@@ -118,6 +118,12 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// What a run that needed a person had to do without. Its message ends with that, after the first colon.
+    pub fn lacking(&self) -> Option<&str> {
+        let needed_a_person = matches!(self.reason, Reason::MissingInformation | Reason::ApprovalRequired);
+        self.message.split_once(": ").filter(|_| needed_a_person).map(|(_, lacking)| lacking)
+    }
+
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into() }
     }

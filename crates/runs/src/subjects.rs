@@ -3,6 +3,8 @@
 use errand_store::{Conn, Result, batch, jobs::Batch};
 use sqlx::AssertSqlSafe;
 
+use crate::log::RunId;
+
 const TABLES: [&str; 3] = ["runs", "run_events", "reusable_answers"];
 
 /// Deletes their runs and reusable answers. Usage totals name nobody, and stay.
@@ -17,6 +19,16 @@ pub async fn erase(tx: &mut Conn, subjects: &[String]) -> Result<()> {
         batch::execute(tx, &format!("DELETE FROM {table} WHERE subject IN ({{list}})"), 1, &subjects).await?;
     }
     Ok(())
+}
+
+/// Deletes these runs, and the runs below them.
+pub async fn erase_runs(tx: &mut Conn, roots: &[RunId]) -> Result<()> {
+    let mut ids: Vec<batch::Param> = roots.iter().map(|id| id.0.into()).collect();
+    let below: Vec<(i64,)> =
+        batch::fetch(tx, "SELECT id FROM runs WHERE root IN ({list})", &[], 1, &ids).await?;
+    ids.extend(below.into_iter().map(|(id,)| id.into()));
+    batch::execute(tx, "DELETE FROM run_events WHERE run IN ({list})", 1, &ids).await?;
+    batch::execute(tx, "DELETE FROM runs WHERE id IN ({list})", 1, &ids).await
 }
 
 pub async fn rename(tx: &mut Conn, from: &str, to: &str) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What every handler can reach.
 
-use std::{net::SocketAddr, ops::Deref, sync::Arc};
+use std::{net::SocketAddr, ops::Deref, sync::Arc, time::Duration};
 
 use errand_engine::Engine;
 use errand_store::{Db, jobs::Worker};
@@ -74,6 +74,20 @@ impl App {
     pub(crate) fn working_on<T>(&self, result: T) -> T {
         self.worker.wake();
         result
+    }
+
+    /// What `awaited` gives, unless `time` passes or the server stops first.
+    pub(crate) async fn within<T>(
+        &self,
+        time: Option<Duration>,
+        awaited: impl Future<Output = errand_store::Result<T>>,
+    ) -> errand_store::Result<Option<T>> {
+        let Some(time) = time else { return Ok(None) };
+        tokio::select! {
+            result = awaited => result.map(Some),
+            () = tokio::time::sleep(time) => Ok(None),
+            () = self.closing.cancelled() => Ok(None),
+        }
     }
 
     /// Where people reach it, with no slash at the end.

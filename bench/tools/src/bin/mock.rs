@@ -2,7 +2,8 @@
 //! URL it prints. It shares the cores with what is being timed, so it parses no JSON.
 //!
 //! An answer repeats the number after "User " in its request, which ties each answer to its row.
-//! `GET /stats` gives the counters.
+//! Offered the tool `look`, it first calls that four times; told to "Ask first", it first asks the user.
+//! `GET /tool` stands for that tool, and `GET /stats` gives the counters.
 
 use std::{
     env,
@@ -29,6 +30,7 @@ struct Mock {
     limit: Option<Mutex<Bucket>>,
     answered: AtomicU64,
     refused: AtomicU64,
+    tools: AtomicU64,
     in_flight: AtomicU64,
     peak_in_flight: AtomicU64,
 }
@@ -74,6 +76,10 @@ impl Mock {
                 Some(answer) => response.body(answer),
                 None => response.status(429).header("retry-after", "1").body(REFUSAL.into()),
             },
+            "/tool" => {
+                self.tools.fetch_add(1, Relaxed);
+                response.body(r#"{"stock":3}"#.into())
+            }
             "/stats" => response.body(self.stats()),
             _ => response.status(404).body("{}".into()),
         }?)
@@ -94,13 +100,14 @@ impl Mock {
             tokio::time::sleep(self.latency).await;
         }
         self.answered.fetch_add(1, Relaxed);
-        Some(completion(&user_number(request)))
+        Some(tool_call(request).unwrap_or_else(|| completion(&user_number(request))))
     }
 
     fn stats(&self) -> String {
-        let [answered, refused, peak] =
-            [&self.answered, &self.refused, &self.peak_in_flight].map(|count| count.load(Relaxed));
-        format!(r#"{{"answered":{answered},"refused":{refused},"peak_in_flight":{peak}}}"#)
+        let [answered, refused, peak, tools] =
+            [&self.answered, &self.refused, &self.peak_in_flight, &self.tools]
+                .map(|count| count.load(Relaxed));
+        format!(r#"{{"answered":{answered},"refused":{refused},"peak_in_flight":{peak},"tools":{tools}}}"#)
     }
 }
 
@@ -110,14 +117,37 @@ fn user_number(request: &[u8]) -> String {
     after.iter().map(|&byte| char::from(byte)).take_while(char::is_ascii_digit).collect()
 }
 
+fn tool_call(request: &[u8]) -> Option<String> {
+    let has = |mark: &str| memmem::find(request, mark.as_bytes()).is_some();
+    let (name, arguments, step) =
+        match has(r#""tools":"#).then(|| memmem::find_iter(request, br#""role":"tool""#).count())? {
+            step @ 0..4 if has(r#""name":"look""#) => ("look", format!(r#"{{\"step\":{step}}}"#), step),
+            0 if has("Ask first") => ("ask_user", r#"{\"question\":\"Which one?\"}"#.into(), 0),
+            _ => return None,
+        };
+    let call = format!(
+        r#"{{"id":"call_{step}","type":"function","function":{{"name":"{name}","arguments":"{arguments}"}}}}"#
+    );
+    Some(reply("tool_calls", &format!(r#""content":null,"tool_calls":[{call}]"#)))
+}
+
 fn completion(user: &str) -> String {
+    let parts = [
+        r#""content":"{\"subject\":\"Your shoes are back, User "#,
+        user,
+        r#"\",\"segment\":\"loyal\",\"score\":0.87}""#,
+    ];
+    reply("stop", &parts.concat())
+}
+
+fn reply(finish_reason: &str, message: &str) -> String {
     [
         r#"{"id":"chatcmpl-mock","object":"chat.completion","created":1700000000,"model":"mock","#,
-        r#""choices":[{"index":0,"finish_reason":"stop","logprobs":null,"message":{"role":"assistant","#,
-        r#""refusal":null,"content":"{\"subject\":\"Your shoes are back, User "#,
-        user,
-        r#"\",\"segment\":\"loyal\",\"score\":0.87}"}}],"#,
-        r#""usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}}"#,
+        r#""choices":[{"index":0,"finish_reason":""#,
+        finish_reason,
+        r#"","logprobs":null,"message":{"role":"assistant","refusal":null,"#,
+        message,
+        r#"}}],"usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}}"#,
     ]
     .concat()
 }

@@ -9,7 +9,10 @@ use jiff::{Span, Timestamp, civil, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{delay::Delay, schedule::Schedule};
+pub use self::{
+    delay::Delay,
+    schedule::{Period, Schedule, WallTime},
+};
 
 const DAY: i64 = 86_400_000;
 

@@ -1,4 +1,4 @@
-//! When a schedule lets people in.
+//! When a schedule lets people in, or fires a trigger.
 
 use errand_filter::{Condition, Filter, Op};
 use jiff::{Span, Timestamp, civil, tz::TimeZone};
@@ -63,7 +63,7 @@ pub struct Pass {
 }
 
 impl Schedule {
-    pub(crate) fn fault(&self) -> Option<(&'static str, &'static str)> {
+    pub fn fault(&self) -> Option<(&'static str, &'static str)> {
         match self {
             Self { at: None, every: Some(_), .. } | Self { at: None, local_time: true, .. } => {
                 Some(("at", "say when"))
@@ -78,12 +78,7 @@ impl Schedule {
         }
     }
 
-    pub(crate) fn next_pass(
-        &self,
-        after: Timestamp,
-        launch: Timestamp,
-        workspace: &TimeZone,
-    ) -> Option<Pass> {
+    pub fn next_pass(&self, after: Timestamp, launch: Timestamp, workspace: &TimeZone) -> Option<Pass> {
         let Some(WallTime(first)) = self.at else {
             return (after < launch).then_some(Pass { at: launch, only: None });
         };

@@ -16,13 +16,13 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::{
     event::{Child, Entry, Event, Sent, ToolOutcome},
     read::{consecutive, entries, missing},
-    write::{Record, abandon, append, mark_running, part, store_head, write},
+    write::{Record, append, mark_running, part, store_head, write},
 };
 pub use self::{
     export::export,
     query::{Place, RunFilter, RunQuery, list},
     read::{Plan, Run, RunEvent, events, get, plan, settled},
-    write::{Queued, call_off, cancel, cancel_waiting, queue},
+    write::{Queued, abandon, call_off, cancel, cancel_waiting, queue},
 };
 use crate::quantity::Amount;
 

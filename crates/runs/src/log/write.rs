@@ -112,7 +112,7 @@ pub(crate) fn mark_running(id: RunId) -> Writes {
 }
 
 /// Fails a run whose agent can no longer be loaded.
-pub(crate) fn abandon(id: RunId, failure: &Failure) -> Writes {
+pub fn abandon(id: RunId, failure: &Failure) -> Writes {
     let mut writes = Writes::default();
     writes.add(&ABANDON, params![id.0, failure.reason.as_str(), &*failure.message]);
     writes

@@ -142,7 +142,7 @@ impl Screen<'_> {
             )),
             About::Approval { tool, arguments } if was_told => Screened::Fail(Failure::new(
                 Reason::ApprovalRequired,
-                format!("nobody could approve {tool} with {arguments}"),
+                format!("nobody could approve: {tool} with {arguments}"),
             )),
             About::Information { .. } => told("Nobody can answer during this run."),
             About::Approval { .. } => {

@@ -31,6 +31,7 @@ pub(crate) struct Pulse {
     people: i64,
     deliveries: i64,
     journeys: i64,
+    conversations: i64,
     status: ModelLoading,
 }
 
@@ -42,6 +43,7 @@ impl Pulse {
             catalogs: errand_catalogs::pulse(app.db()).await?,
             deliveries: errand_deliveries::log::pulse(app.db()).await?,
             journeys: errand_journeys::pulse(app.db()).await?,
+            conversations: errand_conversations::pulse(app.db()).await?,
             people: errand_people::pulse(app.db()).await?,
             status: app.options.model_loading.borrow().clone(),
         })
@@ -54,6 +56,7 @@ impl Pulse {
             ("catalogs", self.catalogs != before.catalogs),
             ("deliveries", self.deliveries != before.deliveries),
             ("journeys", self.journeys != before.journeys),
+            ("conversations", self.conversations != before.conversations),
             ("people", self.people != before.people),
             ("status", self.status != before.status),
         ];
@@ -104,7 +107,7 @@ impl Output for Events {
             "description": "`ready`, and then a topic whenever something in it changes.",
             "required": ["event", "data"],
             "properties": {
-                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "status"]},
+                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "conversations", "status"]},
                 "data": {"type": "string"},
             },
         });

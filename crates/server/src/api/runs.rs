@@ -65,26 +65,32 @@ async fn export_runs(
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Wait {
+pub(super) struct Wait {
     /// Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person.
     wait: Option<String>,
+}
+
+impl Wait {
+    pub fn time(self) -> Result<Option<Duration>> {
+        let time = |text: String| {
+            let time = text.parse().ok().map(|Span(time)| time).filter(|time| *time <= LONGEST_WAIT.0);
+            time.ok_or_else(|| {
+                ApiError::bad_request(format!(
+                    "wait: {text:?} is not a time such as 10s, of at most {LONGEST_WAIT}"
+                ))
+            })
+        };
+        self.wait.map(time).transpose()
+    }
 }
 
 async fn get_run(
     State(app): State<App>,
     Path(id): Path<RunId>,
-    Query(Wait { wait }): Query<Wait>,
+    Query(wait): Query<Wait>,
 ) -> Result<Json<Run>> {
-    let wait = wait.map(|text| text.parse::<Span>().ok().filter(|wait| wait.0 <= LONGEST_WAIT.0).ok_or(text));
-    let fault = |text| {
-        ApiError::bad_request(format!("wait: {text:?} is not a time such as 10s, of at most {LONGEST_WAIT}"))
-    };
-    if let Some(Span(wait)) = wait.transpose().map_err(fault)? {
-        tokio::select! {
-            run = log::settled(app.db(), &app.worker, id) => return Ok(Json(run?)),
-            () = tokio::time::sleep(wait) => {}
-            () = app.closing.cancelled() => {}
-        }
+    if let Some(run) = app.within(wait.time()?, log::settled(app.db(), &app.worker, id)).await? {
+        return Ok(Json(run));
     }
     Ok(Json(log::get(app.db(), id).await?))
 }

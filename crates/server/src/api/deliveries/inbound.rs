@@ -3,9 +3,10 @@
 use axum::{
     body::{Bytes, to_bytes},
     extract::{FromRequest, Request, State},
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use errand_conversations::Started;
 use errand_deliveries::Signed;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,13 +14,14 @@ use serde_json::json;
 
 use crate::{
     App,
-    http::{Access, ApiError, Input, Operation, Output, Path, Query, Result, Routes},
+    http::{Accepted, Access, ApiError, Input, NoContent, Operation, Output, Path, Query, Result, Routes},
 };
 
 const LARGEST_FORM: usize = 100_000;
+const IDENTITY_HEADERS: [&str; 3] = ["webhook-id", "webhook-timestamp", "webhook-signature"];
 
 pub(super) fn routes(routes: &mut Routes) {
-    let about = "Take Twilio's report on a message, or a message from a person";
+    let about = "Take a report or a message from Twilio, or a message for a channel identity";
     routes.post_unaudited("/channels/{inbound_id}", Access::Anyone, about, receive_webhook);
 }
 
@@ -34,11 +36,19 @@ async fn receive_webhook(
     State(app): State<App>,
     Path(inbound_id): Path<String>,
     Query(About { delivery, attempt }): Query<About>,
-    Posted { path, signature, body }: Posted,
-) -> Result<Twiml> {
+    Posted { path, headers, body }: Posted,
+) -> Result<Receipt> {
+    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let (conversations, signature) = (&app.engine.conversations, header("x-twilio-signature"));
+    if signature.is_empty() && conversations.listens_at(&inbound_id).await? {
+        let [id, timestamp, signature] = IDENTITY_HEADERS.map(header);
+        let signed = errand_conversations::Signed { id, timestamp, signature, body: &body };
+        let started = conversations.receive(&app.worker, &inbound_id, signed).await?;
+        return Ok(started.map_err(ApiError::forbidden)?.map_or(Receipt::Ignored, Receipt::Started));
+    }
     let about = delivery.as_deref().zip(attempt);
-    let request = Signed { inbound_id: &inbound_id, path: &path, about, signature: &signature, body: &body };
-    let answer = app.engine.post.receive(request).await?.map(Twiml).ok_or_else(|| {
+    let request = Signed { inbound_id: &inbound_id, path: &path, about, signature, body: &body };
+    let answer = app.engine.post.receive(request).await?.map(Receipt::Twiml).ok_or_else(|| {
         ApiError::forbidden(format!(
             "X-Twilio-Signature does not hold for {}{path}; check the channel's auth_token and the server's --public-url",
             app.url()
@@ -51,16 +61,17 @@ async fn receive_webhook(
 /// A request exactly as it was signed.
 struct Posted {
     path: String,
-    signature: String,
+    headers: HeaderMap,
     body: Bytes,
 }
 
 impl Input for Posted {
     fn describe(operation: &mut Operation) {
         let text = json!({"type": "string"});
-        operation.parameter(
-            json!({"name": "X-Twilio-Signature", "in": "header", "required": true, "schema": text}),
-        );
+        for name in ["X-Twilio-Signature"].into_iter().chain(IDENTITY_HEADERS) {
+            operation.parameter(json!({"name": name, "in": "header", "schema": text}));
+        }
+        operation.body("application/json", json!({}));
         operation.body(
             "application/x-www-form-urlencoded",
             json!({"type": "object", "additionalProperties": text}),
@@ -76,28 +87,38 @@ impl<S: Sync> FromRequest<S> for Posted {
         let too_large = |_| {
             ApiError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a form holds at most {} KB", LARGEST_FORM / 1000),
+                format!("a webhook holds at most {} KB", LARGEST_FORM / 1000),
             )
         };
-        let signature = parts.headers.get("x-twilio-signature").and_then(|value| value.to_str().ok());
         Ok(Self {
             path: parts.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
-            signature: signature.unwrap_or_default().to_owned(),
+            headers: parts.headers,
             body: to_bytes(body, LARGEST_FORM).await.map_err(too_large)?,
         })
     }
 }
 
-struct Twiml(String);
+enum Receipt {
+    Twiml(String),
+    Started(Started),
+    /// An identity's mapping found no text in it.
+    Ignored,
+}
 
-impl IntoResponse for Twiml {
+impl IntoResponse for Receipt {
     fn into_response(self) -> Response {
-        ([(header::CONTENT_TYPE, "text/xml")], self.0).into_response()
+        match self {
+            Self::Twiml(text) => ([(header::CONTENT_TYPE, "text/xml")], text).into_response(),
+            Self::Started(started) => Accepted(started).into_response(),
+            Self::Ignored => NoContent.into_response(),
+        }
     }
 }
 
-impl Output for Twiml {
+impl Output for Receipt {
     fn describe(operation: &mut Operation) {
         operation.answer(StatusCode::OK, Some(("text/xml", json!({"type": "string"}))));
+        Accepted::<Started>::describe(operation);
+        NoContent::describe(operation);
     }
 }

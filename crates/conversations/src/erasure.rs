@@ -1,0 +1,86 @@
+//! What conversations do when people act, are merged or are erased, and deleting one.
+
+use std::collections::HashMap;
+
+use errand_people::{Happening, Listener, Profile, ProfileId};
+use errand_runs::log::RunId;
+use errand_store::{
+    Conn, Error, Result, Writes,
+    batch::{self, Param},
+};
+
+use crate::{
+    ConversationId, Conversations,
+    conversation::{Conversation, count_change},
+};
+
+impl Conversations {
+    /// With its messages and runs. What it was doing stops.
+    pub async fn delete(&self, id: ConversationId) -> Result<()> {
+        Error::outlast(|| async {
+            let mut tx = self.db.begin().await?;
+            Conversation::load(&mut tx, id).await?;
+            erase(&mut tx, &[id]).await?;
+            Ok(tx.commit().await?)
+        })
+        .await
+    }
+}
+
+async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    // With its job gone, nothing that a plan was about to commit is written.
+    for it in Conversation::lock_many(tx, ids).await?.values().filter(|it| !it.state().has_ended()) {
+        it.batch().cancel(tx).await?;
+    }
+    let ids: Vec<Param> = ids.iter().map(|id| id.0.into()).collect();
+    let sql = "DELETE FROM conversation_runs WHERE conversation IN ({list}) RETURNING run";
+    let runs: Vec<(i64,)> = batch::fetch(tx, sql, &[], 1, &ids).await?;
+    errand_runs::subjects::erase_runs(tx, &runs.into_iter().map(|(run,)| RunId(run)).collect::<Vec<_>>())
+        .await?;
+    batch::execute(tx, "DELETE FROM conversation_messages WHERE conversation IN ({list})", 1, &ids).await?;
+    batch::execute(tx, "DELETE FROM conversations WHERE id IN ({list})", 1, &ids).await?;
+    let mut writes = Writes::default();
+    count_change(&mut writes);
+    writes.apply(tx).await
+}
+
+#[async_trait::async_trait]
+impl Listener for Conversations {
+    async fn heard(
+        &self,
+        tx: &mut Conn,
+        people: &HashMap<ProfileId, Profile>,
+        happenings: &[Happening],
+        may_enter: bool,
+    ) -> Result<()> {
+        if may_enter { self.fire_on_events(tx, people, happenings).await } else { Ok(()) }
+    }
+
+    /// Also those that named them before they had a profile.
+    async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
+        let profiles: Vec<Param> = people.iter().map(|id| id.0.into()).collect();
+        let known = Profile::load_many(tx, people).await?.into_values();
+        let names: Vec<Param> = known.filter_map(|profile| profile.external_id).map(Into::into).collect();
+        let mut ids = Vec::new();
+        for (column, values) in [("profile", profiles), ("person", names)] {
+            let sql = format!("SELECT id FROM conversations WHERE {column} IN ({{list}})");
+            let found: Vec<(i64,)> = batch::fetch(tx, &sql, &[], 1, &values).await?;
+            ids.extend(found.into_iter().map(|(id,)| ConversationId(id)));
+        }
+        erase(tx, &ids).await
+    }
+
+    async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {
+        let name = Profile::load(tx, from).await?.external_id;
+        for query in [
+            sqlx::query("UPDATE conversations SET profile = $1 WHERE profile = $2").bind(into.0).bind(from.0),
+            sqlx::query("UPDATE conversations SET profile = $1 WHERE person = $2").bind(into.0).bind(name),
+        ] {
+            query.execute(&mut *tx).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The Background channel, across a restart and at the terminal.
+
+use std::{io::Write, process::Stdio};
+
+use errand_testkit::{Call, PageServer, Play, database::Scratch, on_both_databases};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::{Ran, Workspace};
+
+/// It asks until it is told which order, refunds that, and says what came of it.
+fn clerk(call: &Call) -> Play {
+    match call.tool_results.iter().position(|result| result == "A-17") {
+        None => Play::tool_call("ask_user", json!({"question": "Which order?"})),
+        Some(at) if at + 1 == call.tool_results.len() => Play::tool_call("refund", json!({"order": "A-17"})),
+        Some(at) => Play::text(&call.tool_results[at + 1]),
+    }
+}
+
+fn shop(scratch: &Scratch) -> (Workspace<'_>, PageServer) {
+    let (workspace, bank) = (Workspace::empty(scratch, clerk), PageServer::start(|_| (200, "paid".into())));
+    workspace.provider("");
+    let tool = "kind: tool\nname: refund\ntype: http\ndescription: Refunds.\nmethod: POST\nsupervised: true";
+    workspace
+        .apply(&format!("{tool}\nurl: {}/refund\nparameters: {{fields: {{order: string}}}}", bank.url()))
+        .exits(0);
+    workspace.agent("instructions: Help.\ntools: [refund]");
+    (workspace, bank)
+}
+
+fn kinds(conversation: &Value) -> Vec<&str> {
+    conversation["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|message| message["kind"].as_str().unwrap())
+        .collect()
+}
+
+on_both_databases! {
+    fn one_objective_in_both_modes_outlives_a_kill_while_it_waits(scratch: &Scratch) {
+        let ((workspace, bank), objective) = (shop(scratch), "Refund my order");
+        let (key, host) = (workspace.key(), bank.address());
+        let serve = || workspace.serve(&key, &["--allow-host", &host]);
+        let served = serve();
+        let [asking, alone] = ["interactive", "non_interactive"].map(|mode| {
+            let request = json!({"agent": "a", "objective": objective, "mode": mode});
+            served.call(Method::POST, "/api/v1/background/conversations?wait=60s", Some(request))
+        });
+        let read = |started: &Value| format!("/conversations/{}?wait=60s", started["conversation_id"].as_str().unwrap());
+        let respond = format!("/api/v1/runs/{}/respond", asking["run_id"].as_str().unwrap());
+        assert_eq!(asking["conversation"]["question"]["text"], "Which order?");
+        drop(served);
+
+        let served = serve();
+        served.call(Method::POST, &respond, Some(json!({"text": "A-17"})));
+        assert_eq!(served.get(&read(&asking))["question"]["arguments"], json!({"order": "A-17"}));
+        assert!(bank.requests().is_empty());
+        drop(served);
+
+        let served = serve();
+        served.call(Method::POST, &respond, Some(json!({"approve": true})));
+        let (asking, alone) = (served.get(&read(&asking)), served.get(&read(&alone)));
+        assert_eq!(kinds(&asking), ["utterance", "question", "answer", "approval", "decision", "output"]);
+        assert_eq!((&asking["plans"][0]["output"], bank.requests().len()), (&json!("paid"), 1));
+        assert_eq!(kinds(&alone), ["utterance", "failure"]);
+        assert_eq!(alone["plans"][0]["reason"], "missing_information");
+        assert_eq!(alone["last_message"]["text"], "I could not finish, because some information is missing: Which order?");
+        assert_eq!(workspace.server.call_count(), 3 + 2);
+    }
+
+    fn an_objective_is_asked_about_at_the_terminal(scratch: &Scratch) {
+        let (workspace, bank) = shop(scratch);
+        let run = |more: &[&str], typed: &str| -> Ran {
+            let mut command = workspace.command(&[&["run", "a", "--objective", "Refund", "--allow-host", &bank.address()], more].concat());
+            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            child.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();
+            child.wait_with_output().unwrap().into()
+        };
+        run(&["--mode", "interactive"], "A-17\nyes\n").exits(0).says("Which order?").prints("paid");
+        run(&["--say", "A-17"], "too late\n").exits(0).prints("Their reason: too late");
+        assert_eq!(run(&["--say", "A-17", "--json"], "").exits(3).says("is waiting").json()["state"], "waiting");
+        run(&[], "").exits(3).says("missing_information");
+        assert_eq!(bank.requests().len(), 1);
+    }
+}
