@@ -1,6 +1,10 @@
 //! The options that every command takes, and the engine that they open.
 
-use std::{env, path::Path, sync::Arc};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::{Result, bail};
 use errand_definitions::{Applied, Document, Effect, Stage};
@@ -11,6 +15,7 @@ use errand_store::{
     Clock, Environment, Spec,
     jobs::{Scope, Worker},
 };
+use errand_tools::McpServers;
 use tokio::sync::OnceCell;
 
 use crate::{Exit, commands::Command, progress, terminal};
@@ -21,7 +26,7 @@ pub struct Workspace {
     /// A SQLite file, or a postgres:// URL [default: errand.db]
     #[arg(long, global = true, env = "ERRAND_DB", value_name = "PATH|URL", hide_env_values = true)]
     db: Option<String>,
-    /// A private host that Connected Content may reach; repeatable
+    /// A private host that tools, webhooks and Connected Content may reach; repeatable
     #[arg(
         long = "allow-host",
         global = true,
@@ -30,6 +35,9 @@ pub struct Workspace {
         value_name = "HOST:PORT"
     )]
     allow_hosts: Vec<String>,
+    /// A JSON file of the MCP servers that tools may start on this machine
+    #[arg(long, global = true, env = "ERRAND_MCP_SERVERS", value_name = "FILE")]
+    mcp_servers: Option<PathBuf>,
     #[arg(skip)]
     engine: OnceCell<Engine>,
     #[arg(skip)]
@@ -77,6 +85,7 @@ impl Workspace {
             secret_key: variable("ERRAND_SECRET_KEY"),
             environment,
             allow_hosts: hosts.filter(|host| !host.is_empty()).collect(),
+            mcp_servers: self.mcp_servers.as_deref().map(McpServers::read).transpose()?.unwrap_or_default(),
             loader: Arc::new(loader),
             clock: Clock::default(),
         };

@@ -61,6 +61,7 @@ impl World {
             secret_key: None,
             environment: Arc::new(|_| None),
             allow_hosts: Vec::new(),
+            mcp_servers: Default::default(),
             loader: Arc::new(SmallHub),
             clock: Clock::new(move || Clock::timestamp(read.load(SeqCst))),
         };

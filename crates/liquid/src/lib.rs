@@ -28,5 +28,6 @@ pub use error::Error;
 pub use escape::Escape;
 pub use filters::filter_names;
 pub use lookup::{HttpRequest, Lookup, Resolver};
+pub use render::request::check_path;
 pub use syntax::{TAGS, Variable};
 pub use template::{Options, Rendered, Template};

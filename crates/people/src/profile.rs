@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 
 use crate::{Choice, Medium, attributes::STANDARD};
 
+const OTHER_VARIABLES: [&str; 4] = ["user_id", "braze_id", "random_bucket_number", "custom_attribute"];
+
 /// A profile's id. In JSON it is a string, so that clients treat it as a name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "String", try_from = "String")]
@@ -19,6 +21,10 @@ impl ProfileId {
     /// What runs about this person carry as their subject.
     pub fn subject(self) -> String {
         format!("profile:{self}")
+    }
+
+    pub fn of_subject(subject: &str) -> Option<Self> {
+        subject.strip_prefix("profile:")?.parse().ok().map(Self)
     }
 
     pub(crate) fn params(ids: &[Self]) -> Vec<Param> {
@@ -161,12 +167,18 @@ impl Profile {
         let standard =
             STANDARD.iter().map(|(name, variable)| (*variable, self.attributes.get(*name).cloned()));
         let others = [
-            ("user_id", self.external_id.clone().map(Value::from)),
-            ("braze_id", Some(self.id.to_string().into())),
-            ("random_bucket_number", Some(self.random_bucket().into())),
-            ("custom_attribute", Some(self.custom_attributes().into())),
+            self.external_id.clone().map(Value::from),
+            Some(self.id.to_string().into()),
+            Some(self.random_bucket().into()),
+            Some(self.custom_attributes().into()),
         ];
+        let others = OTHER_VARIABLES.into_iter().zip(others);
         standard.chain(others).filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    }
+
+    /// Whether [`Self::variables`] may hold this name.
+    pub fn has_variable(name: &str) -> bool {
+        OTHER_VARIABLES.contains(&name) || STANDARD.iter().any(|(_, variable)| *variable == name)
     }
 
     pub fn time_zone(&self, workspace: &TimeZone) -> TimeZone {

@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod assignment;
+pub mod causes;
 pub mod context;
 pub mod direct;
 mod limits;

@@ -7,6 +7,7 @@ mod braze;
 mod console;
 mod guard;
 mod http;
+mod mcp;
 mod serve;
 
 pub use self::{
@@ -14,5 +15,6 @@ pub use self::{
     app::{App, ModelLoading, Options},
     console::Assets,
     guard::{GuardOptions, Network},
+    mcp::serve_mcp,
     serve::Server,
 };

@@ -2,6 +2,7 @@
 
 mod orders;
 mod scan;
+mod select;
 
 use std::{collections::HashMap, num::ParseIntError, str::FromStr, sync::Arc};
 
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::select::{Selected, Wanted};
 pub(crate) use self::{orders::Orders, scan::View};
 use crate::{
     Catalog, CatalogSpec, Catalogs,
@@ -139,13 +141,7 @@ impl Catalogs {
         let description = CatalogSpec::require(conn, name).await?.description;
         let sheet = self.sheet(conn, name).await?;
         let catalog = &sheet.catalog;
-        let columns = catalog.layout().columns.iter().enumerate().map(|(index, column)| CatalogColumn {
-            name: column.name.clone(),
-            kind: column.kind,
-            key: catalog.contents.key.contains(&index),
-            field: catalog.filler(index).map(|field| catalog.fields[field].name.clone()),
-        });
-        let (columns, mut fields) = (columns.collect(), Vec::new());
+        let (columns, mut fields) = (catalog.described(), Vec::new());
         for field in 0..catalog.fields.len() {
             fields.push(sheet.status(conn, field).await?);
         }

@@ -120,7 +120,8 @@ impl GuardedClient {
         )))
     }
 
-    fn client_for(&self, url: &Url) -> Result<&Client, HttpError> {
+    /// For a protocol that needs the client itself. Use it for this address alone; it follows no redirect.
+    pub fn client_for(&self, url: &Url) -> Result<&Client, HttpError> {
         let allowed = self.0.allowed.iter().any(|entry| entry.admits(url));
         // An address in the URL is never resolved, so the resolver would not see it.
         let literal: Option<IpAddr> = match url.host() {

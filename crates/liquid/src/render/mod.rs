@@ -7,7 +7,7 @@ mod expression;
 mod loops;
 mod nodes;
 mod partials;
-mod request;
+pub(crate) mod request;
 mod scope;
 
 use std::cell::OnceCell;

@@ -62,12 +62,16 @@ fn url(text: &Text, budget: &Budget) -> Fallible<String> {
     if !url.split_once("://").is_some_and(|(scheme, _)| matches!(&*scheme.to_lowercase(), "http" | "https")) {
         return Err("the URL must start with http:// or https://; a whole URL from data needs `| raw`".into());
     }
-    // No escaping stops a value of `..` from climbing out of its place in the path.
+    check_path(&url).map(|()| url)
+}
+
+/// For a rendered URL: no escaping stops a value of `..` from climbing out of its place in the path.
+pub fn check_path(url: &str) -> Result<(), String> {
     let mut segments = url.split(['?', '#']).take(1).flat_map(|path| path.split('/'));
     if segments.any(|segment| matches!(&*percent_decode_str(segment).decode_utf8_lossy(), "." | "..")) {
         return Err("the URL's path has a `.` or `..` segment".into());
     }
-    Ok(url)
+    Ok(())
 }
 
 fn headers(text: &Text, budget: &Budget) -> Fallible<Vec<(String, String)>> {

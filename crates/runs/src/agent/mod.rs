@@ -19,6 +19,7 @@ pub use self::{
     brief::Brief,
     input::{Binding, Input, Slot},
     output::Output,
+    schema::expand as expand_schema,
     spec::{AgentSpec, Example, Limits, Need},
     templates::AgentTemplate,
 };

@@ -20,7 +20,7 @@ fn among(keywords: &str, keyword: &str) -> bool {
 
 /// Expands type names and `fields` at any depth. An unknown keyword is an error, since a validator
 /// would silently pass over a misspelt one.
-pub(super) fn expand(typed: &Value, path: &[&str]) -> Result<Value, Problem> {
+pub fn expand(typed: &Value, path: &[&str]) -> Result<Value, Problem> {
     let schema = match typed {
         Value::Object(schema) => schema,
         Value::Bool(_) => return Ok(typed.clone()),

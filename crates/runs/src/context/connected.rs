@@ -2,54 +2,21 @@
 
 use std::{sync::Arc, time::Duration};
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use errand_channels::{GuardedClient, HttpError, HttpRequest};
-use errand_store::{Db, Error, Problem, Result, Secret, Secrets, Spec};
+use errand_channels::{HttpError, HttpRequest};
+use errand_store::{Db, Error, Result, Secrets};
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell};
+
+use super::Web;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 const MOST_BYTES: usize = 1_000_000;
 const MOST_CACHED: usize = 64;
 
-/// A sign-in that templates name with `:basic_auth NAME` or `:auth_credentials NAME`.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CredentialSpec {
-    /// The only hosts that it is sent to, as HOST or HOST:PORT.
-    pub hosts: Vec<String>,
-    /// With a user name, `secret` is a password for basic authentication; without, a bearer token.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub username: Option<String>,
-    pub secret: Secret,
-}
-
-impl Spec for CredentialSpec {
-    const KIND: &'static str = "credential";
-    const IS_SETTING: bool = true;
-
-    fn check(&self, _name: &str) -> Vec<Problem> {
-        self.hosts.is_empty().then(|| Problem::at(&["hosts"], "name at least one host")).into_iter().collect()
-    }
-
-    fn audience(&self) -> String {
-        self.hosts.join(", ")
-    }
-
-    fn secrets(&mut self) -> Vec<(&'static str, &mut Secret)> {
-        vec![("secret", &mut self.secret)]
-    }
-}
-
 pub struct ConnectedContent {
     db: Db,
-    secrets: Arc<Secrets>,
-    allow_hosts: Vec<String>,
-    /// Built at first use: loading the system's certificates would slow every command's start.
-    client: OnceCell<GuardedClient>,
+    pub web: Arc<Web>,
     /// By request.
     cache: Mutex<IndexMap<String, Cached>>,
 }
@@ -59,7 +26,7 @@ type Cached = (i64, Arc<OnceCell<Value>>);
 
 impl ConnectedContent {
     pub fn new(db: Db, secrets: Arc<Secrets>, allow_hosts: Vec<String>) -> Self {
-        Self { db, secrets, allow_hosts, client: OnceCell::new(), cache: Mutex::default() }
+        Self { web: Arc::new(Web::new(db.clone(), secrets, allow_hosts)), db, cache: Mutex::default() }
     }
 
     pub(super) async fn fetch(&self, request: &errand_liquid::HttpRequest) -> Result<Value> {
@@ -86,21 +53,17 @@ impl ConnectedContent {
     }
 
     async fn send(&self, request: &errand_liquid::HttpRequest) -> Result<Value> {
-        let mut headers = request.headers.clone();
-        if let Some(name) = &request.credentials {
-            headers.push(("Authorization".into(), self.authorization(name, &request.url).await?));
-        }
-        let client = self.client.get_or_try_init(async || GuardedClient::new(&self.allow_hosts)).await;
+        let credential = request.credentials.as_deref();
         let request = HttpRequest {
             method: request.method.clone(),
             url: request.url.clone(),
-            headers,
+            headers: request.headers.clone(),
             body: request.body.clone(),
             timeout: TIMEOUT,
             max_bytes: MOST_BYTES,
             follow_redirects: false,
         };
-        match client.map_err(Error::Invalid)?.send(request).await {
+        match self.web.send(request, credential).await? {
             Ok(response) => Ok(json!({"status": response.status, "body": response.body})),
             // As in Braze, a server that is slow or down renders empty; `:retry` makes it an error.
             Err(HttpError::Unreachable(cause) | HttpError::Failed(cause)) => {
@@ -109,28 +72,5 @@ impl ConnectedContent {
             }
             Err(error) => Err(Error::Invalid(error.to_string())),
         }
-    }
-
-    async fn authorization(&self, name: &str, url: &str) -> Result<String> {
-        let mut conn = self.db.reader().acquire().await?;
-        let credential = CredentialSpec::require(&mut conn, name).await?;
-        let url = url::Url::parse(url).map_err(|error| Error::Invalid(format!("not a URL: {error}")))?;
-        let host = url.host_str().unwrap_or_default();
-        let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
-        if !credential
-            .hosts
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(host) || known.eq_ignore_ascii_case(&with_port))
-        {
-            return Err(Error::Invalid(format!(
-                "{with_port} is not among the hosts of the credential {name:?}"
-            )));
-        }
-        let secret =
-            self.secrets.reveal(&mut conn, (name, &credential), "secret", &credential.secret).await?;
-        Ok(match credential.username {
-            Some(user) => format!("Basic {}", STANDARD.encode(format!("{user}:{secret}"))),
-            None => format!("Bearer {secret}"),
-        })
     }
 }

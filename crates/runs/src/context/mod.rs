@@ -3,6 +3,7 @@
 
 mod brand;
 mod connected;
+mod credential;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -14,7 +15,8 @@ use serde_json::Value;
 
 pub use self::{
     brand::BrandSpec,
-    connected::{ConnectedContent, CredentialSpec},
+    connected::ConnectedContent,
+    credential::{CredentialSpec, Pass, Web},
 };
 
 /// A piece of Liquid that templates include as `{{content_blocks.${NAME}}}`.

@@ -72,6 +72,8 @@ fn check_right(app: &App, caller: &Caller, key: &Key) -> Result<()> {
         CatalogSpec::KIND => &[Scope::CatalogsWrite, Scope::RunsStart],
         // It messages people, changes them and starts runs.
         errand_journeys::JourneySpec::KIND => &[Scope::PeopleWrite, Scope::RunsStart],
+        // Journeys and triggers run it with every right.
+        errand_tools::ToolSpec::KIND => &[Scope::CatalogsWrite, Scope::PeopleWrite, Scope::RunsStart],
         _ => &[],
     };
     also_needed.iter().try_for_each(|&scope| require(caller, scope))

@@ -69,6 +69,7 @@ impl Api {
             secret_key: Some("ab".repeat(32)),
             environment: Arc::new(|_| None),
             allow_hosts,
+            mcp_servers: Default::default(),
             loader: Arc::new(NoHub),
             clock,
         });

@@ -1,0 +1,147 @@
+//! Looking up, creating, updating and deleting a catalog's records.
+
+mod reach;
+
+use std::sync::Arc;
+
+use errand_catalogs::{
+    Catalogs, Edit, NewItem,
+    browse::{Selected, Wanted},
+};
+use errand_filter::{Condition, Filter, Op};
+use errand_runs::{
+    causes,
+    tools::{Action, Call, Callable, Effect, Offer, Tool, ToolError},
+};
+use errand_store::{Error, Result};
+use serde_json::{Value, json};
+
+pub(crate) use self::reach::Reach;
+use crate::{ToolSpec, ToolType, Tools, profile, spec::unfit};
+
+const USUAL_LIMIT: usize = 10;
+/// The most records of one person that a look-up counts.
+const MOST_OWNED: usize = 1000;
+
+struct Records {
+    tools: Tools,
+    catalog: String,
+    spec: ToolSpec,
+    reach: Reach,
+}
+
+/// A column, and the external id that it must hold.
+type Owner<'a> = Option<(&'a str, String)>;
+
+pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
+    let catalog = spec.catalog.clone().unwrap_or_default();
+    let columns = Catalogs::columns_in(&mut *tools.db.reader().acquire().await?, &catalog).await?;
+    if columns.is_empty() {
+        return Err(Error::Invalid(format!(
+            "the catalog {catalog:?} has no columns yet; import a file first"
+        )));
+    }
+    let reach = Reach::new(spec, columns).map_err(unfit)?;
+    let (does, effect) = match spec.tool_type {
+        ToolType::CreateRecord => ("Adds a record to", Effect::Once),
+        ToolType::UpdateRecord => ("Changes a record in", Effect::Repeatable),
+        ToolType::DeleteRecord => ("Deletes a record from", Effect::Repeatable),
+        _ => ("Looks up records in", Effect::None),
+    };
+    let (description, parameters) = (format!("{does} {catalog}."), reach.parameters(spec.tool_type));
+    Ok(Tool {
+        offer: Offer { name: String::new(), description, parameters },
+        supervised: false,
+        effect,
+        scope: Some(if effect == Effect::None { "catalogs:read" } else { "catalogs:write" }),
+        action: Action::Call(Arc::new(Records { tools: tools.clone(), catalog, spec: spec.clone(), reach })),
+    })
+}
+
+impl Records {
+    async fn owner(&self, subject: Option<&str>) -> Result<Owner<'_>, ToolError> {
+        let Some(column) = &self.reach.owner else { return Ok(None) };
+        let id = profile::subject(&self.tools.db, subject).await?.external_id;
+        Ok(Some((
+            column,
+            id.ok_or_else(|| ToolError::Failed("the user has no external id, so no records".into()))?,
+        )))
+    }
+
+    /// Narrows `wanted` to what the tool may reach.
+    async fn select(
+        &self,
+        mut wanted: Wanted<'_>,
+        mut conditions: Vec<Filter>,
+        owner: &Owner<'_>,
+    ) -> Result<Selected> {
+        let most = wanted.most;
+        conditions.extend(self.spec.filter.clone());
+        if let Some((column, id)) = owner {
+            let owned = Condition::new(*column, Op::Equals, id.as_str().into());
+            conditions.push(Filter::Condition(owned.map_err(|fault| Error::Invalid(fault.to_string()))?));
+            wanted.most = MOST_OWNED;
+        }
+        wanted.filter = (!conditions.is_empty()).then_some(Filter::All(conditions));
+        let mut selected = self.tools.catalogs.select(&self.catalog, wanted).await?;
+        // A filter's `equals` overlooks letter case, and ids that differ in it are different people's.
+        if let Some((column, id)) = owner {
+            selected
+                .items
+                .retain(|(_, values)| values.get(*column).is_some_and(|value| reach::text(value) == *id));
+            selected.total = selected.items.len();
+            selected.items.truncate(most);
+        }
+        Ok(selected)
+    }
+
+    async fn look_up(&self, arguments: &Value, owner: &Owner<'_>) -> Result<Value> {
+        // Models fill in arguments that they have no use for with blanks.
+        let given = |name: &str| arguments[name].as_str().filter(|text| !text.trim().is_empty());
+        let conditions = self.reach.conditions(given("search"), given("filter")).map_err(Error::Invalid)?;
+        let (descending, most) = (arguments["descending"] == true, self.spec.limit.unwrap_or(USUAL_LIMIT));
+        let wanted = Wanted { id: given("id"), filter: None, sort: given("sort"), descending, most };
+        let Selected { items, total } = self.select(wanted, conditions, owner).await?;
+        let records: Vec<_> = items.into_iter().map(|(id, values)| self.reach.show(id, &values)).collect();
+        Ok(json!({"total": total, "records": records}))
+    }
+
+    /// A record that is out of reach is answered for as one that is not there.
+    async fn reachable<'a>(&self, arguments: &'a Value, owner: &Owner<'_>) -> Result<&'a str> {
+        let id = arguments["id"].as_str().unwrap_or_default();
+        let wanted = Wanted { id: Some(id), filter: None, sort: None, descending: false, most: 1 };
+        match self.select(wanted, Vec::new(), owner).await?.total {
+            0 => Err(Error::NotFound(format!("there is no record {id:?}"))),
+            _ => Ok(id),
+        }
+    }
+
+    async fn act(&self, arguments: &Value, owner: Owner<'_>) -> Result<Value> {
+        let (catalogs, name) = (&self.tools.catalogs, &self.catalog);
+        let mut values = arguments["values"].as_object().cloned().unwrap_or_default();
+        let item = match self.spec.tool_type {
+            ToolType::CreateRecord => {
+                values.extend(owner.map(|(column, id)| (column.to_owned(), id.into())));
+                catalogs.add(name, NewItem { values }).await?
+            }
+            ToolType::UpdateRecord => {
+                let id = self.reachable(arguments, &owner).await?;
+                catalogs.edit(name, id, Edit { values, hand_back: Vec::new() }).await?
+            }
+            ToolType::DeleteRecord => {
+                let id = self.reachable(arguments, &owner).await?;
+                return catalogs.delete(name, id).await.map(|()| json!({"deleted": id}));
+            }
+            _ => return self.look_up(arguments, &owner).await,
+        };
+        Ok(self.reach.show(item.id, &item.values))
+    }
+}
+
+#[async_trait::async_trait]
+impl Callable for Records {
+    async fn call(&self, call: Call<'_>) -> Result<Value, ToolError> {
+        let owner = self.owner(call.subject).await?;
+        Ok(causes::during(call.mandate.causes.clone(), self.act(call.arguments, owner)).await?)
+    }
+}

@@ -1,0 +1,15 @@
+//! `errand mcp`.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use errand_store::jobs::Scope;
+
+use crate::workspace::Workspace;
+
+pub async fn run(workspace: &Workspace) -> Result<()> {
+    let engine = workspace.engine().await?;
+    let worker = Arc::new(engine.start_worker(Scope::Own).await?);
+    let served = errand_server::serve_mcp(engine.runner.clone(), worker.clone()).await;
+    Ok(served.and(worker.stop().await)?)
+}
