@@ -53,7 +53,7 @@ def expect_all(client: Client, count: int, state: str) -> None:
 
 
 def steps(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
-    """From the first request to the last closing message. The second round finds the provider's pace learnt."""
+    """From the first request to the last closing message."""
     runs = bench.size(2_000, 40)
     with prepared(bench, db=db, in_flight=runs, latency_ms=LATENCY_MS) as job:
         tool = {"kind": "tool", "name": "look", "type": "http", "description": "Looks it up."}
@@ -83,10 +83,17 @@ def asking(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
             empty = idle(client, seconds)
             _, started = client.timed(partial(start_all, client, runs, "Ask first,", "interactive"))
             _, rest = client.timed(partial(until_none_works, client))
-            report(f"starting and asking{engine}", Cost(started.seconds + rest.seconds, rest.peak_bytes), rows=runs)
+            report(
+                f"starting and asking{engine}",
+                Cost(started.seconds + rest.seconds, rest.peak_bytes),
+                rows=runs,
+            )
             expect_all(client, runs, "waiting")
         with serving(job.workspace, key=client.key) as client:
-            print(f"idle{engine}: {empty} with no run waiting; {idle(client, seconds)} with {runs:,}", flush=True)
+            print(
+                f"idle{engine}: {empty} with no run waiting; {idle(client, seconds)} with {runs:,}",
+                flush=True,
+            )
             for path in ["/conversations", "/conversations?search=user+7", "/assistant"]:
                 report(f"GET {path}{engine}", client.timed(partial(client.call, "GET", path))[1])
 

@@ -54,6 +54,8 @@ def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[o
             return [*COLUMNS]
         case "catalogs", "filter":
             return ["price > 2", "text contains mug"]
+        case "conversations", "id":
+            return ["2"] if method == "delete" else ["1"]
         case "runs", "id":
             return [seeds.run]
         case "users" | "keys" | "invitations", "id":
@@ -88,6 +90,7 @@ def add(document: Json, seeds: Seeds) -> None:
         ("CheckDefinition", "kind"): [*KINDS, "workspace", "credential"],
         ("ApplyDefinitions", "yaml"): [seeds.definitions],
         ("FieldSpec", "agent"): ["sample"],
+        ("BackgroundRequest", "agent"): ["sample"],
         ("WhichVersion", "version"): [1, 2],
         ("Invite", "email"): ["someone@example.com"],
         ("Join", "token"): [seeds.invitations[0]],
@@ -110,6 +113,7 @@ def add(document: Json, seeds: Seeds) -> None:
         "BrazeTrack": {"attributes": [{"external_id": "ada", "visits": {"inc": 1}}]},
         "BrazeItems": {"items": [{"price": 2}]},
         "BrazeNewCatalogs": {"catalogs": [{"name": "made", "fields": FIELDS}]},
+        "BackgroundRequest": {"agent": "sample", "objective": "Describe", "utterances": ["Again"]},
         "Rerun": {"cells": "all"},
         "SignIn": ADMIN,
         "NameChange": {"name": "Sample Owner"},

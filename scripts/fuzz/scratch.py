@@ -140,6 +140,10 @@ def seed(server: Server, mock: str) -> Seeds:
     run = server.call("POST", "/agents/sample/invoke", {"input": {"text": "a mug"}})
     if run["state"] != "succeeded":
         raise SystemExit(f"the sample run did not succeed: {run}")
+    for _ in range(2):
+        server.call(
+            "POST", "/background/conversations?wait=30s", {"agent": "sample", "objective": "Describe"}
+        )
 
     def invite(email: str) -> str:
         link = server.call("POST", "/invitations", {"email": email, "role": "viewer"})

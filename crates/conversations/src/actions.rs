@@ -47,7 +47,7 @@ impl Conversations {
         let conversation = conversation_of(&mut *self.db.reader().acquire().await?, &run).await?;
         // A run waits from before its question is translated until after the answer is. Callers need not know.
         let translated = async || match conversation {
-            Some(id) => self.when(worker, id, &|it| !it.is_translating()).await.map(drop),
+            Some(id) => self.when(worker, id, &|it| !it.is_translating()).await,
             None => Ok(()),
         };
         translated().await?;
@@ -131,7 +131,7 @@ impl Conversations {
 
     /// Returns once it waits for a person, or has nothing left to do.
     pub async fn settle(&self, worker: &Worker, id: ConversationId) -> Result<()> {
-        self.when(worker, id, &|it| it.state() != ConversationState::Working).await.map(drop)
+        self.when(worker, id, &|it| it.state() != ConversationState::Working).await
     }
 
     /// The messages after the one numbered `seen`, as soon as there are any. None if the conversation has ended.
@@ -145,7 +145,7 @@ impl Conversations {
         worker: &Worker,
         id: ConversationId,
         holds: &(dyn Fn(&Conversation) -> bool + Sync),
-    ) -> Result<Conversation> {
+    ) -> Result<()> {
         let mut it = self.load(id).await?;
         while !holds(&it) {
             let batch = it.batch();
@@ -159,7 +159,7 @@ impl Conversations {
             };
             it = worker.wait_on(batch, check).await?;
         }
-        Ok(it)
+        Ok(())
     }
 
     pub(crate) async fn load(&self, id: ConversationId) -> Result<Conversation> {

@@ -75,7 +75,7 @@ impl Opening {
         };
         let given = own.into_iter().chain(request.context.keys()).map(String::as_str);
         let inputs = ["objective", "subject", "user"].into_iter().chain(given).map(str::to_owned).collect();
-        let terms = Terms {
+        let mut terms = Terms {
             title: title(&request.objective),
             agent: request.agent,
             draft: request.version,
@@ -101,6 +101,14 @@ impl Opening {
             scopes: origin.speaker.scopes,
             causes: Vec::new(),
         };
+        // An input that is blank is left out, and so is not required: the agent can ask, or look it up.
+        let (present, declared) = (
+            assignment.agent.select(&terms.values(&request.objective)).0.values,
+            &assignment.agent.spec.inputs,
+        );
+        terms.inputs.retain(|name| {
+            present.contains_key(name) || declared.as_ref().is_none_or(|it| !it.contains_key(name))
+        });
         terms.check_schema(&assignment.agent)?;
         let script = request.utterances.into_iter().map(|text| (text, "script".to_owned()));
         let utterances = [(request.objective, origin.speaker.name)].into_iter().chain(script);

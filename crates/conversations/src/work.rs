@@ -138,6 +138,7 @@ impl Shift {
             }
             _ => {
                 self.log = log::abandon(run, &failure);
+                self.log.extend(&log::call_off(run));
                 News::Said(Saying::failure(run, failure, None))
             }
         }

@@ -1,11 +1,13 @@
 //! Utterances, follow-ups and closing messages.
 
+use std::time::Duration;
+
 use errand_access::Scope;
 use errand_testkit::{Play, database::Scratch, on_both_databases};
 use reqwest::Method;
 use serde_json::json;
 
-use super::{World, path, transcript};
+use super::{World, path, plan, transcript};
 use crate::harness::send;
 
 on_both_databases! {
@@ -38,6 +40,35 @@ on_both_databases! {
         let start = ["utterance: refund", "approval: Approval is needed for: refund {\"order\":\"A-17\"}", "decision: Approved.", "output: paid", "utterance: yes"];
         assert_eq!(transcript(&it)[..5], start);
         assert_eq!((world.pages.requests().len(), it["plans"].as_array().unwrap().len()), (1, 3));
+        world.api.stop().await;
+    }
+
+    async fn each_plan_closes_once_whoever_answers_cancels_or_speaks_at_the_same_time(scratch: &Scratch) {
+        let (world, mut random) = (World::new(scratch).await, fastrand::Rng::with_seed(6));
+        for _ in 0..12 {
+            let it = world.start(json!({"objective": "ask"})).await;
+            let (respond, cancel, say) = (plan(&it) + "/respond", plan(&it) + "/cancel", path(&it) + "/messages");
+            let mut after = |path, body| {
+                let (api, pause) = (&world.api, Duration::from_millis(random.u64(..25)));
+                async move {
+                    tokio::time::sleep(pause).await;
+                    api.post(path, body).await.status
+                }
+            };
+            let text = json!({"text": "A-17"});
+            let statuses = tokio::join!(after(&respond, text.clone()), after(&respond, text.clone()), after(&cancel, json!({})), after(&say, text));
+            assert!(matches!(statuses, (200, 409, 200 | 409, 202) | (409, 200 | 409, 200 | 409, 202)), "{statuses:?}");
+
+            let it = world.settled(&it["id"]).await;
+            for run in it["plans"].as_array().unwrap() {
+                let own = it["messages"].as_array().unwrap().iter().filter(|message| message["run_id"] == run["id"]);
+                let kinds: Vec<_> = own.map(|message| message["kind"].as_str().unwrap()).collect();
+                let closing = if run["state"] == "cancelled" { "cancelled" } else { "output" };
+                let whole = [vec!["utterance"], vec!["utterance", "question"], vec!["utterance", "question", "answer"]];
+                assert!(kinds.ends_with(&[closing]) && whole.iter().any(|start| start[..] == kinds[..kinds.len() - 1]), "{it:#}");
+            }
+            assert_eq!(it["plans"][0]["state"] == "cancelled", statuses.2 == 200);
+        }
         world.api.stop().await;
     }
 
