@@ -13,9 +13,17 @@ export interface ModelRequest {
   body: Record<string, unknown>;
 }
 
-/** Text, a value to answer as JSON, or an HTTP error. */
-export type Reply = string | { json: unknown } | { status: number; message?: string };
+/** Text, a value to answer as JSON, calls of tools, or an HTTP error. Arguments that are text are sent as they are. */
+export type Reply =
+  | string
+  | { json: unknown }
+  | { calls: [tool: string, given: object | string][] }
+  | { status: number; message?: string };
 export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
+
+/** How often each letter occurs, so that like texts are near. */
+const embed = (text: string) =>
+  [...'abcdefghijklmnopqrstuvwxyz'].map((letter) => text.split(letter).length - 0.9);
 
 export class MockModel {
   readonly requests: ModelRequest[] = [];
@@ -52,6 +60,11 @@ export class MockModel {
   private async respond(request: IncomingMessage): Promise<[number, unknown]> {
     if (request.method === 'GET') return [200, { object: 'list', data: [{ id: 'small' }, { id: 'large' }] }];
 
+    if (request.url?.endsWith('/embeddings')) {
+      const { input } = (await json(request)) as { input: string[] };
+      return [200, { data: input.map((text, index) => ({ index, embedding: embed(text) })) }];
+    }
+
     const body = (await json(request)) as Pick<ModelRequest, 'model' | 'messages'>;
     const { model, messages } = body;
     const last = (role: string) => messages.findLast((message) => message.role === role)?.content ?? '';
@@ -62,8 +75,16 @@ export class MockModel {
     if (typeof reply !== 'string' && 'status' in reply) {
       return [reply.status, { error: { message: reply.message ?? 'A scripted failure.' } }];
     }
-    const content = typeof reply === 'string' ? reply : JSON.stringify(reply.json);
-    const choice = { index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' };
+    const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+    const calls = typeof reply !== 'string' && 'calls' in reply ? reply.calls : undefined;
+    const content = typeof reply === 'string' ? reply : 'json' in reply ? JSON.stringify(reply.json) : null;
+    const tool_calls = calls?.map(([name, given], place) => ({
+      id: `call_${messages.length}_${place}`,
+      type: 'function',
+      function: { name, arguments: asText(given) },
+    }));
+    const message = { role: 'assistant', content, tool_calls };
+    const choice = { index: 0, message, finish_reason: calls ? 'tool_calls' : 'stop' };
     return [200, { model, choices: [choice], usage: { prompt_tokens: 120, completion_tokens: 30 } }];
   }
 }

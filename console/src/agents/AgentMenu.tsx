@@ -7,6 +7,7 @@ import {
   IconChartBar,
   IconCopy,
   IconDots,
+  IconFlask,
   IconListDetails,
   IconPlayerPause,
   IconPlayerPlay,
@@ -67,6 +68,9 @@ export function AgentMenu({ agent }: { agent: Head }) {
           </ActionIcon>
         </Menu.Target>
         <Menu.Dropdown>
+          <MenuLink to="/testing" search={{ agent: name }} leftSection={<IconFlask size={16} />}>
+            Test in a chat
+          </MenuLink>
           <MenuLink to="/logs" search={{ agent: name }} leftSection={<IconListDetails size={16} />}>
             See its runs
           </MenuLink>

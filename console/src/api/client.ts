@@ -60,6 +60,24 @@ export async function unwrap<T>(
   return data as T;
 }
 
+const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+
+function keepDigits(key: string, value: unknown, context?: { source?: string }) {
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value) && key !== 'output';
+  return isRounded && context?.source ? (rawJSON?.(context.source) ?? context.source) : value;
+}
+
+/**
+ * `unwrap` for a call with `parseAs: 'text'`, in which a long number keeps its last digits when it is shown as JSON.
+ * Someone who approves a tool's arguments must see those very ones. Its query needs `structuralSharing: false`.
+ */
+export async function exactly<T>(call: Parameters<typeof unwrap<string>>[0]): Promise<T> {
+  return JSON.parse(await unwrap(call), keepDigits) as T;
+}
+
+/** For a thing that is asked for by its number, which a person may have mistyped. */
+export const isMissing = (error: unknown) => hasStatus(error, 404) || hasStatus(error, 400);
+
 export function hasStatus(error: unknown, status: number): error is ApiError {
   return error instanceof ApiError && error.status === status;
 }

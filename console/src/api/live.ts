@@ -6,7 +6,16 @@ import { useEffect } from 'react';
 import { API_ROOT } from './client';
 import { queryClient } from './queries';
 
-const TOPICS = ['runs', 'definitions', 'catalogs', 'people', 'deliveries', 'journeys', 'status'] as const;
+const TOPICS = [
+  'runs',
+  'conversations',
+  'definitions',
+  'catalogs',
+  'people',
+  'deliveries',
+  'journeys',
+  'status',
+] as const;
 const RECONNECT_MS = 5000;
 
 export type Topic = (typeof TOPICS)[number];

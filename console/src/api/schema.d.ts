@@ -147,7 +147,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a run, waiting for its end if asked */
+        /** Read a run, waiting for its end or its question if asked */
         get: operations["get_run"];
         put?: never;
         post?: never;
@@ -174,6 +174,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a run with the runs that it handed work to, and all their events */
+        get: operations["get_run_plan"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/replay": {
         parameters: {
             query?: never;
@@ -185,6 +202,194 @@ export interface paths {
         put?: never;
         /** Start a run of the same input on the agent's latest draft; takes runs:read too */
         post: operations["replay_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/background/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a conversation */
+        post: operations["start_conversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List conversations, newest first */
+        get: operations["list_conversations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a conversation's messages and plans */
+        get: operations["get_conversation"];
+        put?: never;
+        post?: never;
+        /** Delete a conversation and its runs */
+        delete: operations["delete_conversation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream a conversation's messages */
+        get: operations["stream_conversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a question or follow up; takes runs:read too */
+        post: operations["send_utterance"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/respond": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer, approve or reject a waiting run; takes runs:read too */
+        post: operations["respond_to_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a run's whole plan; takes runs:read too */
+        post: operations["cancel_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assistant": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what waits for the caller, and their latest results */
+        get: operations["get_assistant_feed"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assistant/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark the caller's results as read */
+        post: operations["mark_assistant_read"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/triggers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List triggers, with how often they fired */
+        get: operations["list_triggers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/languages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the languages that can be detected */
+        get: operations["list_languages"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -516,6 +721,109 @@ export interface paths {
         /** Fill a field's cells again */
         post: operations["rerun_field"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List knowledge sources, with their sync */
+        get: operations["list_sources"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read how far a source is in sync */
+        get: operations["get_source"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge/{name}/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search a source */
+        post: operations["search_source"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge/{name}/rebuild": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Embed everything in a source anew */
+        post: operations["rebuild_source"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge/{name}/documents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a source's documents */
+        get: operations["list_documents"];
+        put?: never;
+        /** Add or replace a Markdown, text, HTML or PDF document */
+        post: operations["add_document"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/knowledge/{name}/documents/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a document, by its name */
+        delete: operations["delete_document"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1133,7 +1441,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Take Twilio's report on a message, or a message from a person */
+        /** Take a report or a message from Twilio, or a message for a channel identity */
         post: operations["receive_webhook"];
         delete?: never;
         options?: never;
@@ -1169,6 +1477,57 @@ export interface paths {
         put?: never;
         /** Mark one's own in-app message read */
         post: operations["mark_own_read"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tools/{name}/offers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Show what models are told of a tool */
+        post: operations["list_tool_offers"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tools/{name}/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Call a published tool, for real and without approval */
+        post: operations["try_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/mcp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a message of MCP's streamable HTTP transport */
+        post: operations["answer_mcp"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2129,6 +2488,20 @@ export interface components {
             inputs?: {
                 [key: string]: components["schemas"]["Need"];
             } | null;
+            /** @description What it can call. */
+            tools?: string[];
+            /** @description Knowledge sources that it can search. */
+            knowledge?: string[];
+            /** @description Catalogs that it can look items up in. */
+            catalogs?: string[];
+            /** @description Agents that it can hand tasks to. Its instructions are then the base plan. */
+            team?: string[];
+            /** @description By a language's code, plain text that follows the instructions when it writes in that one. */
+            languages?: {
+                [key: string]: string;
+            };
+            /** @description Words that translation leaves as they are. */
+            protected_terms?: string[];
             /** @description Inputs with the right answers, shown to the model before the real input. */
             examples?: components["schemas"]["Example"][];
             /**
@@ -2243,6 +2616,22 @@ export interface components {
              */
             dry_run?: boolean;
         };
+        /** @description The latest change comes first. */
+        AssistantFeed: {
+            /** @description For anyone's approval, or for the reader's answer. */
+            waiting: components["schemas"]["Conversation"][];
+            /** @description The reader's others. */
+            recent: components["schemas"]["Conversation"][];
+            /**
+             * Format: uint
+             * @description How many of those are unread.
+             */
+            unread: number;
+        };
+        AssistantRead: {
+            /** @description All of them when absent. */
+            conversation?: components["schemas"]["ConversationId"] | null;
+        };
         AudiencePath: {
             name: string;
             /** @description Only a draft can do without. */
@@ -2295,6 +2684,48 @@ export interface components {
         AuditFacets: {
             actors: components["schemas"]["AuditActor"][];
             actions: string[];
+        };
+        BackgroundRequest: {
+            agent: string;
+            /** @description What the agent is to do. */
+            objective: string;
+            /** @description `interactive` when absent. */
+            mode?: components["schemas"]["RunMode"] | null;
+            /**
+             * @description Played in order. Each answers a question, or else follows up on a result. None approves anything.
+             * @default []
+             */
+            utterances?: string[];
+            subject?: components["schemas"]["ConversationSubject"] | null;
+            /** @description A profile's external id, or a colleague's email address. */
+            user?: string | null;
+            /**
+             * @description Facts for the agent, by name.
+             * @default {}
+             */
+            context?: {
+                [key: string]: unknown;
+            };
+            /** @description Such as `de` or `pt-BR`. When absent: the profile's, or else that of the objective. */
+            language?: string | null;
+            /** @description That of a channel identity; `background` when absent. */
+            inbound_id?: string | null;
+            /** @description A JSON Schema, in place of the agent's own. */
+            output_schema?: unknown;
+            /** @description Each message of the agent's is posted here, signed. */
+            callback_url?: string | null;
+            /**
+             * Format: int64
+             * @description A saved version, published or not; takes definitions:write.
+             */
+            version?: number | null;
+        };
+        BackgroundStarted: {
+            conversation_id: components["schemas"]["ConversationId"];
+            run_id: components["schemas"]["RunId"];
+            conversation: components["schemas"]["Conversation"];
+            /** @description What signs the requests to `callback_url`. It is always the same for one key. */
+            callback_secret?: string | null;
         };
         /** @description Guidelines that come before an agent's instructions. They are plain text, not Liquid. */
         BrandSpec: {
@@ -2653,6 +3084,23 @@ export interface components {
             outdated: number;
         };
         CellState: ("empty" | "queued" | "skipped" | "filled" | "failed" | "edited") | "waiting" | "outdated";
+        /** @description An address of its own on the Background channel, for another system to talk to an agent through. */
+        ChannelIdentitySpec: {
+            description?: string | null;
+            /** @description It listens at /channels/INBOUND_ID; its name when absent. */
+            inbound_id?: string | null;
+            /** @description What requests in both directions are signed with. */
+            secret: components["schemas"]["Secret"];
+            /** @description Who answers. Without one, it takes no messages. */
+            agent?: string | null;
+            /** @description `interactive` when absent. */
+            mode?: components["schemas"]["RunMode"] | null;
+            inbound?: components["schemas"]["InboundMapping"] | null;
+            /** @description Where the agent's messages are posted. */
+            url?: string | null;
+            /** @description Liquid that gives their JSON, from `message` and `conversation`. Nothing is sent if it is blank. */
+            outbound?: string | null;
+        };
         /** @description A way to reach people. Which fields apply depends on its type. */
         ChannelSpec: {
             type: components["schemas"]["ChannelType"];
@@ -2760,6 +3208,12 @@ export interface components {
              */
             yaml_line: number | null;
         };
+        /** @description The run that a call was handed to. */
+        ChildRun: {
+            run: components["schemas"]["RunId"];
+            /** Format: int64 */
+            version: number;
+        };
         ColumnKind: ("string" | "number" | "boolean") | "time" | "json";
         ComingFill: {
             field: string;
@@ -2794,6 +3248,129 @@ export interface components {
         };
         /** @enum {string} */
         ContextType: "string" | "number" | "boolean" | "time" | "json";
+        Conversation: {
+            id: components["schemas"]["ConversationId"];
+            /** @description The start of its objective. */
+            title: string;
+            agent: string;
+            /** @description `background`, or the name of a channel identity. */
+            channel: string;
+            inbound_id: string;
+            device_type: string;
+            mode: components["schemas"]["RunMode"];
+            language: string | null;
+            /** @description `api`, `console`, `cli`, `trigger:NAME` or `identity:NAME`. */
+            source: string;
+            started_by: string;
+            user: string | null;
+            profile: components["schemas"]["ProfileId"] | null;
+            subject: components["schemas"]["ConversationSubject"] | null;
+            state: components["schemas"]["ConversationState"];
+            /** @description Its latest plan. */
+            run_id: components["schemas"]["RunId"];
+            question: components["schemas"]["RunQuestion"] | null;
+            last_message: components["schemas"]["ConversationMessage"];
+            unread: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        ConversationCallback: {
+            url: string;
+            /** @description Why the latest try at posting a message failed. */
+            error: string | null;
+        };
+        ConversationDetail: {
+            id: components["schemas"]["ConversationId"];
+            /** @description The start of its objective. */
+            title: string;
+            agent: string;
+            /** @description `background`, or the name of a channel identity. */
+            channel: string;
+            inbound_id: string;
+            device_type: string;
+            mode: components["schemas"]["RunMode"];
+            language: string | null;
+            /** @description `api`, `console`, `cli`, `trigger:NAME` or `identity:NAME`. */
+            source: string;
+            started_by: string;
+            user: string | null;
+            profile: components["schemas"]["ProfileId"] | null;
+            subject: components["schemas"]["ConversationSubject"] | null;
+            state: components["schemas"]["ConversationState"];
+            /** @description Its latest plan. */
+            run_id: components["schemas"]["RunId"];
+            question: components["schemas"]["RunQuestion"] | null;
+            last_message: components["schemas"]["ConversationMessage"];
+            unread: boolean;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            messages: components["schemas"]["ConversationMessage"][];
+            /** @description Its root runs, oldest first. */
+            plans: components["schemas"]["Run"][];
+            /** @description The runs that translated for it. */
+            translations: components["schemas"]["RunId"][];
+            context: {
+                [key: string]: unknown;
+            };
+            /** @description Utterances that have not been played. */
+            pending: string[];
+            callback: components["schemas"]["ConversationCallback"] | null;
+        };
+        /** @description In JSON it is a string, so that clients treat it as a name. */
+        ConversationId: string;
+        ConversationMessage: {
+            /**
+             * Format: int64
+             * @description From 1, in its conversation.
+             */
+            id: number;
+            role: components["schemas"]["ConversationRole"];
+            kind: components["schemas"]["ConversationMessageKind"];
+            /** @description Plain text, fit to show to the user. */
+            text: string;
+            run_id: components["schemas"]["RunId"];
+            /** Format: date-time */
+            at: string;
+            /** @description Who said it; `script` for a scripted utterance. */
+            by?: string | null;
+            approve?: boolean | null;
+            /** @description On a failure, the agent's fallback. */
+            output?: unknown;
+            reason?: components["schemas"]["Reason"] | null;
+            /** @description For staff: why the run, or the translation of this message, failed. */
+            detail?: string | null;
+            question?: components["schemas"]["RunQuestion"] | null;
+            /** @description What the agent wrote, if `text` is a translation. */
+            original?: string | null;
+            /** @description What the agent was given, if `text` had to be translated for it. */
+            translation?: string | null;
+        };
+        /**
+         * @description Each plan opens with an `utterance`, and closes with one `output`, `failure` or `cancelled`.
+         * @enum {string}
+         */
+        ConversationMessageKind: "utterance" | "answer" | "decision" | "question" | "approval" | "output" | "failure" | "cancelled";
+        ConversationPage: {
+            items: components["schemas"]["Conversation"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @enum {string} */
+        ConversationRole: "user" | "agent";
+        /**
+         * @description That of its latest plan.
+         * @enum {string}
+         */
+        ConversationState: "working" | "waiting" | "succeeded" | "failed" | "cancelled";
+        /** @description What a conversation is about. */
+        ConversationSubject: {
+            catalog: string;
+            id: string;
+        } | string;
         Conversion: {
             event: string;
             /** @description From entering; 7 days when absent. */
@@ -2804,12 +3381,19 @@ export interface components {
             secret: string;
             key: components["schemas"]["ApiKey"];
         };
-        /** @description A sign-in that templates name with `:basic_auth NAME` or `:auth_credentials NAME`. */
+        /** @description A sign-in that tools name with `credential`, and templates with `:basic_auth NAME` or `:auth_credentials NAME`. */
         CredentialSpec: {
             /** @description The only hosts that it is sent to, as HOST or HOST:PORT. */
             hosts: string[];
             /** @description With a user name, `secret` is a password for basic authentication; without, a bearer token. */
             username?: string | null;
+            /** @description A header that carries the secret as it is, such as `X-Api-Key`. */
+            header?: string | null;
+            /** @description OAuth2 client credentials: where `client_id` and `secret` are exchanged for a bearer token. */
+            token_url?: string | null;
+            client_id?: string | null;
+            /** @description OAuth2: the scopes to ask for, with spaces between them. */
+            scope?: string | null;
             secret: components["schemas"]["Secret"];
         };
         /**
@@ -3361,6 +3945,19 @@ export interface components {
             encoding?: string | null;
         };
         ImportState: ("reading" | "importing" | "done") | "ready" | "failed";
+        /** @description Liquid over the request's `body`. Each that is absent is the body's field of the same name. */
+        InboundMapping: {
+            /** @description What was said. A request for which it is blank is ignored. */
+            text?: string | null;
+            /** @description A profile's external id. */
+            user?: string | null;
+            /** @description Messages with the same user and thread make one conversation. */
+            thread?: string | null;
+            language?: string | null;
+            context?: {
+                [key: string]: string;
+            };
+        };
         /** @description An invitation that has not been accepted yet. */
         Invitation: {
             id: string;
@@ -3736,6 +4333,110 @@ export interface components {
             /** @description Whether `at` is in each person's own time zone, not the workspace's. */
             local_time?: boolean;
         };
+        KnowledgeDocument: {
+            name: string;
+            /** Format: int64 */
+            passages: number;
+            /**
+             * Format: int64
+             * @description The size of its file.
+             */
+            bytes: number;
+            author: string;
+            /** Format: date-time */
+            added_at: string;
+        };
+        KnowledgeDocumentPage: {
+            items: components["schemas"]["KnowledgeDocument"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        KnowledgeResult: {
+            source: string;
+            /** @description An item's id, or a document's name with `#` and the passage's number. */
+            id: string;
+            title: string;
+            /**
+             * Format: double
+             * @description From 0 to 1, beside the rest of the source. It does not say whether any result is a good one.
+             */
+            score: number;
+            fields: {
+                [key: string]: unknown;
+            };
+        };
+        KnowledgeResults: {
+            /** @description The best first. */
+            results: components["schemas"]["KnowledgeResult"][];
+            /** @description Why some or all were matched by their words alone. */
+            warning?: string | null;
+        };
+        KnowledgeSearch: {
+            /** @description A question or some words, of at most 10,000 bytes. */
+            query: string;
+            /** @description Only results that pass. It may name only the fields that results have. */
+            where?: components["schemas"]["Filter"] | null;
+            /**
+             * Format: uint
+             * @description From 1 to 100; the source's `results` when absent.
+             */
+            limit?: number | null;
+        };
+        /** @description Something that agents can search: a catalog's fields, or uploaded documents. */
+        KnowledgeSpec: {
+            /** @description What can be found in it. Agents read this to know when to search it. */
+            description?: string | null;
+            /** @description Without one, the source holds documents. */
+            catalog?: string | null;
+            /** @description The columns that are searched. The first names an item, and counts most. */
+            fields?: string[];
+            /** @description Columns that are not searched, but that results show and searches may filter on. No others are given out. */
+            details?: string[];
+            /** @description Only rows that pass. */
+            where?: components["schemas"]["Filter"] | null;
+            /** @description The embedding model, as PROVIDER/MODEL or built-in/HUB_NAME; the workspace's when absent. */
+            model?: components["schemas"]["ModelName"] | null;
+            /**
+             * Format: uint
+             * @description How many results a search gives, from 1 to 100; 5 when absent.
+             */
+            results?: number | null;
+        };
+        KnowledgeStatus: {
+            name: string;
+            /** @description Null for a source of documents. */
+            catalog: string | null;
+            /** @description The embedding model. */
+            model: string;
+            state: components["schemas"]["SyncState"];
+            /**
+             * Format: uint
+             * @description Rows or passages, at the last sync.
+             */
+            items: number;
+            /**
+             * Format: uint
+             * @description Those of them that can be found by meaning. All can be found by their words.
+             */
+            embedded: number;
+            error: string | null;
+            /** Format: date-time */
+            synced_at: string | null;
+        };
+        KnowledgeStatusPage: {
+            items: components["schemas"]["KnowledgeStatus"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        LanguageChoice: {
+            code: string;
+            name: string;
+        };
+        LanguageChoicePage: {
+            items: components["schemas"]["LanguageChoice"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
         /** @description The model's time for a run. A percentile is the mean of its class, whose times differ by a quarter at most. */
         Latency: {
             /** Format: uint64 */
@@ -3753,7 +4454,7 @@ export interface components {
              * @description Runs in one UTC day; 250,000 when absent.
              */
             daily_runs?: number | null;
-            /** @description The model's time for one run; 20s when absent. */
+            /** @description The time of one run's model and tools; when absent, 20s, or 5m in the background. */
             timeout?: components["schemas"]["Span"] | null;
             /** @description Longer input is cut; 25KB when absent. */
             input?: components["schemas"]["Size"] | null;
@@ -3764,6 +4465,18 @@ export interface components {
              */
             output_tokens?: number | null;
             budget?: components["schemas"]["Budget"] | null;
+            /**
+             * Format: uint32
+             * @description The model's replies in one run; 20 when absent.
+             */
+            steps?: number | null;
+            /**
+             * Format: uint32
+             * @description How often a run may call a tool with the same arguments; 3 when absent.
+             */
+            repeats?: number | null;
+            /** @description A longer result of a tool is cut; 20KB when absent. */
+            tool_result?: components["schemas"]["Size"] | null;
         };
         /** @description What a link is for. */
         LinkOffer: {
@@ -3974,7 +4687,7 @@ export interface components {
             };
         };
         NewState: {
-            /** @description Only agents can be paused. Publishing a version brings back what is archived. */
+            /** @description Only agents and journeys can be paused. Publishing a version brings back what is archived. */
             state: components["schemas"]["DefinitionState"];
         };
         OfferedInput: {
@@ -3988,6 +4701,20 @@ export interface components {
             kind: components["schemas"]["ColumnKind"];
             /** @description A name that no column has. */
             column: string;
+        };
+        /** @description A tool as models are told of it. */
+        OfferedTool: {
+            name: string;
+            description: string;
+            /** @description The JSON Schema of its arguments. */
+            parameters: unknown;
+            /** @description Whether a call may change something. */
+            changes: boolean;
+        };
+        OfferedToolPage: {
+            items: components["schemas"]["OfferedTool"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         /** @description It works once, and cannot be shown again. */
         OneTimeLink: {
@@ -4032,6 +4759,10 @@ export interface components {
             cost_per_extra_conversion: number | null;
             /** Format: double */
             credits_per_extra_conversion: number | null;
+        };
+        PlannedRun: {
+            run: components["schemas"]["Run"];
+            events: components["schemas"]["RunEvent"][];
         };
         /** @description Dollars per million tokens. */
         Price: {
@@ -4277,7 +5008,9 @@ export interface components {
             encoding?: string | null;
         };
         /** @description Why a run failed, or why it waits. */
-        Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input") | "input_too_large" | "template_error" | "aborted";
+        Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input" | "step_limit") | "input_too_large" | "template_error" | "aborted" | "missing_information" | "approval_required" | "no_activity" | "effect_unknown" | "tool_unavailable";
+        /** @enum {string} */
+        RecordChange: "created" | "changed" | "created_or_changed";
         Reentry: {
             /** @description How long after they last entered. */
             after?: components["schemas"]["Length"] | null;
@@ -4349,6 +5082,12 @@ export interface components {
             reused_from: components["schemas"]["RunId"] | null;
             warnings: string[];
             mode: components["schemas"]["RunMode"];
+            /** @description What it asks of a person, while it is waiting. */
+            question: components["schemas"]["RunQuestion"] | null;
+            /** @description The run that handed it its task. */
+            parent: components["schemas"]["RunId"] | null;
+            /** @description The topmost run above it. */
+            root: components["schemas"]["RunId"] | null;
             model: string;
             usage: components["schemas"]["Spent"];
             source: string;
@@ -4358,7 +5097,7 @@ export interface components {
             created_at: string;
             /**
              * Format: int64
-             * @description The model's time, without any wait.
+             * @description The time of its model and tools, without any wait.
              */
             duration_ms: number;
         };
@@ -4366,7 +5105,16 @@ export interface components {
         RunEvent: {
             /** Format: date-time */
             at: string;
-        } & ((components["schemas"]["SentRequest"] & {
+        } & ({
+            /** @constant */
+            type: "began";
+            tools: components["schemas"]["ToolOffer"][];
+            /** @description The definitions that they come from, with the versions that the run keeps to. */
+            uses: [
+                components["schemas"]["DefinitionKey"],
+                number
+            ][];
+        } | (components["schemas"]["SentRequest"] & {
             /** @constant */
             type: "request";
         }) | {
@@ -4375,6 +5123,47 @@ export interface components {
             text: string;
             ending: components["schemas"]["Ending"];
             usage: components["schemas"]["Tokens"];
+            /** Format: uint64 */
+            ms: number;
+            tool_calls?: components["schemas"]["ToolCall"][];
+            /** @description The provider's own form of a reply with calls. */
+            replay?: unknown;
+        } | {
+            /** @constant */
+            type: "tool_started";
+            /**
+             * Format: uint
+             * @description Its place among the last reply's calls.
+             */
+            call: number;
+            tool: string;
+            /** @description Its idempotency key. */
+            key: string;
+            child?: components["schemas"]["ChildRun"] | null;
+        } | {
+            /** @constant */
+            type: "tool_result";
+            /** Format: uint */
+            call: number;
+            tool: string;
+            outcome: components["schemas"]["ToolOutcome"];
+            /** @description As the model is given it. */
+            result: string;
+            /** Format: uint64 */
+            ms: number;
+            is_cut: boolean;
+        } | {
+            /** @constant */
+            type: "asked";
+            question: components["schemas"]["RunQuestion"];
+        } | {
+            /** @constant */
+            type: "answered";
+            /** Format: uint */
+            call: number;
+            text: string | null;
+            approve: boolean | null;
+            by: string;
         } | {
             /** @constant */
             type: "error";
@@ -4402,13 +5191,47 @@ export interface components {
          * @description Whether a run may stop to ask a person.
          * @enum {string}
          */
-        RunMode: "non_interactive";
+        RunMode: "interactive" | "non_interactive";
         RunPage: {
             items: components["schemas"]["Run"][];
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
-        RunState: ("running" | "succeeded" | "failed" | "cancelled") | "queued";
+        /** @description A run and all the runs that it handed work to. */
+        RunPlan: {
+            /** @description The root first. */
+            runs: components["schemas"]["PlannedRun"][];
+        };
+        RunQuestion: {
+            /** @description Give it with the response, so that it cannot be taken for the response to a later question. */
+            id: string;
+            /** @description The run that asks, which may be a child of the one that waits. */
+            run: components["schemas"]["RunId"];
+            /**
+             * Format: uint
+             * @description The call's place in its step.
+             */
+            call: number;
+            /** Format: date-time */
+            expires_at: string;
+        } & ({
+            /** @constant */
+            kind: "information";
+            text: string;
+        } | {
+            /** @constant */
+            kind: "approval";
+            tool: string;
+            arguments: unknown;
+        });
+        /** @description `text` answers a question. `approve` decides an approval, and a `text` with it gives the reason. */
+        RunResponse: {
+            text?: string | null;
+            approve?: boolean | null;
+            /** @description The id of the question that was seen. */
+            question?: string | null;
+        };
+        RunState: ("running" | "succeeded" | "failed" | "cancelled") | "queued" | "waiting";
         SaveDefinition: {
             body: {
                 [key: string]: unknown;
@@ -4468,6 +5291,7 @@ export interface components {
             messages: components["schemas"]["Message"][];
             /** @description The JSON Schema of the answer; null for plain text. */
             schema: unknown;
+            tools?: components["schemas"]["ToolOffer"][];
         };
         Shipment: {
             path: string;
@@ -4532,6 +5356,8 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
+        /** @enum {string} */
+        SyncState: "syncing" | "ready" | "failed";
         /** @description What some runs came to. */
         Tally: {
             /** Format: uint64 */
@@ -4588,6 +5414,81 @@ export interface components {
             name: string;
             arguments: unknown;
         };
+        /** @description A tool that the model may call. */
+        ToolOffer: {
+            name: string;
+            description: string;
+            parameters: unknown;
+        };
+        ToolOutcome: ("succeeded" | "failed" | "unknown") | "refused" | "rejected" | "unattended" | "rehearsed";
+        /** @description Something that agents can call. Which fields apply depends on its type. */
+        ToolSpec: {
+            type: components["schemas"]["ToolType"];
+            /** @description What the model is told of it. */
+            description?: string | null;
+            /** @description GET, HEAD, POST, PUT, PATCH or DELETE; GET when absent. */
+            method?: string | null;
+            /** @description For HTTP, Liquid in which `input.NAME` is an argument. For MCP, the server's address. */
+            url?: string | null;
+            /** @description The values are Liquid. */
+            headers?: {
+                [key: string]: string;
+            };
+            /** @description Liquid. When absent, the arguments are the JSON body, or the query of a GET, HEAD or DELETE. */
+            body?: string | null;
+            credential?: string | null;
+            /** @description A JMESPath expression. The model sees only what it picks from the response. */
+            extract?: string | null;
+            /** @description Whether the service acts only once on requests with the same Idempotency-Key. */
+            idempotent?: boolean;
+            /** @description What is left of the run's time when absent. */
+            timeout?: components["schemas"]["Span"] | null;
+            catalog?: string | null;
+            /** @description The only columns that it reads or writes. */
+            fields?: string[];
+            /** @description Only records that pass. */
+            where?: components["schemas"]["Filter"] | null;
+            /** @description A column of external ids. The tool then reaches only the records of the person whom the run is about. */
+            owner?: string | null;
+            /**
+             * Format: uint
+             * @description Records in one answer, from 1 to 100; 10 when absent.
+             */
+            limit?: number | null;
+            /** @description The only attributes that it reads or writes. */
+            attributes?: string[];
+            event?: string | null;
+            /** @description A knowledge source. */
+            source?: string | null;
+            /** @description In place of `url`: a program in the operator's file of MCP servers. */
+            server?: string | null;
+            /** @description Which of the MCP server's tools are offered; all when absent. */
+            only?: string[];
+            agent?: string | null;
+            /** @description The JSON Schema of its arguments, in which `fields` is short for an object of required properties. */
+            parameters?: unknown;
+            /** @description Whether staff must approve each call. */
+            supervised?: boolean;
+        };
+        ToolTrial: {
+            /** @description Which one, where an MCP server has several. */
+            tool?: string | null;
+            /** @default {} */
+            arguments?: {
+                [key: string]: unknown;
+            };
+            /** @description The person for whom it acts. */
+            profile?: components["schemas"]["ProfileId"] | null;
+        };
+        ToolTrialResult: {
+            succeeded: boolean;
+            /** @description What a model would be given: the result, or why there is none. */
+            result: unknown;
+            /** Format: uint64 */
+            duration_ms: number;
+        };
+        /** @enum {string} */
+        ToolType: "http" | "look_up_records" | "create_record" | "update_record" | "delete_record" | "get_profile" | "update_profile" | "log_event" | "search_knowledge" | "mcp" | "agent";
         /** @description What a choice is about: a whole medium, or one subscription group on it. */
         Topic: {
             medium: components["schemas"]["Medium"];
@@ -4599,6 +5500,97 @@ export interface components {
                 [key: string]: unknown;
             };
             run: components["schemas"]["RunId"];
+        };
+        /** @description The most firings in 15 minutes. */
+        TriggerLimits: {
+            /**
+             * Format: uint32
+             * @description For one record or person; 5 when absent.
+             */
+            per_subject?: number | null;
+            /**
+             * Format: uint32
+             * @description 10,000 when absent.
+             */
+            total?: number | null;
+        };
+        /** @description Sets an agent to work when something happens. */
+        TriggerSpec: {
+            description?: string | null;
+            when: components["schemas"]["TriggerWhen"];
+            agent: string;
+            /** @description Liquid over `record`, or over `event` and the person's attributes. */
+            objective: string;
+            /** @description Facts for the agent, by name. Each is Liquid. */
+            context?: {
+                [key: string]: string;
+            };
+            /** @description `non_interactive` when absent. */
+            mode?: components["schemas"]["RunMode"] | null;
+            language?: string | null;
+            /** @description The email address of the colleague whose assistant panel shows its conversations. */
+            notify?: string | null;
+            /** @description A channel identity, which posts the agent's messages on. */
+            identity?: string | null;
+            limits?: components["schemas"]["TriggerLimits"] | null;
+        };
+        TriggerSummary: {
+            name: string;
+            state: components["schemas"]["DefinitionState"];
+            description: string | null;
+            agent: string;
+            /** @description `record`, `event` or `schedule`. */
+            type: string;
+            /** Format: uint64 */
+            fired: number;
+            /**
+             * Format: uint64
+             * @description Firings that the guard or a fault stopped.
+             */
+            stopped: number;
+            /** Format: date-time */
+            last_fired_at: string | null;
+            /** Format: date-time */
+            last_stopped_at: string | null;
+            /** @description Why. */
+            last_stop: string | null;
+            /** Format: date-time */
+            next_at: string | null;
+        };
+        TriggerSummaryPage: {
+            items: components["schemas"]["TriggerSummary"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        TriggerWhen: {
+            /** @constant */
+            type: "record";
+            catalog: string;
+            /** @description `created_or_changed` when absent. */
+            on?: components["schemas"]["RecordChange"] | null;
+            if?: components["schemas"]["Filter"] | null;
+        } | {
+            /** @constant */
+            type: "event";
+            event: string;
+            /** @description Over the event's properties. */
+            if?: components["schemas"]["Filter"] | null;
+        } | {
+            /** @constant */
+            type: "schedule";
+            /** @description Such as `2027-03-01T09:00`, in the workspace's time zone. */
+            at: string;
+            every?: components["schemas"]["SchedulePeriod"] | null;
+            /** @description The last day. */
+            until?: string | null;
+            /** @description With one, it fires for each record that passes. */
+            catalog?: string | null;
+            if?: components["schemas"]["Filter"] | null;
+            /**
+             * Format: uint32
+             * @description The most records each time; 10 when absent.
+             */
+            limit?: number | null;
         };
         /** @description The rate's relative change, where 0.1 is a tenth more, with its 95% interval. */
         Uplift: {
@@ -4649,6 +5641,9 @@ export interface components {
             /** @description Null on the last page. */
             next_cursor: string | null;
         };
+        Utterance: {
+            text: string;
+        };
         Version: {
             /** Format: int64 */
             version: number;
@@ -4676,6 +5671,8 @@ export interface components {
         WorkspaceSpec: {
             /** @description The model that `model: auto` stands for. Chosen at first use when absent. */
             auto?: components["schemas"]["ModelName"] | null;
+            /** @description The model that knowledge sources embed with, unless they name one; a built-in English one when absent. */
+            embedding?: components["schemas"]["ModelName"] | null;
             /**
              * Format: uint64
              * @description The highest `limits.daily_runs` that an agent may have; 1,000,000 when absent.
@@ -4689,6 +5686,15 @@ export interface components {
             models?: {
                 [key: string]: components["schemas"]["ModelRate"];
             };
+            /**
+             * @description The codes of the languages that a model works in, by PROVIDER/MODEL. Others are translated to and from the
+             *     first. A model that is not here works in all.
+             */
+            model_languages?: {
+                [key: string]: string[];
+            };
+            /** @description The model that translates; the agent's own when absent. */
+            translator?: components["schemas"]["ModelName"] | null;
         };
         stringPage: {
             items: string[];
@@ -4986,7 +5992,7 @@ export interface operations {
     get_run: {
         parameters: {
             query?: {
-                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended. */
+                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person. */
                 wait?: string;
             };
             header?: never;
@@ -5034,6 +6040,30 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    get_run_plan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunPlan"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     replay_run: {
         parameters: {
             query?: never;
@@ -5055,6 +6085,329 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    start_conversation: {
+        parameters: {
+            query?: {
+                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person. */
+                wait?: string;
+            };
+            header?: {
+                /** @description Sent again within 24 hours, the same key and request start nothing new, and answer about the work that they started. With another request, the key is a conflict. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BackgroundRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackgroundStarted"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_conversations: {
+        parameters: {
+            query?: {
+                agent?: string;
+                state?: components["schemas"]["ConversationState"];
+                /** @description Such as `api` or `trigger:NAME`. */
+                source?: string;
+                mode?: components["schemas"]["RunMode"];
+                user?: string;
+                profile?: components["schemas"]["ProfileId"];
+                /** @description The one that has this plan or translation. */
+                run?: components["schemas"]["RunId"];
+                /** @description A part of the title, in any letter case. */
+                search?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_conversation: {
+        parameters: {
+            query?: {
+                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConversationDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_conversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    stream_conversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": {
+                        /** @enum {unknown} */
+                        event: "message" | "end";
+                        id?: string;
+                        data: string;
+                    };
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    send_utterance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Utterance"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    respond_to_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RunResponse"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    cancel_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_assistant_feed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AssistantFeed"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    mark_assistant_read: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AssistantRead"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_triggers: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TriggerSummaryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_languages: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LanguageChoicePage"];
                 };
             };
             "4XX": components["responses"]["Refused"];
@@ -5777,6 +7130,192 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Field"];
                 };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_sources: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeStatusPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_source: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeStatus"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    search_source: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KnowledgeSearch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeResults"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    rebuild_source: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeStatus"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_documents: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeDocumentPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    add_document: {
+        parameters: {
+            query: {
+                /** @description The file's name, such as `returns.md`. Its ending says how it is read. */
+                file: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnowledgeDocument"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_document: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             "4XX": components["responses"]["Refused"];
             "5XX": components["responses"]["Failed"];
@@ -6959,8 +8498,11 @@ export interface operations {
                 delivery?: string;
                 attempt?: number;
             };
-            header: {
-                "X-Twilio-Signature": string;
+            header?: {
+                "X-Twilio-Signature"?: string;
+                "webhook-id"?: string;
+                "webhook-timestamp"?: string;
+                "webhook-signature"?: string;
             };
             path: {
                 inbound_id: string;
@@ -6969,6 +8511,7 @@ export interface operations {
         };
         requestBody: {
             content: {
+                "application/json": unknown;
                 "application/x-www-form-urlencoded": {
                     [key: string]: string;
                 };
@@ -6983,6 +8526,25 @@ export interface operations {
                 content: {
                     "text/xml": string;
                 };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        conversation_id: components["schemas"]["ConversationId"];
+                        run_id: components["schemas"]["RunId"];
+                    };
+                };
+            };
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             "4XX": components["responses"]["Refused"];
             "5XX": components["responses"]["Failed"];
@@ -7038,6 +8600,95 @@ export interface operations {
         responses: {
             /** @description No Content */
             204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_tool_offers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OfferedToolPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    try_tool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolTrial"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ToolTrialResult"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    answer_mcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description Accepted */
+            202: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -8056,7 +9707,7 @@ export interface operations {
                 content: {
                     "text/event-stream": {
                         /** @enum {unknown} */
-                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "status";
+                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "conversations" | "status";
                         data: string;
                     };
                 };

@@ -7,6 +7,7 @@ import { useEffect } from 'react';
 
 import { useLiveUpdates } from '../api/live';
 import { sessionQuery } from '../api/session';
+import { Assistant } from '../conversations/Assistant';
 import { Logo } from '../ui/Logo';
 import { Banners } from './Banners';
 import classes from './Frame.module.css';
@@ -52,6 +53,7 @@ export function Frame() {
             <Logo />
           </Link>
         </div>
+        <Assistant className={`${classes.link} ${classes.assistant}`} />
         <Navigation />
       </header>
       <Drawer

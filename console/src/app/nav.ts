@@ -1,10 +1,13 @@
 // What the sidebar and the settings pages list.
 import {
+  IconBolt,
   IconBook2,
   IconBooks,
   IconChartBar,
   IconChartPie,
+  IconFlask,
   IconListDetails,
+  IconMessages,
   IconRoute,
   IconSend,
   IconSettings,
@@ -28,6 +31,9 @@ export interface NavItem {
 export const MAIN_NAV: NavItem[] = [
   { label: 'Agents', to: '/agents', icon: IconSparkles },
   { label: 'Tools', to: '/tools', icon: IconTool },
+  { label: 'Testing', to: '/testing', icon: IconFlask },
+  { label: 'Conversations', to: '/conversations', icon: IconMessages },
+  { label: 'Triggers', to: '/triggers', icon: IconBolt },
   { label: 'Catalogs', to: '/catalogs', icon: IconTable },
   { label: 'Knowledge', to: '/knowledge', icon: IconBooks },
   { label: 'Journeys', to: '/journeys', icon: IconRoute },
@@ -51,6 +57,7 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Content blocks', to: '/settings/content-blocks' },
   { label: 'Credentials', to: '/settings/credentials' },
   { label: 'Channels', to: '/settings/channels' },
+  { label: 'Channel identities', to: '/settings/channel-identities' },
   { label: 'Delivery rules', to: '/settings/delivery-rules' },
   { label: 'Subscription groups', to: '/settings/subscription-groups' },
   { label: 'Time zone', to: '/settings/time-zone' },

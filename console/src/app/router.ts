@@ -4,6 +4,7 @@ import { createRoute, createRouter, redirect } from '@tanstack/react-router';
 import { accessRoutes, accessSettingsRoutes, publicRoutes } from '../access/routes';
 import { agentRoutes } from '../agents/routes';
 import { catalogRoutes } from '../catalogs/routes';
+import { conversationRoutes } from '../conversations/routes';
 import { deliveryRoutes } from '../deliveries/routes';
 import { journeyRoutes } from '../journeys/routes';
 import { knowledgeRoutes } from '../knowledge/routes';
@@ -45,6 +46,7 @@ const routeTree = rootRoute.addChildren([
     ...knowledgeRoutes,
     ...journeyRoutes,
     ...peopleRoutes,
+    ...conversationRoutes,
     ...deliveryRoutes,
     ...logRoutes,
     ...usageRoutes,

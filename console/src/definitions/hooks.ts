@@ -11,6 +11,7 @@ interface Bodies {
   brand: Schemas['BrandSpec'];
   catalog: Schemas['CatalogSpec'];
   channel: Schemas['ChannelSpec'];
+  channel_identity: Schemas['ChannelIdentitySpec'];
   content_block: Schemas['ContentBlockSpec'];
   credential: Schemas['CredentialSpec'];
   delivery_rules: Schemas['DeliveryRulesSpec'];
@@ -20,6 +21,7 @@ interface Bodies {
   segment: Schemas['SegmentSpec'];
   subscription_group: Schemas['GroupSpec'];
   tool: Schemas['ToolSpec'];
+  trigger: Schemas['TriggerSpec'];
   workspace: Schemas['WorkspaceSpec'];
 }
 

@@ -13,6 +13,8 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
     knowledge_source: `/knowledge/${name}`,
     brand: `/settings/brands/${name}`,
     channel: `/settings/channels/${name}`,
+    channel_identity: `/settings/channel-identities/${name}`,
+    trigger: `/triggers/${name}`,
     delivery_rules: '/settings/delivery-rules',
     content_block: `/settings/content-blocks/${name}`,
     provider: `/settings/providers/${name}`,
@@ -27,7 +29,9 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
 
 export function scopeToWrite(kind: Kind): Scope {
   if (kind === 'catalog') return 'catalogs:write';
-  return ['provider', 'credential', 'workspace', 'channel', 'delivery_rules'].includes(kind)
+  return ['provider', 'credential', 'workspace', 'channel', 'channel_identity', 'delivery_rules'].includes(
+    kind,
+  )
     ? 'settings:write'
     : 'definitions:write';
 }

@@ -103,11 +103,13 @@ export function newStep(type: StepType, taken: string[]): Step {
 
 const DAY_MS = 86_400_000;
 
+export const tomorrowMorning = () => `${new Date(Date.now() + DAY_MS).toISOString().slice(0, 10)}T09:00`;
+
 export function newTrigger(type: Trigger['type']): Trigger {
   if (type === 'event') return { type, event: '' };
   if (type === 'segment') return { type, segment: '' };
   if (type === 'api') return { type };
-  return { type, at: `${new Date(Date.now() + DAY_MS).toISOString().slice(0, 10)}T09:00` };
+  return { type, at: tomorrowMorning() };
 }
 
 const isText = (value: unknown) => typeof value === 'string';

@@ -42,11 +42,21 @@ function Cause({ run: { state, reason, message, agent } }: { run: Run }) {
 }
 
 function Output({ run }: { run: Run }) {
+  if (run.state === 'waiting') {
+    return (
+      <Text>
+        It waits for {run.question?.kind === 'approval' ? `approval of ${run.question.tool}` : 'an answer'}.{' '}
+        <TextLink to="/plans/$id" params={{ id: run.root ?? run.id }}>
+          Respond in its plan
+        </TextLink>
+      </Text>
+    );
+  }
   if (!hasEnded(run)) {
     return (
       <Group gap={8} role="status">
         <Loader size="xs" />
-        <Text c="dimmed">{run.state === 'queued' ? 'Waiting for its turn…' : 'The model is answering…'}</Text>
+        <Text c="dimmed">{run.state === 'queued' ? 'Waiting for its turn…' : 'The agent is working…'}</Text>
       </Group>
     );
   }

@@ -7,7 +7,7 @@ import { Section } from '../ui/Page';
 import { Facts } from '../ui/values';
 import { modelTime, originOf, type Run, sourceLabel, versionLabel } from './outcomes';
 
-function Source({ source }: { source: string }) {
+export function Source({ source }: { source: string }) {
   const origin = originOf(source);
   const page = origin && pageOf(origin);
   return page ? <TextLink to={page}>{sourceLabel(source)}</TextLink> : sourceLabel(source);
@@ -49,6 +49,13 @@ export function RunFacts({ run }: { run: Run }) {
             ['Version', version ? versionLink : versionLabel(version)],
             run.model !== '' && ['Model', run.model],
             ['Source', <Source source={run.source} />],
+            run.mode === 'interactive' && ['Mode', 'Interactive'],
+            run.parent != null && [
+              'Handed on by',
+              <TextLink to="/logs/$id" params={{ id: run.parent }}>
+                Run {run.parent}
+              </TextLink>,
+            ],
             subject != null && ['Subject', subjectLink],
             ['Started', formatDateTime(run.created_at)],
           ]}
@@ -57,7 +64,7 @@ export function RunFacts({ run }: { run: Run }) {
       <Section title="Usage">
         <Facts
           items={[
-            ['Model time', formatDuration(modelTime(run))],
+            ['Working time', formatDuration(modelTime(run))],
             ['Tokens in', <Tokens count={usage.input_tokens} part={usage.cached_tokens} of="cached" />],
             [
               'Tokens out',

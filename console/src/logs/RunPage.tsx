@@ -1,21 +1,23 @@
 import { Button, Stack, Tooltip } from '@mantine/core';
-import { IconRepeat } from '@tabler/icons-react';
+import { IconRepeat, IconSitemap } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import { useParams } from '@tanstack/react-router';
 
-import { api, hasStatus, idempotencyKey, unwrap } from '../api/client';
+import { api, idempotencyKey, isMissing, unwrap } from '../api/client';
 import { useCan } from '../api/session';
 import { NotFoundPage } from '../ui/ErrorPage';
+import { ButtonLink } from '../ui/links';
 import { Page, Section } from '../ui/Page';
 import { useSearchParams } from '../ui/search';
 import { Loaded } from '../ui/states';
 import { ValueView } from '../ui/values';
-import { Attempts } from './Attempts';
 import { Comparison } from './Comparison';
 import classes from './logs.module.css';
 import { Answer, Outcome } from './Outcome';
-import { useRun } from './queries';
+import type { Run } from './outcomes';
+import { useRun, useRunEvents } from './queries';
 import { RunFacts } from './RunFacts';
+import { Timeline } from './Timeline';
 
 function Replay({ id }: { id: string }) {
   const [, setParams] = useSearchParams();
@@ -41,19 +43,37 @@ function Replay({ id }: { id: string }) {
   );
 }
 
+function Attempts({ run }: { run: Run }) {
+  return <Loaded query={useRunEvents(run)}>{(events) => <Timeline run={run} events={events} />}</Loaded>;
+}
+
 export function RunPage() {
   const { id } = useParams({ from: '/app/logs/$id' });
   const [{ replay }] = useSearchParams();
   const query = useRun(id);
   const canReplay = useCan('runs:start');
-  if (hasStatus(query.error, 404) || hasStatus(query.error, 400)) return <NotFoundPage what="run" />;
+  if (isMissing(query.error)) return <NotFoundPage what="run" />;
 
   return (
     <Page
       title={`Run ${id}`}
       parent={{ label: 'Logs', to: '/logs' }}
       badges={query.data && <Outcome run={query.data} />}
-      actions={query.data && canReplay && <Replay id={id} />}
+      actions={
+        query.data && (
+          <>
+            <ButtonLink
+              to="/plans/$id"
+              params={{ id: query.data.root ?? id }}
+              variant="default"
+              leftSection={<IconSitemap size={16} />}
+            >
+              Execution plan
+            </ButtonLink>
+            {canReplay && <Replay id={id} />}
+          </>
+        )
+      }
     >
       <Loaded query={query}>
         {(run) => (

@@ -2,6 +2,7 @@ import { Stack } from '@mantine/core';
 
 import { Folded, Part } from '../agents/preview/Prompt';
 import type { Schemas } from '../api/client';
+import { withCalls } from '../plans/calls';
 import { JsonView } from '../ui/values';
 
 const ROLES = {
@@ -10,14 +11,22 @@ const ROLES = {
   tool: 'A tool’s result',
 };
 
+const textOf = (message: Schemas['SentRequest']['messages'][number]) =>
+  withCalls(message.content, message.role === 'assistant' ? message.tool_calls : []);
+
 /** Exactly what a model was sent. A repair holds the answer that it is to mend, so no message is left out. */
 export function SentView({ request }: { request: Schemas['SentRequest'] }) {
   return (
     <Stack gap={8}>
       <Part label="Instructions" text={request.instructions} />
-      {request.messages.map(({ role, content }, index) => (
-        <Part key={index} label={ROLES[role]} text={content} />
+      {request.messages.map((message, index) => (
+        <Part key={index} label={ROLES[message.role]} text={textOf(message)} />
       ))}
+      {request.tools != null && request.tools.length > 0 && (
+        <Folded summary="The tools that it was offered">
+          <JsonView label="Tools, as sent" value={request.tools} maxHeight={260} />
+        </Folded>
+      )}
       {request.schema != null && (
         <Folded summary="The shape of the answer">
           <JsonView label="Schema, as sent" value={request.schema} maxHeight={260} />

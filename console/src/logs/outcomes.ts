@@ -1,6 +1,6 @@
 // Why runs fail, and where they come from, in plain words.
 import type { Schemas } from '../api/client';
-import { capitalize } from '../ui/format';
+import { sentence } from '../ui/format';
 
 export type Run = Schemas['Run'];
 export type Reason = Schemas['Reason'];
@@ -17,7 +17,10 @@ export const REASONS: Record<Reason, Explanation> = {
     label: 'Unusable answer',
     meaning: 'The answer was empty, cut short or in the wrong form, even after a second try.',
   },
-  timeout: { label: 'Timed out', meaning: 'The model did not answer within the agent’s time limit.' },
+  timeout: {
+    label: 'Timed out',
+    meaning: 'The model and its tools did not finish within the agent’s time limit.',
+  },
   refused: { label: 'Refused', meaning: 'The model, or its safety filter, declined to answer.' },
   missing_input: { label: 'Missing input', meaning: 'An input that the agent requires was blank.' },
   input_too_large: {
@@ -59,11 +62,29 @@ export const REASONS: Record<Reason, Explanation> = {
     meaning: 'The provider was down, did not know the model, or turned the request down.',
     settings: 'providers',
   },
+  missing_information: {
+    label: 'Information missing',
+    meaning: 'It needed to ask something, and a non-interactive run has nobody to ask.',
+  },
+  approval_required: {
+    label: 'Approval needed',
+    meaning: 'It needed a supervised tool, and a non-interactive run has nobody to approve it.',
+  },
+  step_limit: { label: 'Too many steps', meaning: 'It was still calling tools in its last allowed step.' },
+  no_activity: { label: 'Nobody answered', meaning: 'Its question or request for approval expired.' },
+  effect_unknown: {
+    label: 'Effect unknown',
+    meaning: 'A call that changes something was cut off. Check whether it happened; it is never repeated.',
+  },
+  tool_unavailable: {
+    label: 'Tools unavailable',
+    meaning: 'Its tools could not be listed, as when an MCP server is down.',
+  },
 };
 
 export const isReason = (word: string): word is Reason => Object.hasOwn(REASONS, word);
 
-export const hasEnded = ({ state }: Run) => state !== 'queued' && state !== 'running';
+export const hasEnded = ({ state }: Run) => !['queued', 'running', 'waiting'].includes(state);
 
 /** Null where no model was called. */
 export const modelTime = ({ duration_ms, usage }: Run) =>
@@ -71,21 +92,22 @@ export const modelTime = ({ duration_ms, usage }: Run) =>
 
 export const SOURCES = new Map([
   ['api', 'API'],
+  ['console', 'Console'],
   ['cli', 'Command line'],
   ['preview', 'Preview'],
   ['replay', 'Replay'],
 ]);
 
-/** The catalog or the journey that a run was for. */
+/** The definition that a run was for, or was started by. */
 export function originOf(source: string) {
-  const [, kind, name] = /^(catalog|journey):(.+)/.exec(source) ?? [];
-  return kind && name ? { kind, name } : undefined;
+  const [, kind, name] = /^(catalog|journey|trigger|identity):(.+)/.exec(source) ?? [];
+  return kind && name ? { kind: kind === 'identity' ? 'channel_identity' : kind, name } : undefined;
 }
 
 /** Any other source is the name of a file. */
 export function sourceLabel(source: string): string {
   const origin = originOf(source);
-  return origin ? `${capitalize(origin.kind)} ${origin.name}` : (SOURCES.get(source) ?? source);
+  return origin ? `${sentence(origin.kind)} ${origin.name}` : (SOURCES.get(source) ?? source);
 }
 
 export const versionLabel = (version: number) => (version === 0 ? 'Unsaved draft' : `Version ${version}`);

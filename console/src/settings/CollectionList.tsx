@@ -13,7 +13,7 @@ import { matches, useSearchParams } from '../ui/search';
 import { SearchBox } from '../ui/SearchBox';
 import { EmptyState, Loaded, NoMatch } from '../ui/states';
 import { AddDialog } from './AddDialog';
-import type { Collection, Summary } from './collection';
+import { type Collection, pluralOf, type Summary } from './collection';
 import classes from './settings.module.css';
 import { Standing } from './Standing';
 
@@ -36,7 +36,7 @@ const CHANGED: Column<Summary> = {
 
 function Rows<K extends Kind>({ of, all }: { of: Collection<K>; all: Summary[] }) {
   const [{ q, archived }, setParams] = useSearchParams();
-  const plural = `${of.noun}s`;
+  const plural = pluralOf(of);
   const rows = all.filter(
     ({ state, name, description }) => (archived || state !== 'archived') && matches(q, name, description),
   );
@@ -98,13 +98,13 @@ export function CollectionList<K extends Kind>({ of }: { of: Collection<K> }) {
     </Button>
   );
   return (
-    <Page title={capitalize(`${of.noun}s`)} description={of.description} actions={add}>
+    <Page title={capitalize(pluralOf(of))} description={of.description} actions={add}>
       <Loaded query={query}>
         {(all) =>
           all.length > 0 ? (
             <Rows of={of} all={all} />
           ) : (
-            <EmptyState icon={of.icon} title={`No ${of.noun}s yet`} action={first}>
+            <EmptyState icon={of.icon} title={`No ${pluralOf(of)} yet`} action={first}>
               {of.lesson}
             </EmptyState>
           )

@@ -13,7 +13,7 @@ import { capitalize } from '../ui/format';
 import { notify, notifyError } from '../ui/notify';
 import { Page } from '../ui/Page';
 import { Loaded } from '../ui/states';
-import type { Collection } from './collection';
+import { type Collection, pluralOf } from './collection';
 import { useEdits } from './edits';
 import { SettingEditor } from './SettingEditor';
 import { Standing } from './Standing';
@@ -65,7 +65,7 @@ export function ItemPage<K extends Kind>({ of }: { of: Collection<K> }) {
     <Page
       title={name}
       width="narrow"
-      parent={{ label: capitalize(`${of.noun}s`), to: of.path }}
+      parent={{ label: capitalize(pluralOf(of)), to: of.path }}
       badges={query.data && <Standing of={query.data} />}
       actions={query.data && canWrite && <ArchiveButton of={of} saved={query.data} />}
     >

@@ -14,6 +14,8 @@ export interface Collection<K extends Kind> {
   kind: K;
   /** Such as "content block". */
   noun: string;
+  /** If it is not the noun and an s. */
+  plural?: string;
   /** What refers to one, if that is not "Agents". */
   users?: string;
   path: LinkProps['to'];
@@ -35,3 +37,5 @@ export interface Collection<K extends Kind> {
   /** In place of the description. */
   columns?: Column<Summary>[];
 }
+
+export const pluralOf = <K extends Kind>({ noun, plural }: Collection<K>) => plural ?? `${noun}s`;

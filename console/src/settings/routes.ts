@@ -14,7 +14,9 @@ const form = <const Path extends string>(path: Path, component: RouteComponent) 
 const providers = () => import('./providers/providers');
 const brands = () => import('./brands');
 const contentBlocks = () => import('./contentBlocks');
+const credentials = () => import('../tools/credentials');
 const channels = () => import('../channels/channels');
+const identities = () => import('../triggers/identities');
 
 export const settingsRoutes = [
   list('providers', lazyRouteComponent(providers, 'Providers')),
@@ -31,8 +33,12 @@ export const settingsRoutes = [
   form('brands/$name', lazyRouteComponent(brands, 'Brand')),
   list('content-blocks', lazyRouteComponent(contentBlocks, 'ContentBlocks')),
   form('content-blocks/$name', lazyRouteComponent(contentBlocks, 'ContentBlock')),
+  list('credentials', lazyRouteComponent(credentials, 'Credentials')),
+  form('credentials/$name', lazyRouteComponent(credentials, 'CredentialPage')),
   list('channels', lazyRouteComponent(channels, 'Channels')),
   form('channels/$name', lazyRouteComponent(channels, 'Channel')),
+  list('channel-identities', lazyRouteComponent(identities, 'Identities')),
+  form('channel-identities/$name', lazyRouteComponent(identities, 'Identity')),
   form(
     'delivery-rules',
     lazyRouteComponent(() => import('../deliveries/RulesPage'), 'RulesPage'),

@@ -10,6 +10,7 @@ const COLORS: Record<string, string> = {
   succeeded: 'green',
   done: 'green',
   running: 'blue',
+  working: 'blue',
   waiting: 'yellow',
   paused: 'yellow',
   outdated: 'yellow',

@@ -40,7 +40,7 @@ export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
           <YamlView draft={draft} readOnly={readOnly} />
         ) : (
           <AgentForm
-            form={{ body, change, problems, readOnly, variables }}
+            form={{ name: agent.name, body, change, problems, readOnly, variables }}
             ceiling={rehearsed.rehearsal?.daily_credit_ceiling}
           />
         )}

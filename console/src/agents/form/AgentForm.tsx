@@ -2,19 +2,24 @@ import { TagsInput, TextInput } from '@mantine/core';
 
 import { Section } from '../../ui/Page';
 import { unlessEmpty } from '../agent';
+import { Abilities } from './Abilities';
 import { Context } from './Context';
 import { Examples } from './Examples';
 import { Fallback } from './Fallback';
 import type { Form } from './form';
 import classes from './form.module.css';
 import { Instructions } from './Instructions';
+import { Languages } from './Languages';
 import { Limits } from './Limits';
 import { Model } from './Model';
 import { Output } from './Output';
 
 function Details({ body, change }: Form) {
   return (
-    <Section title="Details" description="For your team. The model never sees these.">
+    <Section
+      title="Details"
+      description="For your team. An agent that has this one in its team reads the description."
+    >
       <TextInput
         label="Description"
         value={body.description ?? ''}
@@ -35,9 +40,11 @@ export function AgentForm({ form, ceiling }: { form: Form; ceiling?: number }) {
     <fieldset className={classes.fieldset} disabled={form.readOnly}>
       <Instructions {...form} />
       <Context {...form} />
+      <Abilities {...form} />
       <Output {...form} />
       <Examples {...form} />
       <Model {...form} />
+      <Languages {...form} />
       <Fallback {...form} />
       <Limits {...form} ceiling={ceiling} />
       <Details {...form} />

@@ -1,4 +1,4 @@
-import { Switch, Text, TextInput } from '@mantine/core';
+import { Switch, Text, TextInput, type TextInputProps } from '@mantine/core';
 
 import { errorAt } from '../../definitions/problems';
 import { formatValue, plural } from '../../ui/format';
@@ -11,13 +11,25 @@ import { useMirror } from './mirror';
 
 type AgentLimits = NonNullable<AgentBody['limits']>;
 
+type Quantity = AgentLimits['timeout'];
+
+type QuantityProps = Omit<TextInputProps, 'value' | 'onChange'> & {
+  value: Quantity;
+  onChange: (value: Quantity) => void;
+};
+
+function QuantityField({ value, onChange, ...props }: QuantityProps) {
+  const [text, type] = useMirror(value, onChange, formatValue, numberOrText);
+  return <TextInput {...props} value={text} onChange={(event) => type(event.currentTarget.value)} />;
+}
+
 /** `ceiling` is the most credits that a day's runs can take, once the draft is sound enough to tell. */
 export function Limits({ body, change, problems, ceiling }: Form & { ceiling?: number }) {
   const limits = body.limits ?? {};
   const set = (parts: AgentLimits) => change({ limits: unlessEmpty({ ...limits, ...parts }) });
   const error = (...path: string[]) => errorAt(problems, 'limits', ...path);
 
-  const count = (key: 'daily_runs' | 'output_tokens') => ({
+  const count = (key: 'daily_runs' | 'output_tokens' | 'steps' | 'repeats') => ({
     allowDecimal: false,
     value: limits[key],
     error: error(key),
@@ -30,18 +42,12 @@ export function Limits({ body, change, problems, ceiling }: Form & { ceiling?: n
     error: error('budget', key),
     onChange: (value?: number | null) => set({ budget: unlessEmpty({ ...limits.budget, [key]: value }) }),
   });
-  const [timeout, typeTimeout] = useMirror(
-    limits.timeout,
-    (value) => set({ timeout: value }),
-    formatValue,
-    numberOrText,
-  );
-  const [size, typeSize] = useMirror(
-    limits.input,
-    (value) => set({ input: value }),
-    formatValue,
-    numberOrText,
-  );
+  const quantity = (key: 'timeout' | 'input' | 'tool_result') => ({
+    value: limits[key],
+    error: error(key),
+    onChange: (value: Quantity) => set({ [key]: value }),
+  });
+  const takesSteps = [body.tools, body.knowledge, body.catalogs, body.team].some((names) => names?.length);
 
   return (
     <Section title="Limits" description="Errand never goes past these. Days and months are in UTC.">
@@ -55,25 +61,24 @@ export function Limits({ body, change, problems, ceiling }: Form & { ceiling?: n
         </div>
         <NumberField label="Budget a day" {...dollars('daily')} />
         <NumberField label="Budget a month" {...dollars('monthly')} />
-        <TextInput
+        <QuantityField
           label="Time for one answer"
-          placeholder="20s"
-          value={timeout}
-          error={error('timeout')}
-          onChange={(event) => typeTimeout(event.currentTarget.value)}
+          placeholder="20s, or 5m in the background"
+          {...quantity('timeout')}
         />
-        <TextInput
-          label="Cut the input at"
-          placeholder="25KB"
-          value={size}
-          error={error('input')}
-          onChange={(event) => typeSize(event.currentTarget.value)}
-        />
+        <QuantityField label="Cut the input at" placeholder="25KB" {...quantity('input')} />
         <NumberField
           label="Longest answer, in tokens"
           placeholder="Suited to the model"
           {...count('output_tokens')}
         />
+        {takesSteps && (
+          <>
+            <NumberField label="Most steps in a run" placeholder="20" {...count('steps')} />
+            <NumberField label="Most identical calls" placeholder="3" {...count('repeats')} />
+            <QuantityField label="Cut a tool’s result at" placeholder="20KB" {...quantity('tool_result')} />
+          </>
+        )}
       </div>
       <Switch
         mt={4}

@@ -26,8 +26,11 @@ export function NameAdder({ label, suggestions = [], onAdd }: NameAdderProps) {
         value={text}
         onChange={setText}
         onOptionSubmit={add}
-        onKeyDown={({ key, currentTarget }) => {
-          if (key === 'Enter' && !currentTarget.getAttribute('aria-activedescendant')) add(text);
+        onKeyDown={(event) => {
+          if (event.key !== 'Enter' || event.currentTarget.getAttribute('aria-activedescendant')) return;
+          // It would also submit a form around it.
+          event.preventDefault();
+          add(text);
         }}
       />
       {text.trim() && (

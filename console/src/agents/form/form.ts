@@ -3,6 +3,7 @@ import type { AgentBody } from '../agent';
 
 /** What each section of the form is given. */
 export interface Form {
+  name: string;
   body: AgentBody;
   /** Replaces the given parts. Undefined removes one. */
   change: (parts: Partial<AgentBody>) => void;
@@ -15,6 +16,7 @@ export interface Form {
 /** The parts of an agent, in the words of the form. */
 export const PART_NAMES: Record<string, string> = {
   backup_models: 'backup models',
+  protected_terms: 'protected terms',
   thinking: 'thinking level',
   reuse: 'reuse of answers',
 };

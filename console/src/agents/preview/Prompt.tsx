@@ -1,17 +1,19 @@
 import { Group, Stack, Text, Title } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 
 import type { Schemas } from '../../api/client';
 import { plural } from '../../ui/format';
 import { JsonView, TextView } from '../../ui/values';
 import classes from './preview.module.css';
 
+/** Its content is drawn only while it is open. */
 export function Folded({ summary, children }: { summary: string; children: ReactNode }) {
+  const [open, setOpen] = useState(false);
   return (
-    <details className={classes.folded}>
+    <details className={classes.folded} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>{summary}</summary>
       <Stack gap={6} mt={6}>
-        {children}
+        {open && children}
       </Stack>
     </details>
   );

@@ -1,5 +1,5 @@
 // What starts a journey for someone.
-import { Checkbox, SegmentedControl, Select, SimpleGrid, Text, TextInput } from '@mantine/core';
+import { Checkbox, SegmentedControl, Select, Text, TextInput } from '@mantine/core';
 
 import { unlessEmpty } from '../../agents/agent';
 import { apiUrl } from '../../api/client';
@@ -8,49 +8,17 @@ import { TextView } from '../../ui/values';
 import type { JourneyBody, Trigger } from '../journey';
 import { newTrigger } from '../stepTypes';
 import { TRIGGERS } from '../wording';
+import { Calendar } from './Calendar';
 import { EventCondition, EventField } from './conditions';
 import { NameSelect, Part } from './fields';
 import type { Form } from './form';
 
 type Schedule = Extract<Trigger, { type: 'schedule' }>;
 
-function Calendar({ value, change, problems }: Omit<Form<Schedule>, 'readOnly'>) {
+function Timing({ value, change, problems }: Omit<Form<Schedule>, 'readOnly'>) {
   return (
     <>
-      <SimpleGrid cols={{ base: 1, xs: 2 }} spacing={8}>
-        <TextInput
-          type="datetime-local"
-          label={value.every ? 'First on' : 'On'}
-          value={value.at ?? ''}
-          error={value.at ? errorAt(problems, 'entry', 'at') : 'Say when'}
-          onChange={(event) => change({ at: event.currentTarget.value })}
-        />
-        <Select
-          label="Repeat"
-          allowDeselect={false}
-          data={[
-            { value: 'never', label: 'Never' },
-            ...['day', 'week', 'month'].map((unit) => ({ value: unit, label: `Every ${unit}` })),
-          ]}
-          value={value.every ?? 'never'}
-          onChange={(every) =>
-            change(
-              every === 'never'
-                ? { every: undefined, until: undefined }
-                : { every: every as Schedule['every'] },
-            )
-          }
-        />
-        {value.every && (
-          <TextInput
-            type="date"
-            label="Last day, if any"
-            value={value.until ?? ''}
-            error={errorAt(problems, 'entry', 'until')}
-            onChange={(event) => change({ until: unlessEmpty(event.currentTarget.value) })}
-          />
-        )}
-      </SimpleGrid>
+      <Calendar value={value} change={change} error={(key) => errorAt(problems, 'entry', key)} />
       <Checkbox
         label="In each person's own time zone"
         description="Otherwise in the workspace's."
@@ -82,7 +50,7 @@ function ScheduleFields({
           The whole audience enters once, as soon as you launch.
         </Text>
       ) : (
-        <Calendar {...form} />
+        <Timing {...form} />
       )}
     </>
   );

@@ -5,6 +5,7 @@ import { useState } from 'react';
 import { AddButton } from '../../agents/form/fields';
 import { useFilterCheck } from '../../filters/check';
 import type { Filter } from '../../filters/draft';
+import { FilterInput } from '../../filters/FilterInput';
 import type { FilterField } from '../../filters/operators';
 import { AudienceInput } from '../../people/AudienceInput';
 import { useEventNames } from '../../people/queries';
@@ -20,16 +21,22 @@ interface ConditionProps {
   error?: string;
   /** What it can read besides the person. */
   known?: FilterField[];
+  /** What it can read, where that is not a person. */
+  only?: FilterField[];
 }
 
-export function Condition({ label, value, onChange, error, known }: ConditionProps) {
+export function Condition({ label, value, onChange, error, known, only }: ConditionProps) {
   const filter = value || undefined;
   // The input says itself what is wrong with a filter alone.
   const isReadable = useFilterCheck(filter)?.problem === null;
   const [key, change] = useOutsideEdits(filter, onChange);
   return (
     <Stack gap={6}>
-      <AudienceInput key={key} label={label} value={filter} onChange={change} extraFields={known} />
+      {only ? (
+        <FilterInput key={key} label={label} value={filter} onChange={change} fields={only} />
+      ) : (
+        <AudienceInput key={key} label={label} value={filter} onChange={change} extraFields={known} />
+      )}
       {isReadable && <Fault>{error}</Fault>}
     </Stack>
   );

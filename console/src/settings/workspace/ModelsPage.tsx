@@ -7,6 +7,7 @@ import { Section } from '../../ui/Page';
 import type { Form } from '../edits';
 import { SinglePage } from '../SinglePage';
 import { Rates } from './Rates';
+import { Translation } from './Translation';
 
 /** The built-in provider with no model named, which is how an `auto` that is not settled yet shows. */
 const UNSETTLED = `${BUILT_IN}/`;
@@ -40,6 +41,7 @@ function Fields(form: Form<'workspace'>) {
         />
       </Section>
       <Rates {...form} />
+      <Translation {...form} />
       <Section
         title="Daily limits"
         description="Each agent has its own limit of runs a day. None may be set above this."
@@ -64,7 +66,7 @@ export function ModelsPage() {
       kind="workspace"
       title="Models"
       description="Which model agents use unless they choose, and what each model’s runs count for."
-      fields={['auto', 'embedding', 'models', 'max_daily_runs']}
+      fields={['auto', 'embedding', 'models', 'model_languages', 'translator', 'max_daily_runs']}
       Fields={Fields}
     />
   );
