@@ -39,6 +39,7 @@ test('a team is tested in both modes, and its plan shows every step', async ({
   await expect(log).toContainText(
     /Handed to policy-checker.*Returns in help.*asked for approval of log_refund/,
   );
+  await expect(log.getByText('It asked for approval of log_refund')).toBeInViewport();
   await checkScreen('testing-approval');
   await textbox(page, 'Reason, if any').fill('That is the stove.');
   await button(page, 'Reject').click();
@@ -226,6 +227,9 @@ test('abilities, a channel identity and a trigger are set up by form', async ({
   await expect(assistant(page)).toHaveText('Assistant 1');
   await button(page, 'Pause').click();
   await expect(button(page, 'Resume')).toBeVisible();
+  await textbox(page, 'For one row or person').fill('2');
+  await button(page, 'Save').click();
+  await expect(page.getByText('Saved. It applies')).toBeVisible();
   await checkScreen('trigger');
   await page.getByRole('link', { name: 'See its conversations' }).click();
   await expect(rows(page, 'Conversations')).toHaveText([/Note that A-1003 is lost.*Trigger lost-orders/]);

@@ -15,7 +15,7 @@ import { Said } from './Said';
 import { State } from './State';
 import type { Conversation } from './wording';
 
-function Item({ of, onLeave }: { of: Conversation; onLeave: () => void }) {
+function Item({ of, place, onLeave }: { of: Conversation; place: number; onLeave: () => void }) {
   const { id, title, agent, user, state, run_id, question, last_message, unread, updated_at } = of;
   const translated = last_message.question?.id === question?.id ? last_message.text : undefined;
   return (
@@ -40,7 +40,7 @@ function Item({ of, onLeave }: { of: Conversation; onLeave: () => void }) {
         </Text>
       </div>
       {question ? (
-        <QuestionCard run={run_id} question={question} translated={translated} />
+        <QuestionCard run={run_id} question={question} translated={translated} place={place} />
       ) : state === 'working' ? (
         <State of={of} />
       ) : (
@@ -53,7 +53,8 @@ function Item({ of, onLeave }: { of: Conversation; onLeave: () => void }) {
 function Feed({ feed, onLeave }: { feed: Schemas['AssistantFeed']; onLeave: () => void }) {
   const { waiting, recent, unread } = feed;
   const markRead = useMarkRead();
-  const items = (all: Conversation[]) => all.map((it) => <Item key={it.id} of={it} onLeave={onLeave} />);
+  const items = (all: Conversation[]) =>
+    all.map((it, place) => <Item key={it.id} of={it} place={place} onLeave={onLeave} />);
   if (waiting.length + recent.length === 0) {
     return (
       <Text c="dimmed">

@@ -1,7 +1,6 @@
 // What a waiting run asks, and the way to respond to exactly that.
 import { Button, Group, Stack, Text, TextInput } from '@mantine/core';
-import { useTimeout } from '@mantine/hooks';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 
 import { useCan } from '../api/session';
 import { RelativeTime } from '../ui/RelativeTime';
@@ -11,7 +10,7 @@ import classes from './conversations.module.css';
 import { useRespond } from './queries';
 import type { Question } from './wording';
 
-/** A second click, meant for the approval that stood here before, must not decide this one. */
+/** A click that was meant for the approval that stood here before must not decide this one. */
 const UNREAD_MS = 600;
 
 interface QuestionProps {
@@ -20,15 +19,20 @@ interface QuestionProps {
   question: Question;
   /** The question in the user's language. */
   translated?: string;
+  /** In a list, which may shift under the pointer. */
+  place?: number;
 }
 
-function Decision({ run, question }: QuestionProps) {
+function Decision({ run, question, place = 0 }: QuestionProps) {
   const [reason, setReason] = useState('');
-  const [isNew, setIsNew] = useState(true);
-  useTimeout(() => setIsNew(false), UNREAD_MS, { autoInvoke: true });
+  const [restedAt, setRestedAt] = useState<number>();
+  useEffect(() => {
+    const timer = setTimeout(() => setRestedAt(place), UNREAD_MS);
+    return () => clearTimeout(timer);
+  }, [place]);
   const respond = useRespond(run);
   const button = (approve: boolean) => ({
-    disabled: isNew || respond.isPending,
+    disabled: restedAt !== place || respond.isPending,
     loading: respond.isPending && respond.variables.approve === approve,
     onClick: () => respond.mutate({ approve, text: reason.trim() || undefined, question: question.id }),
   });
@@ -41,10 +45,12 @@ function Decision({ run, question }: QuestionProps) {
         value={reason}
         onChange={(event) => setReason(event.currentTarget.value)}
       />
-      <Button variant="default" {...button(false)}>
-        Reject
-      </Button>
-      <Button {...button(true)}>Approve</Button>
+      <Group gap={8} wrap="nowrap">
+        <Button variant="default" {...button(false)}>
+          Reject
+        </Button>
+        <Button {...button(true)}>Approve</Button>
+      </Group>
     </Group>
   );
 }

@@ -13,7 +13,7 @@ import {
 } from '@mantine/core';
 import { IconDownload, IconRefresh } from '@tabler/icons-react';
 import { useNavigate, useSearch } from '@tanstack/react-router';
-import { type SyntheticEvent, useState } from 'react';
+import { type SyntheticEvent, useEffect, useRef, useState } from 'react';
 
 import { apiUrl, isMissing } from '../api/client';
 import { useCan } from '../api/session';
@@ -109,6 +109,19 @@ export function TestingPage() {
   const missing = isMissing(chat.error) ? `conversation ${id}` : isMissing(plan.error) && `run ${params.run}`;
   const isOpen = Boolean(params.run ?? id) && !missing;
 
+  // While a plan goes on, its log keeps its latest step in sight, unless it has been scrolled away from that.
+  const log = useRef<HTMLDivElement>(null);
+  const logEnd = useRef(0);
+  const steps = plan.data?.runs.reduce((sum, { events }) => sum + events.length, 0) ?? 0;
+  const isFollowed = params.run === undefined;
+  useEffect(() => {
+    if (!log.current) return;
+    const { scrollTop, clientHeight, scrollHeight } = log.current;
+    const wasAtEnd = scrollTop + clientHeight >= Math.min(logEnd.current, scrollHeight) - 40;
+    if (isFollowed && wasAtEnd) log.current.scrollTo({ top: scrollHeight });
+    logEnd.current = scrollHeight;
+  }, [steps, isFollowed]);
+
   const actions = (
     <>
       <Opener onOpen={(run) => go({ run })} />
@@ -181,7 +194,7 @@ export function TestingPage() {
           )}
         </Pane>
         <Pane title="Decision log" end={isOpen && aboutPlan}>
-          <div role="group" aria-label="Decisions" tabIndex={0} className={classes.scroller}>
+          <div ref={log} role="group" aria-label="Decisions" tabIndex={0} className={classes.scroller}>
             {isOpen ? (
               <Decisions query={plan} />
             ) : (

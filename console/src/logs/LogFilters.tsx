@@ -19,7 +19,7 @@ const OUTCOMES = [
       { value: 'succeeded', label: 'Succeeded' },
       { value: 'failed', label: 'Failed' },
       { value: 'running', label: 'Running' },
-      { value: 'waiting', label: 'Waiting for a person' },
+      { value: 'waiting', label: 'Waiting' },
       { value: 'queued', label: 'Queued' },
       { value: 'cancelled', label: 'Cancelled' },
     ],

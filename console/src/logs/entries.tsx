@@ -72,7 +72,7 @@ function ofReply({ text, ending, usage, tool_calls: calls = [] }: EventOf<'reply
   };
 }
 
-/** Nothing for an event that a later one tells better. */
+/** Nothing for an event that another tells better. */
 export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): Entry | undefined {
   switch (event.type) {
     case 'began':
@@ -107,6 +107,7 @@ export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): 
         ),
       };
     case 'tool_result': {
+      if (event.tool === 'ask_user' && event.outcome === 'succeeded') return undefined;
       const { label, color } = OUTCOMES[event.outcome];
       return {
         icon: IconTool,
@@ -129,7 +130,7 @@ export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): 
         icon: IconUser,
         color: event.approve === false ? 'yellow' : 'green',
         title: `${verbOf(event)} by ${event.by}`,
-        body: event.approve != null && event.text,
+        body: event.text,
       };
     case 'error':
       return {

@@ -6,7 +6,7 @@ import { Folded } from '../agents/preview/Prompt';
 import { type Column, DataTable } from '../ui/DataTable';
 import { plural } from '../ui/format';
 import { TextView } from '../ui/values';
-import { type Plan, type PlannedRun, type RunEvent, withCalls } from './calls';
+import { type Plan, type PlannedRun, type RunEvent, runIn, withCalls } from './calls';
 import classes from './plans.module.css';
 
 interface Said {
@@ -16,7 +16,7 @@ interface Said {
   summary?: string;
 }
 
-type Message = Said & { agent: string; at: string };
+type Message = Said & { agent: string };
 
 function opening({ instructions, messages }: Extract<RunEvent, { type: 'request' }>): Said[] {
   const earlier = messages.slice(0, -1).map(({ role, content }) => `${role}: ${content}`);
@@ -43,11 +43,15 @@ function saidIn(event: RunEvent): Said[] {
   }
 }
 
-function messagesOf({ run: { agent }, events }: PlannedRun): Message[] {
-  const first = events.find((event) => event.type === 'request');
-  return events.flatMap((event) =>
-    (event === first ? opening(first) : saidIn(event)).map((said) => ({ ...said, agent, at: event.at })),
-  );
+/** A child run's messages stand together, where it was called. */
+function messagesOf(plan: Plan, planned: PlannedRun | undefined): Message[] {
+  if (!planned) return [];
+  const first = planned.events.find((event) => event.type === 'request');
+  return planned.events.flatMap((event) => {
+    if (event.type === 'tool_started') return messagesOf(plan, runIn(plan, event.child?.run));
+    const said = event === first ? opening(first) : saidIn(event);
+    return said.map((one) => ({ ...one, agent: planned.run.agent }));
+  });
 }
 
 function body({ from, text, summary }: Message): ReactNode {
@@ -59,7 +63,7 @@ const COLUMNS: Column<Message & { number: number }>[] = [
   { header: 'No.', width: 52, from: 'xs', cell: ({ number }) => <Text c="dimmed">{number}</Text> },
   {
     header: 'From',
-    width: '24%',
+    width: '20%',
     cell: ({ from, agent }) => (
       <Stack gap={0}>
         <Text fw={500}>{from}</Text>
@@ -73,10 +77,7 @@ const COLUMNS: Column<Message & { number: number }>[] = [
 ];
 
 export function Messages({ plan }: { plan: Plan }) {
-  const rows = plan.runs
-    .flatMap(messagesOf)
-    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
-    .map((message, place) => ({ ...message, number: place + 1 }));
+  const rows = messagesOf(plan, plan.runs[0]).map((message, place) => ({ ...message, number: place + 1 }));
   if (rows.length === 0) return <Text c="dimmed">Nothing has been sent to a model.</Text>;
   return (
     <div className={`${classes.fixed} ${classes.top}`}>

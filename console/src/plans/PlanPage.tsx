@@ -3,6 +3,7 @@ import { Stack, Tabs, Text, Title } from '@mantine/core';
 import { IconFlask } from '@tabler/icons-react';
 import { useParams } from '@tanstack/react-router';
 
+import { Folded } from '../agents/preview/Prompt';
 import { isMissing } from '../api/client';
 import { CancelButton } from '../conversations/CancelButton';
 import { useConversationOf } from '../conversations/queries';
@@ -18,7 +19,7 @@ import { ButtonLink, TextLink } from '../ui/links';
 import { Page, Section } from '../ui/Page';
 import { useSearchParams } from '../ui/search';
 import { Loaded } from '../ui/states';
-import { Facts, ValueView } from '../ui/values';
+import { Facts, isRecord, TextView, ValueView } from '../ui/values';
 import { allCalls, type Call, citationsIn, type Plan } from './calls';
 import { Messages } from './Messages';
 import { usePlan } from './queries';
@@ -61,6 +62,18 @@ function Details({ plan, root }: { plan: Plan; root: Run }) {
   );
 }
 
+function Input({ input }: Pick<Run, 'input'>) {
+  const { objective, ...rest } = isRecord(input) ? input : {};
+  const view = (value: unknown) => <ValueView label="The plan’s input" value={value} maxHeight={240} />;
+  if (typeof objective !== 'string') return <Section title="Input">{view(input)}</Section>;
+  return (
+    <Section title="Objective">
+      <TextView label="The objective" text={objective} maxHeight={160} />
+      {Object.keys(rest).length > 0 && <Folded summary="What else it was given">{view(rest)}</Folded>}
+    </Section>
+  );
+}
+
 function Result({ root, calls }: { root: Run; calls: Call[] }) {
   const found = calls.flatMap(({ result }) => citationsIn(result?.result ?? ''));
   const citations = [...new Map(found.map((hit) => [`${hit.source}/${hit.id}`, hit])).values()];
@@ -84,9 +97,7 @@ function Body({ plan, root, now }: { plan: Plan; root: Run; now: number }) {
     <>
       <div className={classes.run}>
         <Stack miw={0}>
-          <Section title="Input">
-            <ValueView label="The plan’s input" value={root.input} maxHeight={200} />
-          </Section>
+          <Input input={root.input} />
           <Result root={root} calls={calls} />
         </Stack>
         <Details plan={plan} root={root} />

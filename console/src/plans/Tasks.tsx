@@ -19,15 +19,15 @@ function Name({ task: { kind, depth, name, note, run, call } }: { task: Task }) 
       <span className={classes.indent} style={{ width: depth * 18 }} />
       <Icon size={15} stroke={1.75} role="img" aria-label={`Level ${depth + 1}, ${kind}`} />
       {call ? (
-        <RowLink to="." search={{ tab: 'tools', call: call.id }} resetScroll={false} fw={400}>
+        <RowLink to="." search={{ tab: 'tools', call: call.id }} resetScroll={false} fw={400} truncate>
           {name}
         </RowLink>
       ) : (
-        <RowLink to="/logs/$id" params={{ id: run.id }} fw={kind === 'agent' ? 600 : 400}>
+        <RowLink to="/logs/$id" params={{ id: run.id }} fw={kind === 'agent' ? 600 : 400} truncate>
           {name}
         </RowLink>
       )}
-      <Text span c="dimmed" truncate>
+      <Text span c="dimmed" flex={1} truncate>
         {note}
       </Text>
     </div>
