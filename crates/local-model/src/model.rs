@@ -3,11 +3,13 @@
 use std::{borrow::Cow, sync::Arc};
 
 use anyhow::{Context, Result};
-use errand_model::{Message, Model, ModelError, Reply, Request, Thinking};
+use errand_model::{Model, ModelError, Reply, Request, Thinking};
+use serde_json::Value;
 
 use crate::{
     Report,
     answer::{Answer, Terms, Thought},
+    calling,
     files::{
         Files,
         quantized::{self, Quantized},
@@ -50,15 +52,33 @@ impl LocalModel {
     }
 
     async fn answer(&self, request: &Request, urgent: bool) -> Result<Reply, ModelError> {
-        if !request.tools.is_empty() {
-            return Err(ModelError::Rejected(
-                "the built-in model cannot call tools; use a provider".to_owned(),
-            ));
+        if request.tools.is_empty() {
+            return self.write(request, request.schema.clone(), urgent).await;
         }
+        let step = self.write(request, Some(calling::schema(request, &request.tools)), urgent).await?;
+        let first = calling::read(request, step);
+        if !calling::repeats_itself(request, &first) {
+            return Ok(first);
+        }
+        let request = &Request { timeout: request.timeout.saturating_sub(first.elapsed), ..request.clone() };
+        let mut last =
+            calling::read(request, self.write(request, Some(calling::schema(request, &[])), urgent).await?);
+        last.usage.output_tokens += first.usage.output_tokens;
+        last.elapsed += first.elapsed;
+        Ok(last)
+    }
+
+    async fn write(
+        &self,
+        request: &Request,
+        schema: Option<Arc<Value>>,
+        urgent: bool,
+    ) -> Result<Reply, ModelError> {
         let (prompter, owned, window) = (self.prompter.clone(), request.clone(), self.scheduler.window);
-        let answer = tokio::task::spawn_blocking(move || prompter.begin(&owned, window))
-            .await
-            .map_err(|error| rejected("cannot read this request", &error.into()))??;
+        let answer =
+            tokio::task::spawn_blocking(move || prompter.begin_within(&owned, schema.as_ref(), window))
+                .await
+                .map_err(|error| rejected("cannot read this request", &error.into()))??;
         if answer.is_done() {
             return Ok(answer.reply());
         }
@@ -78,7 +98,7 @@ impl Model for LocalModel {
     }
 
     fn instructions<'a>(&self, request: &'a Request) -> Cow<'a, str> {
-        request.instructions_with_descriptions()
+        calling::instructions(request)
     }
 }
 
@@ -92,11 +112,21 @@ impl Prompter {
         })
     }
 
+    #[cfg(test)]
     pub fn begin(&self, request: &Request, window: usize) -> Result<Answer, ModelError> {
+        self.begin_within(request, request.schema.as_ref(), window)
+    }
+
+    fn begin_within(
+        &self,
+        request: &Request,
+        schema: Option<&Arc<Value>>,
+        window: usize,
+    ) -> Result<Answer, ModelError> {
         let thought = self.thought(request.thinking);
-        let instructions = request.instructions_with_descriptions();
+        let turns = calling::turns(request, self.template.knows_tools);
         let prompt = (self.template.prompt(
-            turns(&instructions, &request.messages),
+            turns.iter().map(|(role, text)| (*role, text.as_str())),
             thought.is_some(),
             &self.vocabulary,
         ))
@@ -113,7 +143,7 @@ impl Prompter {
                 excess_bytes: excess.map(|&token| self.vocabulary.text(token).len()).sum(),
             });
         }
-        let grammar = (request.schema.as_ref().map(|schema| self.grammars.get(schema)).transpose())
+        let grammar = (schema.map(|schema| self.grammars.get(schema)).transpose())
             .map_err(|error| rejected("cannot follow this output schema", &error))?;
         let max_tokens = asked.min(window - prompt.len());
         let terms = Terms { grammar, thought, temperature: request.temperature, max_tokens };
@@ -134,18 +164,6 @@ impl Prompter {
             share,
         })
     }
-}
-
-fn turns<'a>(instructions: &'a str, messages: &'a [Message]) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let system = Some(("system", instructions)).filter(|(_, text)| !text.is_empty());
-    system.into_iter().chain(messages.iter().map(|message| {
-        let role = match message {
-            Message::User { .. } => "user",
-            Message::Assistant { .. } => "assistant",
-            Message::Tool { .. } => "tool",
-        };
-        (role, message.content())
-    }))
 }
 
 /// llguidance follows its first line with a dump of its state, which holds the answer's text.

@@ -14,6 +14,8 @@ pub struct Template {
     environment: Environment<'static>,
     /// Whether the template has Qwen3's switch for thinking.
     pub can_think: bool,
+    /// Whether it lays out tool calls, and so knows the role of their results.
+    pub knows_tools: bool,
 }
 
 impl Template {
@@ -34,7 +36,8 @@ impl Template {
             }
         }
         environment.add_template_owned(NAME, files.template.clone())?;
-        Ok(Self { environment, can_think: files.template.contains("enable_thinking") })
+        let has = |word| files.template.contains(word);
+        Ok(Self { environment, can_think: has("enable_thinking"), knows_tools: has("tool_calls") })
     }
 
     /// The tokens of a conversation, given as roles and texts, up to where the answer starts.

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use errand_local_model::Loader;
-use errand_model::{Ending, Message, Model, ModelError, ModelLoader, Reply, Request, ToolSpec};
+use errand_model::{Ending, Message, Model, ModelError, ModelLoader, Reply, Request};
 use errand_testkit::data::outside;
 use serde_json::{Value, json};
 
@@ -90,10 +90,6 @@ async fn plain_text_is_greedy_unless_a_temperature_is_set() {
 #[tokio::test]
 async fn calls_that_cannot_be_answered_say_why() {
     let model = smol().await;
-    let tool = ToolSpec { name: "refund".to_owned(), description: String::new(), parameters: json!({}) };
-    let with_tools = Request { tools: vec![tool], ..sentiment("Fine.") };
-    assert!(matches!(model.complete(&with_tools).await, Err(ModelError::Rejected(_))));
-
     let impossible = request("", "hi", json!({"v": {"type": "integer", "minimum": 2, "maximum": 1}}));
     assert!(matches!(model.complete(&impossible).await, Err(ModelError::Rejected(_))));
 

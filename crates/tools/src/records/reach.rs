@@ -81,7 +81,8 @@ impl Reach {
             ToolType::DeleteRecord => (json!({"id": id}), &["id"]),
             _ => {
                 let filter = format!(
-                    "Conditions such as: price < 20 and name contains \"blue\". The fields are: {}.",
+                    "Conditions joined by `and` or `or`, each a field, one of = != < > contains, and a value. \
+                     The fields are: {}.",
                     self.names().join(", ")
                 );
                 let properties = json!({
