@@ -1,6 +1,7 @@
 """The official MCP SDK as Errand's client and as its server. Run it with scripts/test-mcp."""
 
 import json
+import logging
 import os
 import re
 import subprocess
@@ -133,4 +134,5 @@ class Sdk(unittest.IsolatedAsyncioTestCase):
 
 
 if __name__ == "__main__":
+    logging.getLogger("asyncio").setLevel(logging.ERROR)
     unittest.main()

@@ -167,7 +167,7 @@ impl Hop {
             if [HOST, CONTENT_LENGTH, TRANSFER_ENCODING].contains(&name) {
                 return Err(invalid("follows from the URL and the body, and cannot be set"));
             }
-            let value = HeaderValue::try_from(value.trim())
+            let value = HeaderValue::from_bytes(value.trim().as_bytes())
                 .map_err(|_| invalid("holds a line break or control character"))?;
             headers.try_append(name, value).map_err(|_| invalid("is one too many"))?;
         }

@@ -72,7 +72,7 @@ on_both_databases! {
         library.post("/catalogs/faq/items", json!({"values": {"id": "e", "question": "Gift cards?", "status": "live"}})).await.ok();
         assert_eq!(library.best("gift").await, "e");
         library.import("id,answer\nb,On weekdays.\nc,By hand.", json!({})).await;
-        assert_eq!(library.best("hand").await, "c");
+        assert_eq!(library.ids(json!({"query": "x", "where": "answer contains hand"})).await, ["c"]);
         assert_eq!(library.in_state("ready").await["items"], 4);
 
         let mut conn = library.app.db().reader().acquire().await.unwrap();
@@ -173,5 +173,9 @@ on_both_databases! {
         assert_eq!(run["output"], "On weekdays.", "{run}");
         let sent = model.calls()[1].body.to_string();
         assert!(sent.contains("When do you ship?") && !sent.contains("Can I return") && !sent.contains("SECRET"), "{sent}");
+
+        library.apply("{kind: tool, name: ask, type: search_knowledge, source: help}").await;
+        let tried = library.post("/tools/ask/try", json!({"arguments": {"query": "parcel"}})).await.ok();
+        assert!(tried["result"].to_string().contains("When do you ship?"), "{tried}");
     }
 }
