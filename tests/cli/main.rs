@@ -9,6 +9,7 @@ mod crashes;
 mod definitions;
 mod deliveries;
 mod demo;
+mod effects;
 mod enrich;
 mod files;
 mod harness;

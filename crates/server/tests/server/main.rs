@@ -14,4 +14,5 @@ mod knowledge;
 mod people;
 mod runs;
 mod service;
+mod steps;
 mod tools;
