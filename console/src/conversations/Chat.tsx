@@ -37,7 +37,7 @@ function Bubble({ message, agent }: { message: Message; agent: string }) {
 }
 
 export function Chat({ conversation, onSaid }: { conversation: Detail; onSaid?: () => void }) {
-  const { id, agent, state, run_id, question, messages, pending, unread } = conversation;
+  const { id, agent, state, run_id, question, messages, pending, unread, callback } = conversation;
   const canSay = useCan('runs:start');
   const say = useSay(id);
   const { mutate: markRead } = useMarkRead();
@@ -79,6 +79,11 @@ export function Chat({ conversation, onSaid }: { conversation: Detail; onSaid?: 
             sending={say.isPending}
             onSend={(text) => say.mutateAsync(text).then(onSaid)}
           />
+          {callback && (
+            <Text size="xs" c="dimmed" mt={6}>
+              The agent’s reply is also posted to {callback.url}.
+            </Text>
+          )}
         </div>
       )}
     </>

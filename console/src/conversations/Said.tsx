@@ -37,7 +37,7 @@ export function Said({ message }: { message: Message }) {
         </Folded>
       )}
       {detail && (
-        <Folded summary="Details, for staff">
+        <Folded summary={reason ? 'Details, for staff' : 'This could not be translated'}>
           <Text className={classes.said}>{errorMessage(detail)}</Text>
         </Folded>
       )}

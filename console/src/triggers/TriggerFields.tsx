@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 
 import { unlessEmpty } from '../agents/agent';
 import { NumberField } from '../agents/form/fields';
-import { useSession } from '../api/session';
 import { LanguageSelect, ModeField } from '../conversations/fields';
 import { errorAt, problemsAt } from '../definitions/problems';
 import { memberPath, type Vocabulary } from '../editors/liquidCompletion';
@@ -35,7 +34,7 @@ function Work(form: TriggerForm) {
         label="Agent"
         placeholder="Choose an agent"
         value={body.agent}
-        error={errorAt(problems, 'agent')}
+        error={body.agent ? errorAt(problems, 'agent') : problems.length > 0 && 'Choose an agent'}
         onChange={(agent = '') => change({ agent })}
       />
       <LiquidEditor
@@ -58,7 +57,7 @@ function Notify({ body, change, problems }: TriggerForm) {
     <TextInput
       label="Show results to"
       description="A colleague’s email. Results and questions go to their assistant panel."
-      placeholder={useSession()?.email ?? undefined}
+      placeholder="Nobody"
       value={body.notify ?? ''}
       error={errorAt(problems, 'notify')}
       onChange={(event) => change({ notify: unlessEmpty(event.currentTarget.value.trim()) })}

@@ -56,7 +56,7 @@ export function WhenFields({ body: { when }, change, problems }: Form<'trigger'>
             label="Catalog"
             placeholder="Choose a catalog"
             value={when.catalog}
-            error={error('catalog')}
+            error={when.catalog ? error('catalog') : problems.length > 0 && 'Choose a catalog'}
             onChange={(catalog = '') => set({ catalog, if: undefined })}
           />
           <Select

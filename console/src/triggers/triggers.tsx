@@ -9,7 +9,7 @@ import type { Collection, Summary } from '../settings/collection';
 import { CollectionList } from '../settings/CollectionList';
 import type { Form } from '../settings/edits';
 import { ItemPage } from '../settings/ItemPage';
-import { errorMessage, formatDateTime, formatNumber, plural } from '../ui/format';
+import { formatDateTime, formatNumber, plural } from '../ui/format';
 import { ButtonLink } from '../ui/links';
 import { Section } from '../ui/Page';
 import { RelativeTime } from '../ui/RelativeTime';
@@ -71,7 +71,7 @@ function Activity({ name, saved, readOnly }: Form<'trigger'>) {
           title={`${plural(stopped, 'firing')} stopped`}
           icon={<IconAlertTriangle size={16} />}
         >
-          {errorMessage(last_stop)} (<RelativeTime time={last_stopped_at} />)
+          The last was <RelativeTime time={last_stopped_at} />: {last_stop}.
         </Alert>
       )}
     </Section>
