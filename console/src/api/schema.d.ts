@@ -341,7 +341,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Import the file */
+        /** Commit an import */
         post: operations["commit_import"];
         delete?: never;
         options?: never;
@@ -598,7 +598,7 @@ export interface paths {
         };
         /** Read a definition */
         get: operations["get_definition"];
-        /** Save a new version, and publish it if asked */
+        /** Save a definition */
         put: operations["save_definition"];
         post?: never;
         delete?: never;
@@ -667,7 +667,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Save an old version as a new one, and publish that */
+        /** Restore an old version */
         post: operations["restore_version"];
         delete?: never;
         options?: never;

@@ -34,7 +34,7 @@ pub struct Estimate {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub credits: Amount,
-    /// `None` for a model without a price.
+    /// `None` for a hosted model without a price.
     pub cost: Option<Amount>,
     /// The columns whose values go to the model.
     pub columns_sent: Vec<String>,
@@ -87,7 +87,7 @@ impl Estimate {
             output_tokens: self.output_tokens,
             ..Default::default()
         };
-        self.cost = rate.price.map(|_| rate.cost(tokens));
+        self.cost = (rate.price.is_some() || assignment.model.provider.is_none()).then(|| rate.cost(tokens));
     }
 
     pub(crate) fn describe_inputs(

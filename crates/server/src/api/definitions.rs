@@ -51,16 +51,11 @@ pub(super) fn routes(routes: &mut Routes) {
 
     let one = |rest: &str| format!("/definitions/{{kind}}/{{name}}{rest}");
     routes.get(&one(""), Read, "Read a definition", get_definition);
-    routes.put(&one(""), Write, "Save a new version, and publish it if asked", save_definition);
+    routes.put(&one(""), Write, "Save a definition", save_definition);
     routes.get(&one("/versions"), Read, "List versions, newest first", list_versions);
     routes.get(&one("/diff"), Read, "Compare two versions", diff_versions);
     routes.post(&one("/publish"), Write, "Publish a version", publish_version);
-    routes.post(
-        &one("/restore"),
-        Write,
-        "Save an old version as a new one, and publish that",
-        restore_version,
-    );
+    routes.post(&one("/restore"), Write, "Restore an old version", restore_version);
     routes.post(&one("/duplicate"), Write, "Copy a definition under a new name", duplicate_definition);
     routes.put(&one("/state"), Write, "Pause, resume or archive", set_definition_state);
 }

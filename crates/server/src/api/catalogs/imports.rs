@@ -38,7 +38,7 @@ pub(super) fn routes(routes: &mut Routes) {
         "Read the file again with other settings",
         set_import_settings,
     );
-    routes.post(&one("/commit"), Write, "Import the file", commit_import);
+    routes.post(&one("/commit"), Write, "Commit an import", commit_import);
     routes.get(&one("/rejected"), Read, "Download the rejected rows as CSV", export_rejected_rows);
     routes.delete_unaudited(&one(""), Write, "Drop an import", delete_import);
 }
