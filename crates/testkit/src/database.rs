@@ -86,7 +86,7 @@ fn administer(server: &str, sql: String) -> io::Result<()> {
 /// Turns `fn name(scratch: &Scratch) { … }`, plain or `async`, into one test for each engine.
 #[macro_export]
 macro_rules! on_both_databases {
-    ($(async fn $name:ident($scratch:ident: &$type:ty) $body:block)*) => {$(
+    ($(async fn $name:ident($scratch:ident: &$type:ty $(,)?) $body:block)*) => {$(
         async fn $name($scratch: &$type) $body
         $crate::on_both_databases!(@tests $name, |scratch| {
             tokio::runtime::Runtime::new().unwrap().block_on(super::$name(scratch))

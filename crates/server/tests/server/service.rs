@@ -35,7 +35,8 @@ async fn hears(events: &mut reqwest::Response, topic: &str) {
     let mut heard = String::new();
     while !heard.contains(&format!("event: {topic}\n")) {
         let chunk = tokio::time::timeout(Duration::from_secs(30), events.chunk()).await;
-        heard += std::str::from_utf8(&chunk.expect(topic).unwrap().unwrap()).unwrap();
+        assert!(chunk.is_ok(), "no {topic} event came");
+        heard += std::str::from_utf8(&chunk.unwrap().unwrap().unwrap()).unwrap();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Every route in the OpenAPI document, tried by every kind of caller.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, hash_map::Entry};
 
 use errand_access::{Caller, Scope, keys};
 use errand_testkit::{database::Scratch, on_both_databases};
@@ -101,11 +101,9 @@ on_both_databases! {
         send(api.bare(Method::GET, "/session").bearer_auth(&revoked.secret)).await.ok();
         api.delete(&format!("/keys/{}", revoked.key.id)).await.ok();
         let mut made = HashMap::new();
-        let mut key = async |scopes: Vec<Scope>| {
-            if !made.contains_key(&format!("{scopes:?}")) {
-                made.insert(format!("{scopes:?}"), api.key_with(&scopes).await);
-            }
-            made[&format!("{scopes:?}")].clone()
+        let mut key = async |scopes: Vec<Scope>| match made.entry(format!("{scopes:?}")) {
+            Entry::Occupied(known) => String::clone(known.get()),
+            Entry::Vacant(new) => new.insert(api.key_with(&scopes).await).clone(),
         };
 
         for route in routes() {
