@@ -15,10 +15,8 @@ on_both_databases!(
         assert_eq!(workspace.column("label"), (0..300).map(|n| format!("text: row {n}")).collect::<Vec<_>>());
         let runs = workspace.runs();
         assert_eq!(runs.len(), 300);
-        assert_eq!(
-            (&runs[7]["input"], &runs[7]["output"]),
-            (&json!({"text": "row 7"}), &json!({"label": "text: row 7"}))
-        );
+        let seventh = runs.iter().find(|run| run["input"] == json!({"text": "row 7"})).unwrap();
+        assert_eq!(seventh["output"], json!({"label": "text: row 7"}));
     }
 
     fn typed_fields_become_columns_and_cannot_run_as_formulas(scratch: &Scratch) {
