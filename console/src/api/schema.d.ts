@@ -1660,7 +1660,7 @@ export interface components {
             /** Format: uint64 */
             output_tokens: number;
             credits: components["schemas"]["Amount"];
-            /** @description `None` for a model without a price. */
+            /** @description `None` for a hosted model without a price. */
             cost: components["schemas"]["Amount"] | null;
             /** @description The columns whose values go to the model. */
             columns_sent: string[];
