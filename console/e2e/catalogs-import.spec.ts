@@ -102,7 +102,7 @@ test('a re-import matches by key, shows its changes first, and keeps edits and a
   await expect(await cell(page, 'BT-2', 'price')).toHaveText('289');
   await page.getByRole('link', { name: 'Review' }).click();
 
-  await page.getByRole('radio', { name: 'Replace' }).check();
+  await page.getByRole('radio', { name: 'Replace' }).click();
   await expect(tally(page).last()).toHaveText('Not in the file, and removed 5');
   await button(page, 'Import 3 rows').click();
   await inDialog(page, 'Import and remove').click();
