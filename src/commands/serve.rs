@@ -22,7 +22,7 @@ pub struct Args {
     /// Port 0 takes any free port [default: 127.0.0.1:8080]
     #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// Where people reach the server, if that is through a proxy or by a name
+    /// Where people reach the server, if that is through a proxy or by a name. Links in messages lead there
     #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<Url>,
     /// A proxy whose X-Forwarded-For header says who is calling; repeatable
@@ -42,7 +42,9 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let server = Opened::new(workspace, workspace.db()).await?.listen(args, false).await?;
     let stop = interrupted()?;
     let (url, link) = (server.app.url(), errand_access::first_admin_link(server.app.db()).await?);
-    terminal::print(format_args!("Errand is listening on {url}"))?;
+    let behind =
+        server.app.options.public_url.as_ref().map(|_| format!("http://{}, for ", server.app.address));
+    terminal::print(format_args!("Errand is listening on {}{url}", behind.unwrap_or_default()))?;
     if let Some(token) = link {
         terminal::print(format_args!(
             "To become its first admin, open this one-time link: {}",

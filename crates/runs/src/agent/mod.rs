@@ -1,6 +1,7 @@
 //! Agents. [`AgentSpec`] is what a person typed; [`Agent`] is compiled and valid, and the engine
 //! takes only that.
 
+mod brief;
 mod fallback;
 mod input;
 mod output;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 pub(crate) use self::fallback::Fallback;
 pub use self::{
+    brief::Brief,
     input::{Binding, Input, Slot},
     output::Output,
     spec::{AgentSpec, Example, Limits, Need},
@@ -91,7 +93,7 @@ fn out_of_range(spec: &AgentSpec) -> Vec<Problem> {
 }
 
 /// Every string within `value`, with its JSON pointer.
-fn strings(value: &Value) -> Vec<(String, &str)> {
+pub fn strings(value: &Value) -> Vec<(String, &str)> {
     fn within<'a>(step: &str, value: &'a Value) -> impl Iterator<Item = (String, &'a str)> + use<'a> {
         let step = step.replace('~', "~0").replace('/', "~1");
         strings(value).into_iter().map(move |(pointer, text)| (format!("/{step}{pointer}"), text))

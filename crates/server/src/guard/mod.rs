@@ -22,6 +22,7 @@ pub(crate) use self::{
     audit::Audit,
     browser::{Browser, Cookies},
     headers::protect,
+    limits::Allowance,
 };
 use crate::{
     App,
@@ -62,17 +63,19 @@ pub(crate) async fn admit(app: &App, route: &Route, request: Request, next: Next
     }
     let (mut parts, body) = request.into_parts();
     let caller = authenticate(app, &parts).await?;
-    app.guard.limits.caller(&caller)?;
+    let allowance = app.guard.limits.caller(&caller)?;
     if let Access::Scope(scope) = route.access {
         require(&caller, scope)?;
     }
     let auditor = route.audited.then(|| audit::Pending::new(app, route, &caller, &parts));
     parts.extensions.insert(caller);
     let answer = next.run(Request::from_parts(parts, body));
-    match auditor {
-        Some(auditor) => auditor.watch(answer).await,
-        None => Ok(answer.await),
-    }
+    let mut response = match auditor {
+        Some(auditor) => auditor.watch(answer).await?,
+        None => answer.await,
+    };
+    response.extensions_mut().insert(allowance);
+    Ok(response)
 }
 
 /// For a handler whose scope depends on what is asked.
@@ -123,6 +126,21 @@ impl<S: Sync> FromRequestParts<S> for Who {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let caller = parts.extensions.get::<Caller>().cloned();
         caller.map(Self).ok_or_else(|| ApiError::new(StatusCode::UNAUTHORIZED, NOBODY))
+    }
+}
+
+/// A second scope that a route needs, as in `Also<{ Scope::PeopleRead as u8 }>`. It is checked before the body is read.
+pub(crate) struct Also<const SCOPE: u8>;
+
+impl<const SCOPE: u8> Input for Also<SCOPE> {}
+
+impl<S: Sync, const SCOPE: u8> FromRequestParts<S> for Also<SCOPE> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Who(caller) = Who::from_request_parts(parts, state).await?;
+        let mut scope = errand_access::Scope::ALL.into_iter().filter(|&scope| scope as u8 == SCOPE);
+        scope.try_for_each(|scope| require(&caller, scope)).map(|()| Self)
     }
 }
 

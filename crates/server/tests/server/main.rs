@@ -3,8 +3,12 @@
 
 mod access;
 mod agents;
+mod braze;
 mod catalogs;
 mod definitions;
+mod deliveries;
 mod harness;
+mod journeys;
+mod people;
 mod runs;
 mod service;

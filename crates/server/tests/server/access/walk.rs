@@ -11,15 +11,35 @@ use super::{behind_a_proxy, cookies, from_console, join};
 use crate::harness::{Api, DOCUMENT, send};
 
 const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in", "use_link"];
+/// For those who get messages. A signature in the request lets them in, from any site, and no cookie is read.
+const SIGNED: [&str; 6] =
+    ["follow_link", "list_own_feed", "mark_own_read", "offer_unsubscribe", "receive_webhook", "unsubscribe"];
 const ANY_KEY: [&str; 4] = ["check_filter", "get_session", "get_status", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
 /// They are sent a body, and change nothing.
-const READS_BY_POST: &[&str] = &["check_definition", "estimate_field", "estimate_rerun"];
-/// They start a run of something that the caller must also be able to read.
-const ALSO_NEED: &[(&str, Scope)] = &[("replay_run", Scope::RunsRead)];
+const READS_BY_POST: &[&str] = &[
+    "check_definition",
+    "estimate_field",
+    "estimate_rerun",
+    "estimate_audience",
+    "count_audience",
+    "sample_audience",
+    "export_users",
+    "estimate_journey",
+];
+/// They also read, run or send what another scope guards.
+const ALSO_NEED: &[(&str, Scope)] = &[
+    ("replay_run", Scope::RunsRead),
+    ("test_journey", Scope::PeopleRead),
+    ("preview_message", Scope::PeopleRead),
+    ("send_test_message", Scope::PeopleRead),
+    ("send_test_message", Scope::PeopleWrite),
+    ("ship_path", Scope::PeopleWrite),
+    ("ship_path", Scope::RunsStart),
+];
 
-const VIEWER: [&str; 3] = ["definitions:read", "runs:read", "catalogs:read"];
-const EDITOR: [&str; 3] = ["definitions:write", "runs:start", "catalogs:write"];
+const VIEWER: [&str; 4] = ["definitions:read", "runs:read", "catalogs:read", "people:read"];
+const EDITOR: [&str; 4] = ["definitions:write", "runs:start", "catalogs:write", "people:write"];
 
 struct Route {
     id: &'static str,
@@ -80,7 +100,7 @@ fn routes_that_ask_little_of_their_callers_are_the_listed_ones() {
         routes.iter().filter(|it| test(it)).map(|it| it.id).collect::<BTreeSet<_>>()
     };
     assert_eq!(ids(|_| true).len(), routes.len(), "two routes share a name");
-    assert_eq!(ids(|route| route.public), PUBLIC.into());
+    assert_eq!(ids(|route| route.public), PUBLIC.into_iter().chain(SIGNED).collect());
     assert_eq!(
         ids(|route| !route.public && route.scope.is_none()),
         ANY_KEY.into_iter().chain(ANY_PERSON).collect()
@@ -138,7 +158,7 @@ on_both_databases! {
         let admin = cookies(&send(super::sign_in(&api, "admin", super::PASSWORD)).await);
         let (editor, viewer) = (cookies(&join(&api, "editor").await), cookies(&join(&api, "viewer").await));
 
-        for route in routes() {
+        for route in routes().into_iter().filter(|route| !SIGNED.contains(&route.id)) {
             if !route.method.is_safe() {
                 route.refuses("a cookie with no header", 403, route.request(&api).header("cookie", &admin)).await;
             }
@@ -151,7 +171,7 @@ on_both_databases! {
                 route.refuses("an ended session", 401, route.as_console(&api, &ended, &api.url)).await;
             }
 
-            let among = |scopes: [&str; 3]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
+            let among = |scopes: [&str; 4]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
             for (role, cookie, may) in [
                 ("a viewer", &viewer, among(VIEWER)),
                 ("an editor", &editor, among(VIEWER) || among(EDITOR)),

@@ -1,0 +1,246 @@
+//! Finds an audience's members by reading profiles: many rows as one text, since the driver's work for
+//! each row would be most of a scan, and of each profile only what the filter reads.
+
+use std::fmt;
+
+use errand_store::{Clock, Conn, Db, Error, Result, batch, params};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{
+    Deserializer, Serialize,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::{Map, Value};
+use tokio::task::JoinSet;
+
+use super::{
+    Audience, Compiled,
+    field::Field,
+    figures::{Figures, Span},
+};
+use crate::{People, Profile, ProfileId};
+
+/// Ids read at once. Profiles of the greatest size still fit one text on both engines.
+const CHUNK: i64 = 900;
+/// Chunks in one step of [`Audience::next_members`], and in one task of a count.
+const STRIDE: i64 = 4;
+/// Tasks of one count at a time: some read while others sift.
+const AT_ONCE: usize = 3;
+/// This many profiles put an estimate within 1% of everyone, 19 times in 20.
+const SAMPLE: i64 = 10_000;
+
+/// How many people an audience holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "AudienceSize")]
+pub struct Size {
+    pub people: u64,
+    /// All profiles.
+    pub of: u64,
+    /// False when it comes from a sample.
+    pub exact: bool,
+}
+
+#[derive(Default)]
+struct Found {
+    members: Vec<ProfileId>,
+    read: u64,
+}
+
+impl Audience {
+    /// One step of a scan in the order of ids: how far it reached, and whom it found. `None` at the end.
+    pub async fn next_members(
+        &self,
+        db: &Db,
+        after: ProfileId,
+    ) -> Result<Option<(ProfileId, Vec<ProfileId>)>> {
+        let (highest, _) = People::census(&mut *db.reader().acquire().await?).await?;
+        if after.0 >= highest {
+            return Ok(None);
+        }
+        let last = highest.min(after.0.max(0) + CHUNK * STRIDE);
+        Ok(Some((ProfileId(last), self.between(db, after.0.max(0), last).await?)))
+    }
+
+    /// The members with an id above `after`, up to and with `last`, in order.
+    async fn between(&self, db: &Db, after: i64, last: i64) -> Result<Vec<ProfileId>> {
+        let mut members = self.sift(db.clone(), Span::Between(after, last), db.clock.now()).await?.members;
+        members.sort_unstable();
+        Ok(members)
+    }
+
+    /// The `most` members with the highest ids up to `last`, if there are as many; highest first.
+    pub(crate) async fn newest(&self, db: &Db, mut last: i64, most: usize) -> Result<Vec<ProfileId>> {
+        // A page of a common audience is found at once, and a rare one in steps that keep the readers busy.
+        let (mut found, mut step) = (Vec::new(), (most as i64).min(CHUNK));
+        while last > 0 && found.len() < most {
+            let [low, middle] = [2, 1].map(|steps| (last - steps * step).max(0));
+            let (upper, lower) =
+                tokio::try_join!(self.between(db, middle, last), self.between(db, low, middle))?;
+            found.extend(lower.into_iter().chain(upper).rev());
+            (last, step) = (low, (step * 4).min(CHUNK * STRIDE));
+        }
+        found.truncate(most);
+        Ok(found)
+    }
+
+    /// Exact for a small workspace, and from a sample for a large one.
+    pub async fn estimate(&self, db: &Db) -> Result<Size> {
+        let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
+        if of <= 2 * SAMPLE.unsigned_abs() || self.0.fields.is_empty() {
+            return self.count(db).await;
+        }
+        // One id from each of many equal ranges. They are the same each time, so that a figure holds still.
+        let (ranges, mut random) = (SAMPLE * highest / of as i64, fastrand::Rng::with_seed(0));
+        let pick =
+            |range| ProfileId(1 + random.i64(range * highest / ranges..(range + 1) * highest / ranges));
+        let ids: Vec<_> = (0..ranges).map(pick).collect();
+        let spans: Vec<_> = ids.chunks(1024).map(|ids| Span::Only(ids.to_vec())).collect();
+        let (members, read) = self.tally(db, spans).await?;
+        Ok(Size { people: (members * of + read / 2) / read.max(1), of, exact: false })
+    }
+
+    pub async fn count(&self, db: &Db) -> Result<Size> {
+        let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
+        if self.0.fields.is_empty() {
+            let is_everyone = self.0.filter.matches(&|_| None, db.clock.now());
+            return Ok(Size { people: if is_everyone { of } else { 0 }, of, exact: true });
+        }
+        let starts = (0..highest).step_by((CHUNK * STRIDE) as usize);
+        let spans = starts.map(|after| Span::Between(after, highest.min(after + CHUNK * STRIDE))).collect();
+        let (people, of) = self.tally(db, spans).await?;
+        Ok(Size { people, of, exact: true })
+    }
+
+    /// How many members the spans hold, and how many profiles.
+    async fn tally(&self, db: &Db, spans: Vec<Span>) -> Result<(u64, u64)> {
+        let (mut spans, mut tasks, now) = (spans.into_iter(), JoinSet::new(), db.clock.now());
+        let (mut members, mut read) = (0, 0);
+        loop {
+            for span in spans.by_ref().take(AT_ONCE - tasks.len()) {
+                let (audience, db) = (self.clone(), db.clone());
+                tasks.spawn(async move { audience.sift(db, span, now).await });
+            }
+            let Some(found) = tasks.join_next().await else { return Ok((members, read)) };
+            let found = found.map_err(|fault| Error::Stopped(fault.to_string()))??;
+            (members, read) = (members + found.members.len() as u64, read + found.read);
+        }
+    }
+
+    async fn sift(&self, db: Db, span: Span, now: Timestamp) -> Result<Found> {
+        let (compiled, mut conn) = (self.0.clone(), db.reader().acquire().await?);
+        let texts = compiled.read(&mut conn, &span).await?;
+        let figures = Figures::read(&mut conn, compiled.tallies().collect(), &span, now).await?;
+        drop(conn);
+        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, &figures, now)).await;
+        sifted.map_err(|fault| Error::Stopped(fault.to_string()))?
+    }
+}
+
+impl Compiled {
+    /// In the order that [`Self::sift`] reads them. What the filter does not need is empty.
+    fn columns(&self) -> [&'static str; 4] {
+        let column = |sql, needs: fn(&Field) -> bool| {
+            if self.fields.iter().any(|(_, field)| needs(field)) { sql } else { "''" }
+        };
+        [
+            column("COALESCE(external_id, '')", |field| matches!(field, Field::ExternalId)),
+            column("created_at", |field| matches!(field, Field::CreatedAt)),
+            column("reach", Field::reads_reach),
+            column("attributes", |field| !field.attributes().is_empty()),
+        ]
+    }
+
+    /// A line for each profile: its id and its columns, with tabs between.
+    async fn read(&self, conn: &mut Conn, span: &Span) -> Result<Vec<String>> {
+        let columns = self.columns().join(" || '\t' || ");
+        let select = format!("SELECT string_agg(id || '\t' || {columns}, '\n') FROM profiles");
+        let mut texts: Vec<(Option<String>,)> = Vec::new();
+        match *span {
+            Span::Only(ref ids) => {
+                let sql = select + " WHERE id IN ({list})";
+                texts = batch::fetch(conn, &sql, &[], 1, &ProfileId::params(ids)).await?;
+            }
+            Span::Between(after, last) => {
+                let sql = select + " WHERE id > ? AND id <= {list}";
+                for after in (after..last).step_by(CHUNK as usize) {
+                    let last = params![last.min(after + CHUNK)];
+                    texts.extend(batch::fetch(conn, &sql, &params![after], 1, &last).await?);
+                }
+            }
+        }
+        Ok(texts.into_iter().filter_map(|(text,)| text).collect())
+    }
+
+    fn sift(&self, texts: &[String], figures: &Figures, now: Timestamp) -> Result<Found> {
+        let mut wanted: Vec<_> = self.fields.iter().flat_map(|(_, field)| field.attributes()).collect();
+        wanted.dedup();
+        let (mut found, mut profile) = (Found::default(), Profile::new(ProfileId(0), now));
+        for line in texts.iter().flat_map(|text| text.split('\n')) {
+            let mut values = line.splitn(5, '\t');
+            let [id, external_id, created_at, reach, attributes] =
+                [(); 5].map(|()| values.next().unwrap_or_default());
+            profile.id = ProfileId(id.parse().unwrap_or_default());
+            profile.external_id = (!external_id.is_empty()).then(|| external_id.to_owned());
+            profile.created_at = created_at.parse().map_or(now, Clock::timestamp);
+            if !reach.is_empty() {
+                profile.reach = serde_json::from_str(reach)?;
+            }
+            if !attributes.is_empty() {
+                profile.attributes.clear();
+                let picker = Picker { wanted: &wanted, into: &mut profile.attributes };
+                serde_json::Deserializer::from_str(attributes).deserialize_map(picker)?;
+            }
+            found.read += 1;
+            let passes = self.filter.matches(&|name| self.get(name, &profile, figures, &|_| None), now);
+            found.members.extend(passes.then_some(profile.id));
+        }
+        Ok(found)
+    }
+}
+
+/// Reads the wanted members of a JSON object, and skips the others.
+struct Picker<'a> {
+    wanted: &'a [&'a str],
+    into: &'a mut Map<String, Value>,
+}
+
+impl<'de> Visitor<'de> for Picker<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("attributes")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        while let Some(name) = members.next_key_seed(Among(self.wanted))? {
+            match name {
+                Some(name) => drop(self.into.insert(name.to_owned(), members.next_value()?)),
+                None => drop(members.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads a key as the one of these that it equals, without copying it.
+struct Among<'a>(&'a [&'a str]);
+
+impl<'de, 'a> DeserializeSeed<'de> for Among<'a> {
+    type Value = Option<&'a str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl<'a> Visitor<'_> for Among<'a> {
+    type Value = Option<&'a str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(self.0.iter().copied().find(|wanted| *wanted == name))
+    }
+}
