@@ -74,7 +74,7 @@ def idle(client: Client, seconds: int) -> str:
 
 
 def waiting(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
-    """A scheduled campaign puts everyone in a delay. Each idle figure is of a server that was just started."""
+    """A scheduled campaign puts everyone in a delay. Each idle figure is of a new process."""
     people, seconds = bench.size(1_000_000, 1_000), bench.size(IDLE_SECONDS, 1)
     with bench.workspace(db) as workspace:
         write_csv(workspace.folder / "people.csv", map(person, range(people)))
