@@ -546,7 +546,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Import the file */
+        /** Commit an import */
         post: operations["commit_import"];
         delete?: never;
         options?: never;
@@ -1611,7 +1611,7 @@ export interface paths {
         };
         /** Read a definition */
         get: operations["get_definition"];
-        /** Save a new version, and publish it if asked */
+        /** Save a definition */
         put: operations["save_definition"];
         post?: never;
         delete?: never;
@@ -1680,7 +1680,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Save an old version as a new one, and publish that */
+        /** Restore an old version */
         post: operations["restore_version"];
         delete?: never;
         options?: never;
@@ -3773,7 +3773,7 @@ export interface components {
             /** Format: uint64 */
             output_tokens: number;
             credits: components["schemas"]["Amount"];
-            /** @description `None` for a model without a price. */
+            /** @description `None` for a hosted model without a price. */
             cost: components["schemas"]["Amount"] | null;
             /** @description The columns whose values go to the model. */
             columns_sent: string[];
