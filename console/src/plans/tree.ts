@@ -48,7 +48,7 @@ function waitFor(call: Call, depth: number, open: number): Task[] {
       kind: 'person',
       depth,
       name: asked.question.kind === 'approval' ? `Approval of ${call.tool}` : 'Question',
-      note: answered && `(${answered.by})`,
+      note: answered && `· ${answered.by}`,
       start: timeOf(asked),
       end: answered ? timeOf(answered) : Math.max(open, timeOf(asked)),
       run,
