@@ -17,8 +17,9 @@ use crate::{ToolSpec, Tools, profile, spec::unfit};
 
 const METHODS: [&str; 6] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
 const MOST_BYTES: usize = 5_000_000;
-/// The parser of JMESPath recurses, so this also bounds its depth.
 const LONGEST_EXPRESSION: usize = 500;
+/// JMESPath is parsed and evaluated by recursion, a level or two for each of these.
+const NESTING_SIGNS: &str = "([{!&*.|=<>";
 const MOST_NESTING_SIGNS: usize = 64;
 
 /// What a tool's requests look like.
@@ -169,7 +170,10 @@ impl Shape {
                 "the service answered {status}, a redirect, which is refused for a {}",
                 self.method
             ))),
-            504 => Err(ToolError::Unknown("a gateway gave up waiting for the service (504)".into())),
+            // The last two are Cloudflare's forms of the first two.
+            502 | 504 | 520 | 524 => {
+                Err(ToolError::Unknown(format!("a gateway lost the service's answer ({status})")))
+            }
             _ => Err(ToolError::Failed(format!("the service answered {status}: {:.1000}", body.trim()))),
         }
     }
@@ -222,10 +226,10 @@ fn well_formed(body: String, escape: Escape) -> Result<String, String> {
 
 fn expression(text: &str) -> Result<jmespath::Expression<'static>, String> {
     if text.len() > LONGEST_EXPRESSION
-        || text.matches(['(', '[', '{', '!', '&', '*']).count() > MOST_NESTING_SIGNS
+        || text.matches(|sign| NESTING_SIGNS.contains(sign)).count() > MOST_NESTING_SIGNS
     {
         return Err(format!(
-            "at most {LONGEST_EXPRESSION} characters, with {MOST_NESTING_SIGNS} brackets and operators"
+            "at most {LONGEST_EXPRESSION} characters, with {MOST_NESTING_SIGNS} dots, brackets and operators"
         ));
     }
     jmespath::compile(text)

@@ -31,6 +31,22 @@ on_both_databases! {
         api.stop().await;
     }
 
+    async fn a_post_that_a_gateway_loses_is_not_left_to_the_model(scratch: &Scratch) {
+        let service = PageServer::start(|request| (request.path[1..].parse().unwrap(), String::new()));
+        let (api, model) = (allowing(scratch, &service).await, relaying("t", json!({})));
+        api.connect(&model).await;
+        for (status, reason) in [(502, json!("effect_unknown")), (504, json!("effect_unknown")), (500, Value::Null)] {
+            define(&api, &service, &format!("
+{{kind: tool, name: t, type: http, method: POST, url: 'SITE/{status}'}}
+---
+{{kind: agent, name: clerk, model: mock/m, instructions: Help., tools: [t]}}")).await;
+            let run = api.post("/agents/clerk/invoke", json!({"input": {"text": status}})).await.ok();
+            assert_eq!(run["reason"], reason, "{run:#}");
+        }
+        assert_eq!(service.requests().len(), 3);
+        api.stop().await;
+    }
+
     async fn arguments_stay_text_wherever_they_land(scratch: &Scratch) {
         let service = PageServer::start(|_| (204, String::new()));
         let api = allowing(scratch, &service).await;
@@ -153,6 +169,7 @@ on_both_databases! {
             (&format!("{http}, body: x"), "body: a GET has no body"),
             (&format!("{http}, extract: 'a[?'"), "extract: not JMESPath"),
             (&format!("{http}, extract: '{}'", "(".repeat(400)), "extract: at most"),
+            (&format!("{http}, extract: {}a", "a.".repeat(240)), "extract: at most"),
             (&format!("{http}, parameters: string"), "parameters: expected named arguments"),
             (&format!("{http}, catalog: shop"), "catalog: a tool of type http takes only"),
             (&format!("{http}, credential: lost"), "unknown credential \"lost\""),

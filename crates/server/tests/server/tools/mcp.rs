@@ -43,6 +43,8 @@ on_both_databases! {
         assert_fails(&judge("rude").await, "(refused)");
         assert_eq!(server.get("/runs").await.ok()["items"][0]["source"], "mcp");
         send(server.request(Method::POST, "/mcp").json(&json!({}))).await.refused(406);
+        let malformed = server.request(Method::POST, "/mcp").header("accept", "application/json, text/event-stream");
+        assert_eq!(malformed.json(&json!({})).send().await.unwrap().status(), 400);
 
         client.apply("{kind: tool, name: local, type: mcp, server: sh}").await;
         assert!(client.post("/tools/local/offers", json!({})).await.refused(422).contains("--mcp-servers"));
