@@ -1,11 +1,27 @@
 //! Calls of tools, and what bounds them.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering::SeqCst, time::Duration};
 
 use errand_testkit::{PageServer, Play, database::Scratch, on_both_databases};
 use serde_json::json;
 
 use super::{Desk, assert_failed, moves, order};
+
+async fn with_catalog(desk: &Desk) {
+    let fields = json!([{"name": "id", "type": "string"}, {"name": "text", "type": "string"}]);
+    desk.api
+        .braze(
+            reqwest::Method::POST,
+            "/catalogs",
+            json!({"catalogs": [{"name": "c", "description": "", "fields": fields}]}),
+        )
+        .await
+        .ok();
+    desk.api
+        .braze(reqwest::Method::POST, "/catalogs/c/items", json!({"items": [{"id": "1", "text": "x"}]}))
+        .await
+        .ok();
+}
 
 on_both_databases!(
     async fn results_and_errors_go_back_to_the_model_and_the_log_has_what_was_sent(scratch: &Scratch) {
@@ -120,20 +136,38 @@ on_both_databases!(
         desk.api.until("/journeys/j", |figures| figures["completed"] == 1).await;
         assert_eq!(desk.api.get("/journeys/j/entries/1").await.ok()["context"]["found"], "fine");
 
-        let fields = json!([{"name": "id", "type": "string"}, {"name": "text", "type": "string"}]);
-        desk.api
-            .braze(
-                reqwest::Method::POST,
-                "/catalogs",
-                json!({"catalogs": [{"name": "c", "description": "", "fields": fields}]}),
-            )
-            .await
-            .ok();
-        desk.api
-            .braze(reqwest::Method::POST, "/catalogs/c/items", json!({"items": [{"id": "1", "text": "x"}]}))
-            .await
-            .ok();
+        with_catalog(&desk).await;
         desk.api.put("/catalogs/c/fields/a", json!({"agent": "a"})).await.ok();
         desk.api.until("/catalogs/c/items/1", |item| item["values"]["a"] == "fine").await;
+    }
+
+    async fn a_call_that_makes_up_for_a_lost_one_has_its_key(scratch: &Scratch) {
+        let is_first = std::sync::atomic::AtomicBool::new(true);
+        let shop =
+            PageServer::start(move |_| (if is_first.swap(false, SeqCst) { 504 } else { 200 }, "fine".into()));
+        let desk = Desk::with_shop(scratch, shop, moves(vec![Play::tool_call("pay", json!({})); 3])).await;
+        let url = desk.shop.url();
+        desk.api.apply(&format!("{{kind: tool, name: pay, type: http, description: Pays., method: POST, url: '{url}', idempotent: true}}")).await;
+        desk.agent("a", "tools: [pay]").await;
+        desk.invoke().await;
+        let requests = desk.shop.requests();
+        let keys: Vec<_> =
+            requests.iter().map(|request| request.header("idempotency-key").unwrap()).collect();
+        assert!(keys[0] == keys[1] && keys[1] != keys[2], "{keys:?}");
+    }
+
+    async fn a_cells_run_cannot_change_the_catalog_that_would_run_it_again(scratch: &Scratch) {
+        let desk =
+            Desk::new(scratch, moves(vec![Play::tool_call("edit", json!({"id": "1", "values": {"text": "y"}}))])).await;
+        with_catalog(&desk).await;
+        desk.api.apply("{kind: tool, name: edit, type: update_record, catalog: c, fields: [text]}").await;
+        desk.agent("a", "tools: [edit]").await;
+        desk.api.put("/catalogs/c/fields/a", json!({"agent": "a"})).await.ok();
+        let item = desk.api.until("/catalogs/c/items/1", |item| item["values"]["a"].is_string()).await;
+        assert!(
+            item["values"]["text"] == "x"
+                && item["values"]["a"].as_str().unwrap().contains("cannot also change"),
+            "{item}"
+        );
     }
 );

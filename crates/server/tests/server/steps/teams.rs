@@ -87,4 +87,18 @@ on_both_databases!(
         assert!(run["output"].as_str().unwrap().contains("cannot be handed on any further"));
         assert_eq!(states(&desk, &run).await.len(), 5);
     }
+
+    async fn a_team_has_a_most_number_of_runs(scratch: &Scratch) {
+        let script = |call: &Call| match call.tool_results.first() {
+            None => Play::tool_calls(
+                (0..5).map(|n| (&*call.tools[0], json!({"objective": format!("Part {n}.")}))),
+            ),
+            Some(_) => Play::text("Done."),
+        };
+        let desk = Desk::new(scratch, script).await;
+        desk.agent("b", "team: [a]").await;
+        desk.agent("a", "team: [b]").await;
+        let run = desk.start("non_interactive").await;
+        assert_eq!((&run["output"], desk.model.call_count()), (&json!("Done."), 2 * 101));
+    }
 );
