@@ -53,10 +53,13 @@ impl<S: Sync> FromRequest<S> for Rpc<Request> {
 
 impl Output for Rpc<Response> {
     fn describe(operation: &mut Operation) {
-        operation.answer(
-            StatusCode::OK,
-            Some(("application/json", json!({"type": "object", "additionalProperties": true}))),
-        );
+        // The protocol gives some of its errors a status too.
+        for status in [StatusCode::OK, StatusCode::BAD_REQUEST, StatusCode::NOT_FOUND] {
+            operation.answer(
+                status,
+                Some(("application/json", json!({"type": "object", "additionalProperties": true}))),
+            );
+        }
         operation.answer(StatusCode::ACCEPTED, None);
     }
 }
