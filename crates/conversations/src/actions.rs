@@ -1,5 +1,7 @@
 //! What people do to a conversation that has begun, and waiting for what comes of it.
 
+use std::time::{Duration, Instant};
+
 use errand_runs::{
     About, Response,
     log::{self, Run, RunId},
@@ -11,6 +13,9 @@ use crate::{
     message::Saying, sitting::Sitting,
 };
 
+/// Whoever has waited this long also looks whether the job was set aside.
+const SUSPICIOUS_AFTER: Duration = Duration::from_secs(10);
+
 impl Conversations {
     /// Answers a question, follows up on a result, or is kept until it can do either.
     pub async fn say(
@@ -20,8 +25,8 @@ impl Conversations {
         text: String,
         speaker: &Speaker,
     ) -> Result<()> {
-        let (said, terms) = (speaker.says(text)?, self.load(id).await?.terms);
-        self.runner.notice(errand_store::definitions::pulse(&self.db).await?).await;
+        let (said, terms) = (speaker.says(text)?, self.find(id).await?.it.terms);
+        self.runner.notice(self.setup().await?.pulse).await;
         let assignment = self.assignment(&terms.agent, terms.draft).await?;
         Error::outlast(|| async {
             let mut tx = self.db.begin().await?;
@@ -146,13 +151,16 @@ impl Conversations {
         id: ConversationId,
         holds: &(dyn Fn(&Conversation) -> bool + Sync),
     ) -> Result<()> {
-        let mut it = self.load(id).await?;
+        let mut it = self.find(id).await?.it;
         while !holds(&it) {
-            let batch = it.batch();
+            let (batch, since) = (it.batch(), Instant::now());
             let check = || async {
-                let now = self.load(id).await?;
+                let now = self.find(id).await?.it;
                 if holds(&now) || now.batch() != batch {
                     return Ok(Some(now));
+                }
+                if since.elapsed() < SUSPICIOUS_AFTER {
+                    return Ok(None);
                 }
                 let fault = batch.fault(&mut *self.db.reader().acquire().await?).await?;
                 fault.map_or(Ok(None), |fault| Err(Error::Stopped(fault)))
@@ -160,10 +168,6 @@ impl Conversations {
             it = worker.wait_on(batch, check).await?;
         }
         Ok(())
-    }
-
-    pub(crate) async fn load(&self, id: ConversationId) -> Result<Conversation> {
-        Conversation::load(&mut *self.db.reader().acquire().await?, id).await
     }
 }
 

@@ -5,6 +5,7 @@ mod actions;
 mod callback;
 mod conversation;
 mod erasure;
+mod finder;
 mod identity;
 pub mod language;
 mod mapping;
@@ -36,7 +37,11 @@ pub use self::{
     view::{ConversationDetail, ConversationFilter, ConversationView, Feed, Reader},
     work::{PLAN_JOB, Plans},
 };
-use self::{opening::Opener, setup::Setups};
+use self::{
+    finder::Finder,
+    opening::Opener,
+    setup::{Looker, Setups},
+};
 
 /// The name and the inbound id of the channel, where no identity gives its own.
 const BACKGROUND: &str = "background";
@@ -50,6 +55,8 @@ pub struct Conversations {
     secrets: Arc<Secrets>,
     client: Result<GuardedClient, String>,
     setups: Arc<Setups>,
+    looker: Desk<Looker>,
+    finder: Desk<Finder>,
     desk: Desk<Opener>,
 }
 
@@ -63,8 +70,21 @@ impl Conversations {
         allow_hosts: &[String],
     ) -> Self {
         let (db, setups) = (runner.db.clone(), Arc::<Setups>::default());
+        let (looker, finder) =
+            (Desk::start(Looker(db.clone(), setups.clone())), Desk::start(Finder(db.clone())));
         let desk = Desk::start(Opener { db: db.clone(), setups: setups.clone() });
-        Self { db, runner, catalogs, post, secrets, client: GuardedClient::new(allow_hosts), setups, desk }
+        Self {
+            db,
+            runner,
+            catalogs,
+            post,
+            secrets,
+            client: GuardedClient::new(allow_hosts),
+            setups,
+            looker,
+            finder,
+            desk,
+        }
     }
 
     /// Of a queue that is this feature's own.

@@ -1,6 +1,6 @@
 //! From a request to a conversation whose first plan is queued.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use errand_people::{People, Profile, ProfileId, Who};
 use errand_runs::{
@@ -68,13 +68,6 @@ impl Opening {
         let asked = request.language.as_deref().map(language::code).transpose();
         let asked = asked.map_err(|fault| Error::Invalid(format!("language: {fault}")))?;
 
-        // As in a catalog, an agent that names no inputs is given the whole record.
-        let own: Vec<_> = match &assignment.agent.spec.inputs {
-            Some(inputs) => inputs.keys().collect(),
-            None => record.keys().collect(),
-        };
-        let given = own.into_iter().chain(request.context.keys()).map(String::as_str);
-        let inputs = ["objective", "subject", "user"].into_iter().chain(given).map(str::to_owned).collect();
         let mut terms = Terms {
             title: title(&request.objective),
             agent: request.agent,
@@ -94,21 +87,14 @@ impl Opening {
             subject: request.subject,
             record,
             context: request.context,
-            inputs,
+            inputs: Vec::new(),
             output_schema: request.output_schema,
             callback_url: request.callback_url,
             language: asked.or_else(|| language::code(profile?.text("language")?).ok()),
             scopes: origin.speaker.scopes,
             causes: Vec::new(),
         };
-        // An input that is blank is left out, and so is not required: the agent can ask, or look it up.
-        let (present, declared) = (
-            assignment.agent.select(&terms.values(&request.objective)).0.values,
-            &assignment.agent.spec.inputs,
-        );
-        terms.inputs.retain(|name| {
-            present.contains_key(name) || declared.as_ref().is_none_or(|it| !it.contains_key(name))
-        });
+        terms.inputs = terms.shown(&assignment.agent, &request.objective);
         terms.check_schema(&assignment.agent)?;
         let script = request.utterances.into_iter().map(|text| (text, "script".to_owned()));
         let utterances = [(request.objective, origin.speaker.name)].into_iter().chain(script);
@@ -130,19 +116,38 @@ impl Terms {
         Brief { inputs: self.inputs.clone(), waives_required: true, output, ..Brief::default() }
     }
 
-    /// The values that a plan is given, each under its own name.
+    /// The values that a plan is given, by name.
     pub fn values(&self, objective: &str) -> Map<String, Value> {
-        let own =
-            [("objective", json!(objective)), ("subject", json!(self.subject)), ("user", json!(self.user))];
-        let mut values: Map<_, _> = own
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| (name.into(), value))
-            .collect();
-        for (name, value) in self.context.iter().chain(&self.record) {
-            values.entry(name).or_insert_with(|| value.clone());
-        }
-        values
+        self.named(objective).into_iter().map(|(name, value, _)| (name, value)).collect()
+    }
+
+    /// Each with where it comes from. That goes before its name if an earlier value has the same.
+    fn named(&self, objective: &str) -> Vec<(String, Value, &'static str)> {
+        let (mut all, mut taken) = (Vec::new(), HashSet::new());
+        let mut add = |origin, name: &str, value: Value| {
+            let mut name = name.to_owned();
+            while !taken.insert(name.to_lowercase()) {
+                name = format!("{origin}_{name}");
+            }
+            all.push((name, value, origin));
+        };
+        add("request", "objective", objective.into());
+        self.context.iter().for_each(|(name, value)| add("context", name, value.clone()));
+        self.record.iter().for_each(|(name, value)| add("record", name, value.clone()));
+        self.subject.iter().for_each(|subject| add("request", "subject", json!(subject)));
+        self.user.iter().for_each(|user| add("request", "user", json!(user)));
+        all
+    }
+
+    /// As in a catalog, an agent that names no inputs is shown the whole record. An input that is blank is left
+    /// out, and so is not required: the agent can ask, or look it up.
+    fn shown(&self, agent: &Agent, objective: &str) -> Vec<String> {
+        let all = self.named(objective).into_iter();
+        let Some(declared) = &agent.spec.inputs else { return all.map(|(name, ..)| name).collect() };
+        let present = agent.select(&self.values(objective)).0.values;
+        let others = all.filter(|(name, _, origin)| *origin != "record" && !declared.contains_key(name));
+        let own = declared.keys().filter(|name| present.contains_key(*name)).cloned();
+        own.chain(others.map(|(name, ..)| name)).collect()
     }
 
     fn check_schema(&self, agent: &Agent) -> Result<()> {
@@ -180,14 +185,13 @@ impl Conversations {
     }
 
     pub(crate) async fn prepare(&self, request: Request, origin: Origin) -> Result<Opening> {
-        let mut conn = self.db.reader().acquire().await?;
-        let (setup, mut profile) = (self.setups.current(&mut conn).await?, None);
-        if let Some(id) = request.user.clone().filter(|id| !id.contains('\0'))
-            && let Some(id) = People::find(&mut conn, &Who::External { id, create: false }).await?
-        {
-            profile = Some(Profile::load(&mut conn, id).await?);
+        let (setup, mut profile) = (self.setup().await?, None);
+        if let Some(id) = request.user.clone().filter(|id| !id.contains('\0')) {
+            let mut conn = self.db.reader().acquire().await?;
+            if let Some(id) = People::find(&mut conn, &Who::External { id, create: false }).await? {
+                profile = Some(Profile::load(&mut conn, id).await?);
+            }
         }
-        drop(conn);
         let record = match &request.subject {
             Some(Subject::Record { catalog, id }) => self.catalogs.item(catalog, id).await?.values,
             _ => Map::new(),

@@ -4,12 +4,12 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use errand_runs::WorkspaceSpec;
 use errand_store::{
-    Conn, Result, Spec,
+    Clerk, Conn, Db, Result, Spec,
     definitions::{self, State},
 };
 use indexmap::IndexMap;
 
-use crate::{IdentitySpec, TriggerSpec};
+use crate::{Conversations, IdentitySpec, TriggerSpec};
 
 pub(crate) struct Setup {
     pub workspace: WorkspaceSpec,
@@ -39,6 +39,28 @@ impl Setups {
         });
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(setup.clone());
         Ok(setup)
+    }
+}
+
+/// Callers that come together share one look at the definitions.
+pub(crate) struct Looker(pub Db, pub Arc<Setups>);
+
+impl Clerk for Looker {
+    type Ask = ();
+    type Answer = Arc<Setup>;
+
+    const MOST: usize = usize::MAX;
+
+    async fn serve(&self, asks: &[()]) -> Result<Vec<Arc<Setup>>> {
+        let setup = self.1.current(&mut *self.0.reader().acquire().await?).await?;
+        Ok(vec![setup; asks.len()])
+    }
+}
+
+impl Conversations {
+    /// Never older than this call. It takes a connection, so the caller must hold none.
+    pub(crate) async fn setup(&self) -> Result<Arc<Setup>> {
+        self.looker.ask(()).await
     }
 }
 

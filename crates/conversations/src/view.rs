@@ -10,11 +10,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sqlx::{AssertSqlSafe, FromRow, Row, any::AnyRow};
+use sqlx::AssertSqlSafe;
 
 use crate::{
     BACKGROUND, ConversationId, ConversationState, Conversations, DEVICE_TYPE, Message, Subject,
     conversation::{Conversation, count_change},
+    finder::{SELECT, Snapshot},
 };
 
 /// In each part of the feed.
@@ -109,12 +110,13 @@ pub struct Feed {
 
 impl Conversations {
     pub async fn view(&self, id: ConversationId) -> Result<ConversationView> {
-        self.select("id = $1", &[id.0.into()], "id", 1).await?.pop().ok_or_else(|| id.missing())
+        view_from(self.find(id).await?)
     }
 
     pub async fn detail(&self, id: ConversationId) -> Result<ConversationDetail> {
-        let row = self.rows("id = $1", &[id.0.into()], "id", 1).await?.pop().ok_or_else(|| id.missing())?;
-        let (it, conversation) = (Conversation::from_row(&row)?, view_from(&row)?);
+        let snapshot = self.find(id).await?;
+        let (conversation, Snapshot { it, callback_error: error, .. }) =
+            (view_from(snapshot.clone())?, snapshot);
         let mut conn = self.db.reader().acquire().await?;
         let messages = Message::between(&mut conn, id, 0, it.messages + 1).await?;
         let query =
@@ -135,7 +137,6 @@ impl Conversations {
         let of_identity = || setup.identities.get(it.terms.identity.as_ref()?)?.url.as_ref();
         let url =
             it.terms.callback_url.as_ref().or_else(of_identity).and_then(|url| url::Url::parse(url).ok());
-        let error = row.try_get("callback_error")?;
         let callback = url.map(|url| Callback { url: url.origin().ascii_serialization(), error });
         let pending = it.standing.pending.into_iter().map(|said| said.text).collect();
         Ok(ConversationDetail {
@@ -227,17 +228,9 @@ impl Conversations {
         order: &str,
         most: usize,
     ) -> Result<Vec<ConversationView>> {
-        self.rows(test, values, order, most).await?.iter().map(view_from).collect()
-    }
-
-    async fn rows(&self, test: &str, values: &[Param], order: &str, most: usize) -> Result<Vec<AnyRow>> {
-        let sql = format!(
-            "SELECT c.*, (SELECT body FROM conversation_messages WHERE conversation = c.id AND number = c.messages) AS last
-             FROM conversations AS c WHERE {test} ORDER BY {order} DESC LIMIT {most}"
-        );
-        Ok(sqlx::query_with(AssertSqlSafe(sql), Param::arguments(values)?)
-            .fetch_all(self.db.reader())
-            .await?)
+        let sql = AssertSqlSafe(format!("{SELECT} WHERE {test} ORDER BY {order} DESC LIMIT {most}"));
+        let found = sqlx::query_as_with(sql, Param::arguments(values)?).fetch_all(self.db.reader()).await?;
+        found.into_iter().map(view_from).collect()
     }
 }
 
@@ -248,8 +241,7 @@ impl Reader {
     }
 }
 
-fn view_from(row: &AnyRow) -> Result<ConversationView> {
-    let it = Conversation::from_row(row)?;
+fn view_from(Snapshot { it, last_message, .. }: Snapshot) -> Result<ConversationView> {
     let (state, question) = (it.state(), it.question().cloned());
     let Conversation { id, profile, terms, standing, unread, created_at, updated_at, .. } = it;
     Ok(ConversationView {
@@ -269,7 +261,7 @@ fn view_from(row: &AnyRow) -> Result<ConversationView> {
         state,
         run_id: standing.plan.run,
         question,
-        last_message: serde_json::from_str(&row.try_get::<String, _>("last")?)?,
+        last_message: serde_json::from_str(&last_message)?,
         unread,
         created_at: Clock::timestamp(created_at),
         updated_at: Clock::timestamp(updated_at),

@@ -36,6 +36,7 @@ pub struct Runner {
     pub models: Arc<Models>,
     pub lookups: Lookups,
     pub(crate) limiter: Desk<Limiter>,
+    pub(crate) recaller: Desk<log::Recaller>,
     pub(crate) armoury: Armoury,
     loaded: Mutex<Loaded>,
     /// The definitions' latest pulse that this process has heard of. Nothing loaded is older.
@@ -118,7 +119,16 @@ pub enum Verdict {
 impl Runner {
     pub fn new(db: Db, models: Arc<Models>, lookups: Lookups) -> Self {
         let (armoury, loaded, pulse) = Default::default();
-        Self { limiter: Desk::start(Limiter(db.clone())), db, models, lookups, armoury, loaded, pulse }
+        Self {
+            limiter: Desk::start(Limiter(db.clone())),
+            recaller: Desk::start(log::Recaller(db.clone())),
+            db,
+            models,
+            lookups,
+            armoury,
+            loaded,
+            pulse,
+        }
     }
 
     pub fn equip(&self, toolbox: Arc<dyn Toolbox>) {

@@ -22,7 +22,7 @@ pub struct Signed<'a> {
 
 impl Conversations {
     pub async fn listens_at(&self, inbound_id: &str) -> Result<bool> {
-        let setup = self.setups.current(&mut *self.db.reader().acquire().await?).await?;
+        let setup = self.setup().await?;
         Ok(setup.identity_at(inbound_id).is_some())
     }
 
@@ -33,7 +33,7 @@ impl Conversations {
         inbound_id: &str,
         signed: Signed<'_>,
     ) -> Result<Result<Option<Started>, &'static str>> {
-        let setup = self.setups.current(&mut *self.db.reader().acquire().await?).await?;
+        let setup = self.setup().await?;
         let unknown = || Error::NotFound(format!("no channel has the inbound id {inbound_id:?}"));
         let ((name, identity), now) =
             (setup.identity_at(inbound_id).ok_or_else(unknown)?, self.db.clock.now());
@@ -88,6 +88,7 @@ impl Conversations {
         let latest: Vec<_> =
             query.bind(thread).fetch_optional(&mut *tx).await?.map(ConversationId).into_iter().collect();
         let latest = Conversation::lock_many(&mut tx, &latest).await?.into_values().next();
+        let latest = latest.filter(|it| it.terms.agent == opening.terms.agent);
 
         let mut sitting = Sitting::new(&mut tx, &self.setups, now).await?;
         let started = match latest.filter(|it| !it.state().has_ended() || now - it.updated_at < IDLE_MILLIS) {

@@ -123,7 +123,7 @@ impl Conversations {
     pub async fn triggers(&self) -> Result<Vec<TriggerSummary>> {
         let rows: Vec<(String, String)> =
             sqlx::query_as("SELECT name, standing FROM triggers").fetch_all(self.db.reader()).await?;
-        let setup = self.setups.current(&mut *self.db.reader().acquire().await?).await?;
+        let setup = self.setup().await?;
         let mut all = Vec::new();
         for definition in definitions::standings(&self.db, Some(TriggerSpec::KIND)).await? {
             let (head, body) = (definition.head, definition.published_body.unwrap_or(definition.latest.body));

@@ -53,7 +53,7 @@ impl Triggers {
     }
 
     async fn due(&self, trigger: &str) -> Result<Due> {
-        let setup = self.all.setups.current(&mut *self.all.db.reader().acquire().await?).await?;
+        let setup = self.all.setup().await?;
         let Some(When::Schedule { catalog: Some(catalog), filter, limit, .. }) =
             setup.triggers.get(trigger).map(|it| &it.when)
         else {

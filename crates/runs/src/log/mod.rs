@@ -4,6 +4,7 @@ mod event;
 mod export;
 mod query;
 mod read;
+mod recall;
 mod write;
 
 use std::fmt;
@@ -15,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
     event::{Child, Entry, Event, Sent, ToolOutcome},
-    read::{consecutive, entries, missing},
+    read::{consecutive, missing},
+    recall::Recaller,
     write::{Record, append, mark_running, part, store_head, write},
 };
 pub use self::{

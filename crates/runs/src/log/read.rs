@@ -1,7 +1,7 @@
 //! Reading the run log.
 
 use errand_store::{
-    Clock, Db, Error, Result, Time,
+    Clerk, Clock, Db, Error, Result, Time,
     jobs::{Batch, Worker},
 };
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Entry, Event, RunId, Spent};
+use super::{Entry, Event, Recaller, RunId, Spent};
 use crate::{Mode, Question, Reason, SentRequest, State};
 
 /// A run, as every interface shows it.
@@ -89,19 +89,10 @@ pub(crate) fn missing(id: RunId) -> Error {
     Error::NotFound(format!("there is no run {id}"))
 }
 
-pub(crate) async fn entries(db: &Db, id: RunId) -> Result<Vec<Entry>> {
-    let query = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY part").bind(id.0);
-    let (parts, mut entries): (Vec<String>, _) = (query.fetch_all(db.reader()).await?, Vec::new());
-    for part in parts {
-        entries.extend(serde_json::from_str::<Vec<Entry>>(&part)?);
-    }
-    Ok(entries)
-}
-
 /// A run's events in order, each request exactly as it was sent.
 pub async fn events(db: &Db, id: RunId) -> Result<Vec<RunEvent>> {
     let (mut events, mut head, mut before, mut offers) = (Vec::new(), String::new(), Vec::new(), Vec::new());
-    for Entry { at, event } in entries(db, id).await? {
+    for Entry { at, event } in Recaller(db.clone()).serve(&[id]).await?.remove(0).entries()? {
         match &event {
             Event::Began { tools, .. } => offers.clone_from(tools),
             Event::Request(sent) => {

@@ -22,7 +22,7 @@ use self::{kit::Kit, progress::Progress};
 use crate::{
     Assignment, Caller, Failure, Halt, Order, Question, Reason, Runner, Standing, Turn,
     limits::{Allowance, Reservation},
-    log::{self, Entry, Event, RunId, Spent},
+    log::{Entry, Event, RunId, Spent},
     models::Endpoint,
     prompt::{Prompt, Room},
     quantity::Span,
@@ -201,12 +201,14 @@ impl Work<'_> {
     }
 
     async fn recall(&mut self) -> Result<(), Stop> {
-        let entries = log::entries(&self.runner.db, self.order.id).await.map_err(|error| match error {
-            Error::Record(fault) => {
-                Failure::new(Reason::InvalidOutput, format!("a reply cannot be read back: {fault}")).into()
-            }
-            other => Stop::Store(other),
-        })?;
+        let entries =
+            self.runner.recaller.ask(self.order.id).await?.entries().map_err(|error| match error {
+                Error::Record(fault) => {
+                    Failure::new(Reason::InvalidOutput, format!("a reply cannot be read back: {fault}"))
+                        .into()
+                }
+                other => Stop::Store(other),
+            })?;
         entries.iter().for_each(|entry| self.progress.apply(entry));
         self.is_counted |= self.progress.steps > 0;
         (self.elapsed, self.elapsed_before) = (self.progress.elapsed(), self.progress.elapsed());

@@ -69,6 +69,14 @@ fn check_right(app: &App, caller: &Caller, key: &Key) -> Result<()> {
         errand_journeys::JourneySpec::KIND => &[Scope::PeopleWrite, Scope::RunsStart],
         // Journeys and triggers run it with every right.
         errand_tools::ToolSpec::KIND => &[Scope::CatalogsWrite, Scope::PeopleWrite, Scope::RunsStart],
+        // It hands records and profiles to runs that have every right.
+        errand_conversations::TriggerSpec::KIND => &[
+            Scope::CatalogsRead,
+            Scope::CatalogsWrite,
+            Scope::PeopleRead,
+            Scope::PeopleWrite,
+            Scope::RunsStart,
+        ],
         _ => &[],
     };
     also_needed.iter().try_for_each(|&scope| require(caller, scope))

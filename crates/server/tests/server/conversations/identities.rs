@@ -58,6 +58,11 @@ on_both_databases! {
         world.start(json!({"objective": "by the API", "inbound_id": "desk-1"})).await;
         assert!(world.received("/out", 3).await[2].body.contains("by the API"));
         assert_eq!(world.pages.requests().len(), 3);
+
+        world.api.apply(&format!("{{kind: agent, name: next, model: mock/m, instructions: Help.}}\n---
+{{kind: channel_identity, name: helpdesk, inbound_id: desk-1, secret: {SECRET}, agent: next,
+  inbound: {{text: hello, user: ada}}}}")).await;
+        assert_eq!(world.write("5", "ada", "").await["agent"], "next");
         world.api.stop().await;
     }
 

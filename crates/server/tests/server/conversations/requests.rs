@@ -24,7 +24,7 @@ on_both_databases! {
             "subject": {"catalog": "tickets", "id": "t1"}, "output_schema": {"fields": {"saw": "string"}},
         });
         let it = world.start(request.clone()).await;
-        let saw = "text: text of t1\nobjective: Sort it\nsubject: {\"catalog\":\"tickets\",\"id\":\"t1\"}\nuser: ada\nplan: gold";
+        let saw = "text: text of t1\nobjective: Sort it\nplan: gold\nsubject: {\"catalog\":\"tickets\",\"id\":\"t1\"}\nuser: ada";
         assert_eq!(it["last_message"]["output"], json!({"saw": saw}));
         assert!(world.model.calls()[0].instructions.starts_with("Help Ada on gold."));
         assert_eq!([&it["device_type"], &it["state"], &it["plans"][0]["mode"]], ["AI Agent Background", "succeeded", "non_interactive"]);
@@ -49,6 +49,13 @@ on_both_databases! {
             assert!(answer.refused(status).contains(says), "{}", answer.text());
         }
         assert_eq!(world.titles("").await, ["Sort it"]);
+
+        let context = json!({"objective": "mine", "status": "new", "Subject": "Fire"});
+        world.start(json!({"objective": "Sort it", "subject": request["subject"], "context": context})).await;
+        let shown = world.model.calls().pop().unwrap().input;
+        for line in ["objective: Sort it", "context_objective: mine", "status: new", "record_status: open", "Subject: Fire", "request_subject: {"] {
+            assert!(shown.lines().any(|it| it.starts_with(line)), "no {line} in {shown}");
+        }
         world.api.stop().await;
     }
 

@@ -1,10 +1,12 @@
 //! Triggers, and the guard against loops.
 
+use errand_access::Scope;
 use errand_testkit::{Play, database::Scratch, on_both_databases};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::World;
+use crate::harness::send;
 
 impl World {
     async fn trigger(&self, body: &str) {
@@ -53,6 +55,9 @@ on_both_databases! {
 
         let misspelt = format!("kind: trigger\nname: u\nagent: clerk\nwhen: {{type: record, catalog: tickets, if: staus = a}}\n{rest}");
         assert!(world.api.post("/definitions/apply", json!({"yaml": misspelt})).await.refused(422).contains("staus"));
+        let writer = world.api.key_with(&[Scope::DefinitionsRead, Scope::DefinitionsWrite]).await;
+        let apply = world.api.bare(Method::POST, "/definitions/apply").bearer_auth(writer);
+        send(apply.json(&json!({"yaml": misspelt.replace("staus", "status")}))).await.refused(403);
         world.api.stop().await;
     }
 
