@@ -1,31 +1,24 @@
 //! From a file to its passages, by the ending of its name.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use regex::Regex;
 
 use super::{
+    html,
     passages::{Heading, Passage, cut, under_headings},
     pdf,
 };
 
-/// Unicode noncharacters, which carry the start and end of a heading through the conversion from HTML.
-const OPENS: char = '\u{FDD0}';
-const CLOSES: char = '\u{FDD1}';
-
-#[allow(clippy::unwrap_used, reason = "the patterns are fixed")]
-static HTML_HEADING: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    let marked = format!("{OPENS}([1-6])([^{OPENS}{CLOSES}]*){CLOSES}?");
-    [r"(?i)<h([1-6])(?:\s[^<>]*)?>", r"(?i)</h[1-6]\s*>", &marked].map(|pattern| Regex::new(pattern).unwrap())
-});
+const MOST_PASSAGES: usize = 50_000;
 
 pub(super) fn passages(name: &str, file: &[u8]) -> Result<Vec<Passage>, String> {
     let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default();
     let passages = match ending.as_str() {
         "md" | "markdown" => markdown(&decode(file)?),
         "txt" | "text" => under_headings(&decode(file)?, &[]),
-        "html" | "htm" => html(&decode(file)?),
+        "html" | "htm" => {
+            let (text, headings) = html::read(&decode(file)?);
+            under_headings(&text, &headings)
+        }
         "pdf" => {
             let pages = pdf::pages(file)?;
             let on = |page| move |text| Passage { heading: String::new(), text, page: Some(page) };
@@ -33,6 +26,9 @@ pub(super) fn passages(name: &str, file: &[u8]) -> Result<Vec<Passage>, String> 
         }
         _ => return Err("a document's name must end in .md, .txt, .html or .pdf".into()),
     };
+    if passages.len() > MOST_PASSAGES {
+        return Err(format!("it has over {MOST_PASSAGES} passages; split it"));
+    }
     match (passages.is_empty(), ending.as_str()) {
         (false, _) => Ok(passages),
         (true, "pdf") => Err("it has no text; if it is a scan, run it through text recognition first".into()),
@@ -66,26 +62,6 @@ fn markdown(text: &str) -> Vec<Passage> {
     under_headings(text, &headings)
 }
 
-fn html(page: &str) -> Vec<Passage> {
-    let [opening, closing, marked] = &*HTML_HEADING;
-    let page = opening.replace_all(page, format!("<p>{OPENS}${{1}}"));
-    let text =
-        nanohtml2text::html2text(&closing.replace_all(&page, format!("{CLOSES}</p>"))).replace("\r\n", "\n");
-    let heading = |found: regex::Captures<'_>| {
-        let (whole, title) = (found.get(0)?, found.get(2)?);
-        // One that is never closed ends with its line.
-        let is_closed = whole.as_str().ends_with(CLOSES);
-        let own = if is_closed { title.as_str() } else { title.as_str().lines().next().unwrap_or_default() };
-        let end = if is_closed { whole.end() } else { title.start() + own.len() };
-        let title = own.split_whitespace().collect::<Vec<_>>().join(" ");
-        Some(Heading { level: found[1].parse().ok()?, title, range: whole.start()..end })
-    };
-    let mut passages =
-        under_headings(&text, &marked.captures_iter(&text).filter_map(heading).collect::<Vec<_>>());
-    passages.iter_mut().for_each(|passage| passage.text.retain(|c| ![OPENS, CLOSES].contains(&c)));
-    passages
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -116,6 +92,16 @@ mod tests {
         ] {
             assert_eq!(read(name, file), wanted, "{name}");
         }
+    }
+
+    #[test]
+    fn a_page_keeps_its_tables_and_links_but_not_its_menu() {
+        let page = "<nav><a href=/>Home</a></nav><table><tr><th>Size<th>Chest<tr><td>M</td> <td>96</td></table>\
+                    See <a href='https://example.com/fit'>the guide</a>.";
+        assert_eq!(
+            read("a.htm", page)[0].1,
+            "Size | Chest\nM | 96\n\nSee the guide (https://example.com/fit)."
+        );
     }
 
     #[test]
