@@ -11,8 +11,13 @@ use errand_engine::Engine;
 use errand_store::{Error, Process, definitions::Key};
 
 const AUTHOR: &str = "Errand demo";
-const DEFINITIONS: &str =
-    concat!(include_str!("../shop/definitions.yaml"), "---\n", include_str!("../shop/journeys.yaml"));
+const DEFINITIONS: &str = concat!(
+    include_str!("../shop/definitions.yaml"),
+    "---\n",
+    include_str!("../shop/journeys.yaml"),
+    "---\n",
+    include_str!("../shop/background.yaml")
+);
 /// Its first version shows that a workspace is the sample one.
 const BRAND: &str = "fernhollow";
 

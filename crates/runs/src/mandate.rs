@@ -34,7 +34,7 @@ pub struct Mandate {
     /// What it is to write in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<Language>,
-    /// The triggers that led to it, first to last. What its tools change carries them on.
+    /// The triggers that led to it, and as `catalog:NAME` any catalog whose cell did, first to last. What its tools change carries them on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<String>,
     /// Earlier turns of its conversation, as text alone. They go before the input, and not to child runs.

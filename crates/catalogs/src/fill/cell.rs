@@ -252,7 +252,7 @@ async fn ask(
     binding.add_types(&mut input, |column| catalog.value(&item, column));
     drop(item);
     let caller = Caller::Cell { failed_before };
-    let mandate = &errand_runs::Mandate::default();
+    let mandate = &errand_runs::Mandate { causes: vec![source.clone()], ..Default::default() };
     let order =
         Order { job: &job, id: RunId(run), source, subject: None, input, fault: None, caller, mandate };
     let turn = runner.run(&assignment, order).await?;

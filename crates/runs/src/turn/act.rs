@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{
     Stop, Work,
     kit::Kit,
-    screen::{Screen, Screened, effect_unknown},
+    screen::{Screen, Screened, effect_unknown, is_same},
 };
 use crate::{
     About, Failure, Question, Reason,
@@ -44,11 +44,12 @@ impl Work<'_> {
             return Err(self.out_of_time("its tools").into());
         }
         self.announce(&calls).await?;
-        let errands = self.appoint(delegations).await?;
+        let room = &self.room(!delegations.is_empty()).await?;
+        let errands = self.appoint(delegations, room).await?;
         let made =
             join_all(calls.iter().map(|(index, _, callable)| self.make(*index, callable.as_ref(), time)));
         let (made, turns) =
-            join(made, join_all(errands.iter().map(|errand| self.delegate(errand, time)))).await;
+            join(made, join_all(errands.iter().map(|errand| self.delegate(errand, time, room)))).await;
 
         let mut failure = None;
         for (&(index, effect, _), (result, took)) in calls.iter().zip(made) {
@@ -82,7 +83,12 @@ impl Work<'_> {
         self.progress.calls()[index].call.name.clone()
     }
 
+    /// A call that makes up for one that was cut off has that one's key, so it cannot take effect twice.
     pub(super) fn key(&self, index: usize) -> String {
+        let call = &self.progress.calls()[index].call;
+        if let Some((_, key)) = self.progress.unsettled.iter().find(|(earlier, _)| is_same(earlier, call)) {
+            return key.clone();
+        }
         let identity =
             format!("{} {:?} {} {index}", self.order.id, self.progress.began_at, self.progress.steps);
         blake3::hash(identity.as_bytes()).to_hex()[..32].to_owned()
@@ -144,7 +150,15 @@ impl Work<'_> {
                 Effect::Once => {
                     (ToolOutcome::Unknown, format!("Error: {why}"), Some(effect_unknown(&tool, &why)))
                 }
-                _ => (ToolOutcome::Failed, format!("Error: {why}"), is_late.then(|| self.out_of_time(&tool))),
+                Effect::Repeatable => {
+                    let text = format!(
+                        "Error: {why}. It may have taken effect. The very same call is safe to make again."
+                    );
+                    (ToolOutcome::Unknown, text, is_late.then(|| self.out_of_time(&tool)))
+                }
+                Effect::None => {
+                    (ToolOutcome::Failed, format!("Error: {why}"), is_late.then(|| self.out_of_time(&tool)))
+                }
             },
         };
         self.conclude(index, outcome, text, took);
@@ -170,7 +184,7 @@ impl Work<'_> {
             Some(question) => Stop::Waiting(question.into()),
             None => {
                 let question = Question {
-                    id: self.key(call),
+                    id: format!("{}-{}-{call}", self.order.id, self.progress.steps),
                     run: self.order.id,
                     call,
                     about,

@@ -1,6 +1,13 @@
 //! Child runs. Their turns are taken inside their parent's, so a whole team is one job.
 
-use std::{pin::Pin, sync::Arc, time::Duration};
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use errand_store::Result;
 use serde_json::Map;
@@ -13,6 +20,12 @@ use crate::{
     log::{Child, Event, RunId, ToolOutcome},
 };
 
+/// Below one root, at every depth.
+const MOST_RUNS: i64 = 100;
+
+/// How many more runs may be started below the root.
+type Room = Arc<AtomicI64>;
+
 /// What a child run has from the runs above it.
 pub(crate) struct Lineage {
     pub parent: RunId,
@@ -21,6 +34,7 @@ pub(crate) struct Lineage {
     /// The root's, which pays for all.
     pub(super) allowance: Arc<Allowance>,
     pub(super) time: Duration,
+    room: Room,
 }
 
 /// One call that a child run is answering.
@@ -32,10 +46,24 @@ pub(super) struct Errand {
 }
 
 impl Work<'_> {
+    pub(super) async fn room(&self, is_needed: bool) -> Result<Room> {
+        let used = match &self.lineage {
+            Some(above) => return Ok(above.room.clone()),
+            None if is_needed => {
+                let query =
+                    sqlx::query_scalar("SELECT COUNT(*) FROM runs WHERE root = $1").bind(self.order.id.0);
+                query.fetch_one(self.runner.db.reader()).await?
+            }
+            None => 0_i64,
+        };
+        Ok(Arc::new(AtomicI64::new(MOST_RUNS - used)))
+    }
+
     /// Finds or starts the child run of each call, given its agent and any version that is fixed.
     pub(super) async fn appoint(
         &mut self,
         delegations: Vec<(usize, String, Option<i64>)>,
+        room: &Room,
     ) -> Result<Vec<Errand>> {
         let is_new = |(index, ..): &&(usize, _, _)| self.progress.calls()[*index].child.is_none();
         let (runner, count) = (self.runner, delegations.iter().filter(is_new).count());
@@ -46,6 +74,13 @@ impl Work<'_> {
         };
         let mut errands = Vec::new();
         for (index, agent, version) in delegations {
+            if self.progress.calls()[index].child.is_none() && room.fetch_sub(1, Relaxed) <= 0 {
+                let text = format!(
+                    "Error: the team has been given {MOST_RUNS} tasks, and takes no more. Do it yourself."
+                );
+                self.conclude(index, ToolOutcome::Refused, text, Duration::ZERO);
+                continue;
+            }
             let state = &self.progress.calls()[index];
             let (child, names) =
                 (state.child, state.call.arguments.as_object().into_iter().flat_map(Map::keys));
@@ -82,6 +117,7 @@ impl Work<'_> {
         &'s self,
         errand: &'s Errand,
         time: Duration,
+        room: &'s Room,
     ) -> Pin<Box<dyn Future<Output = Result<Turn>> + Send + 's>> {
         Box::pin(async move {
             let (own, above) = (&self.order, self.lineage.as_ref());
@@ -97,6 +133,7 @@ impl Work<'_> {
                 depth: above.map_or(1, |above| above.depth + 1),
                 allowance: self.allowance().clone(),
                 time,
+                room: room.clone(),
             };
             super::take(self.runner, &errand.assignment, order, Some(lineage)).await
         })
@@ -111,12 +148,12 @@ impl Work<'_> {
                 self.conclude(errand.index, ToolOutcome::Succeeded, as_text(output), turn.elapsed)
             }
             Verdict::Failed(Failure { reason, message }) => {
-                self.conclude(
-                    errand.index,
-                    ToolOutcome::Failed,
-                    format!("Error ({reason}): {message}"),
-                    turn.elapsed,
-                );
+                let outcome = if reason == Reason::ApprovalRequired {
+                    ToolOutcome::Unattended
+                } else {
+                    ToolOutcome::Failed
+                };
+                self.conclude(errand.index, outcome, format!("Error ({reason}): {message}"), turn.elapsed);
                 // Told of these, a parent would only have the same thing done again.
                 if matches!(reason, Reason::EffectUnknown | Reason::NoActivity) {
                     return Some(

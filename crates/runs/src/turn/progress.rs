@@ -25,6 +25,8 @@ pub(super) struct Progress {
     pub open: Option<OpenStep>,
     /// The calls of earlier steps that were carried out.
     pub earlier: Vec<ToolCall>,
+    /// The calls that may or may not have taken effect, with their keys.
+    pub unsettled: Vec<(ToolCall, String)>,
     /// The step at which it was first told that nobody is there, and whether that was for an approval.
     pub unattended: Option<(u32, bool)>,
     pub warnings: Vec<String>,
@@ -41,7 +43,8 @@ pub(super) struct OpenStep {
 
 pub(super) struct CallState {
     pub call: ToolCall,
-    pub is_started: bool,
+    /// Once it has been started.
+    pub key: Option<String>,
     pub child: Option<Child>,
     pub question: Option<Question>,
     /// Their text, and whether they approved.
@@ -59,14 +62,15 @@ impl Progress {
                 sent.extend(&mut self.sent);
                 if let Some(step) = self.open.take() {
                     self.spent += step.longest;
-                    self.earlier.extend(step.calls.into_iter().filter(|it| it.is_started).map(|it| it.call));
+                    self.earlier
+                        .extend(step.calls.into_iter().filter(|it| it.key.is_some()).map(|it| it.call));
                 }
             }
             Event::Reply { text, tool_calls, replay, ms, .. } => {
                 (self.steps, self.spent) = (self.steps + 1, self.spent + Duration::from_millis(*ms));
                 let state = |call: &ToolCall| CallState {
                     call: call.clone(),
-                    is_started: false,
+                    key: None,
                     child: None,
                     question: None,
                     response: None,
@@ -89,16 +93,24 @@ impl Progress {
     fn apply_to_call(&mut self, event: &Event) -> Option<()> {
         let step = self.open.as_mut()?;
         match event {
-            Event::ToolStarted { call, child, .. } => {
+            Event::ToolStarted { call, key, child, .. } => {
                 let state = step.calls.get_mut(*call)?;
-                (state.is_started, state.child) = (true, *child);
+                (state.key, state.child) = (Some(key.clone()), *child);
             }
             Event::Asked { question } => step.calls.get_mut(question.call)?.question = Some(question.clone()),
             Event::Answered { call, text, approve, .. } => {
                 step.calls.get_mut(*call)?.response = Some((text.clone(), *approve))
             }
             Event::ToolResult { call, tool, outcome, result, ms, is_cut } => {
-                step.calls.get_mut(*call)?.result = Some(result.clone());
+                let state = step.calls.get_mut(*call)?;
+                state.result = Some(result.clone());
+                match (outcome, &state.key) {
+                    (ToolOutcome::Unknown, Some(key)) => {
+                        self.unsettled.push((state.call.clone(), key.clone()))
+                    }
+                    (ToolOutcome::Succeeded, Some(key)) => self.unsettled.retain(|(_, other)| other != key),
+                    _ => {}
+                }
                 step.longest = step.longest.max(Duration::from_millis(*ms));
                 if *outcome == ToolOutcome::Unattended {
                     let is_approval = tool != super::kit::ASK_USER;

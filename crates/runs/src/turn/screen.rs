@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use errand_model::ToolCall;
 use serde_json::Value;
 
 use super::{
@@ -80,7 +81,7 @@ impl Screen<'_> {
 
     fn tool(&self, equipped: &Arc<Equipped>, index: usize, state: &CallState) -> Screened {
         let (tool, call) = (&equipped.tool, &state.call);
-        if state.is_started && tool.effect == Effect::Once && state.child.is_none() {
+        if state.key.is_some() && tool.effect == Effect::Once && state.child.is_none() {
             return Screened::Fail(effect_unknown(&call.name, "the server stopped during the call"));
         }
         if let Some(fault) = equipped.fault_in(&call.arguments) {
@@ -93,8 +94,7 @@ impl Screen<'_> {
         }
         let before =
             self.progress.earlier.iter().chain(self.progress.calls()[..index].iter().map(|it| &it.call));
-        let repeats =
-            before.filter(|other| (&other.name, &other.arguments) == (&call.name, &call.arguments)).count();
+        let repeats = before.filter(|other| is_same(other, call)).count();
         if repeats >= self.limits.repeats() as usize {
             return refused(format!(
                 "this same call has been made {repeats} times. Use what it gave, or do something else."
@@ -150,6 +150,10 @@ impl Screen<'_> {
             }
         }
     }
+}
+
+pub(super) fn is_same(a: &ToolCall, b: &ToolCall) -> bool {
+    (&a.name, &a.arguments) == (&b.name, &b.arguments)
 }
 
 pub(super) fn effect_unknown(tool: &str, why: &str) -> Failure {

@@ -141,6 +141,13 @@ impl Records {
 #[async_trait::async_trait]
 impl Callable for Records {
     async fn call(&self, call: Call<'_>) -> Result<Value, ToolError> {
+        let is_own =
+            call.mandate.causes.iter().any(|cause| cause.strip_prefix("catalog:") == Some(&self.catalog));
+        if is_own && self.spec.tool_type != ToolType::LookUpRecords {
+            return Err(ToolError::Failed(
+                "a run that fills this catalog cannot also change its records".into(),
+            ));
+        }
         let owner = self.owner(call.subject).await?;
         Ok(causes::during(call.mandate.causes.clone(), self.act(call.arguments, owner)).await?)
     }
