@@ -1,17 +1,15 @@
 """The Background channel: many runs of five steps at once, and a great many that wait for a person."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import replace
+from contextlib import ExitStack, closing
 from functools import partial
 
 from bench.client import Client, connect, serving, serving_with_key
 from bench.harness import Bench, Cost, expect, report
 from bench.job import RULES, answer, prepared
 from bench.journeys import IDLE_SECONDS, idle
-from bench.people import CONNECTIONS
 
+CONNECTIONS = 500
 STEPS = 5
 LATENCY_MS = 500
 AGENT = {
@@ -24,15 +22,22 @@ AGENT = {
 
 
 def start_all(client: Client, count: int, objective: str, mode: str) -> None:
-    def send(share: int) -> None:
-        with closing(connect(f"{client.connection.host}:{client.connection.port}")) as connection:
-            own = replace(client, connection=connection)
-            for number in range(share, count, CONNECTIONS):
-                body = {"agent": "clerk", "objective": f"{objective} User {number}", "mode": mode}
-                own.send("POST", "/api/v1/background/conversations", json.dumps(body).encode())
-
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        list(pool.map(send, range(CONNECTIONS)))
+    """Each connection has one request under way."""
+    headers = {"Authorization": f"Bearer {client.key}", "Content-Type": "application/json"}
+    with ExitStack() as stack:
+        address = f"{client.connection.host}:{client.connection.port}"
+        connections = [stack.enter_context(closing(connect(address))) for _ in range(CONNECTIONS)]
+        for number in range(count + CONNECTIONS):
+            connection = connections[number % CONNECTIONS]
+            if number >= CONNECTIONS:
+                response = connection.getresponse()
+                response.read()
+                expect("a status", response.status, 202)
+            if number < count:
+                body = json.dumps({"agent": "clerk", "objective": f"{objective} User {number}", "mode": mode})
+                connection.request("POST", "/api/v1/background/conversations", body.encode(), headers)
+    # It may have been idle for longer than the server keeps a connection.
+    client.connection.close()
 
 
 def until_none_works(client: Client) -> None:
