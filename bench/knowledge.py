@@ -61,11 +61,13 @@ def retrieval(bench: Bench) -> None:
 
 @contextmanager
 def embeddings() -> Iterator[str]:
-    """A provider that gives each text one of 4,096 random vectors."""
+    """A provider that gives each text a vector of its own, joined from four of 256 random quarters."""
     numbers = random.Random(1)
-    pool = [
-        json.dumps({"embedding": [round(numbers.gauss(), 3) for _ in range(DIMENSIONS)]}) for _ in range(4096)
-    ]
+    pool = [",".join(f"{numbers.gauss():.3f}" for _ in range(DIMENSIONS // 4)) for _ in range(256)]
+
+    def vector(text: str) -> str:
+        quarters = ",".join(pool[byte] for byte in zlib.crc32(text.encode()).to_bytes(4))
+        return f'{{"embedding":[{quarters}]}}'
 
     class Provider(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -73,7 +75,7 @@ def embeddings() -> Iterator[str]:
 
         def do_POST(self) -> None:
             texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
-            vectors = ",".join(pool[zlib.crc32(text.encode()) % len(pool)] for text in texts)
+            vectors = ",".join(map(vector, texts))
             body = f'{{"data":[{vectors}]}}'.encode()
             self.send_response_only(200)
             self.send_header("content-length", str(len(body)))
