@@ -157,8 +157,11 @@ on_both_databases!(
     }
 
     async fn a_cells_run_cannot_change_the_catalog_that_would_run_it_again(scratch: &Scratch) {
-        let desk =
-            Desk::new(scratch, moves(vec![Play::tool_call("edit", json!({"id": "1", "values": {"text": "y"}}))])).await;
+        let desk = Desk::new(
+            scratch,
+            moves(vec![Play::tool_call("edit", json!({"id": "1", "values": {"text": "y"}}))]),
+        )
+        .await;
         with_catalog(&desk).await;
         desk.api.apply("{kind: tool, name: edit, type: update_record, catalog: c, fields: [text]}").await;
         desk.agent("a", "tools: [edit]").await;
