@@ -46,7 +46,7 @@ test('a team is tested in both modes, and its plan shows every step', async ({
   await expect(approval).toContainText('A-1001');
   const sent = page.waitForRequest('**/respond');
   await button(page, 'Approve').click();
-  expect((await sent).postDataJSON()).toEqual({ approve: true, question: expect.stringMatching(/\w{16}/) });
+  expect((await sent).postDataJSON()).toEqual({ approve: true, question: expect.stringMatching(/^1-\d-0$/) });
   await expect(chat).toContainText(REFUNDED);
   await expect(log).toContainText('log_refund: succeeded');
   const plan = (await log.getByRole('link', { name: /^Open plan/ }).innerText()).replace(/\D/g, '');
@@ -157,8 +157,9 @@ test('the assistant brings questions, approvals and results to any page', async 
   await expect(rows(page, 'Conversations')).toHaveText([/stove/]);
 
   await start({ objective: 'Refund the mug.', utterances: ['A-1001'] });
+  const address = page.url();
   await errand.signInAs(page, 'viewer');
-  await page.reload();
+  await page.goto(address);
   await assistant(page).click();
   await expect(item('Refund the mug.')).toContainText('Editors and admins can respond.');
   await expect(button(page, 'Approve')).toBeHidden();

@@ -26,10 +26,10 @@ const open = (page: Page, name: string) =>
   page.getByRole('navigation').getByRole('link', { name, exact: true }).click();
 
 async function runIds(errand: Errand) {
-  // The carts' reminders are written after a delay, whenever that ends.
+  // Reminders follow a delay, and the trigger follows the products' fill, whenever those end.
   const { items } = await errand.api('GET', '/runs?limit=500');
   return items
-    .filter(({ agent }: { agent: string }) => agent !== 'reminder-writer')
+    .filter(({ agent }: { agent: string }) => !agent.endsWith('-writer'))
     .map(({ id }: { id: string }) => id);
 }
 

@@ -91,8 +91,9 @@ test('a person is added by hand, and a viewer can only look', async ({ page, err
   await expect(page.getByRole('heading', { name: 'Dee' })).toBeVisible();
   expect((await errand.api('GET', '/profiles/1')).attributes).toEqual({ first_name: 'Dee', visits: 3 });
 
+  const address = page.url();
   await errand.signInAs(page, 'viewer');
-  await page.reload();
+  await page.goto(address);
   await expect(page.getByRole('switch', { name: /^Email/ })).toBeDisabled();
   await expect(button(page, 'Erase')).toBeHidden();
 });

@@ -151,6 +151,8 @@ export class Errand {
   async signInAs(page: Page, role: 'editor' | 'viewer') {
     const printed = await this.cli('users', 'invite', `${role}@example.com`, '--role', role);
     const link = `${this.url}/join#${/#([0-9a-f]+)/.exec(printed)?.[1]}`;
+    // A request that the open page made just as its session ended would be refused.
+    await page.goto('about:blank');
     await useLink(page, link, { name: `Sample ${role}`, password: PASSWORD });
   }
 }

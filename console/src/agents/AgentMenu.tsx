@@ -68,9 +68,11 @@ export function AgentMenu({ agent }: { agent: Head }) {
           </ActionIcon>
         </Menu.Target>
         <Menu.Dropdown>
-          <MenuLink to="/testing" search={{ agent: name }} leftSection={<IconFlask size={16} />}>
-            Test in a chat
-          </MenuLink>
+          {canWrite && (
+            <MenuLink to="/testing" search={{ agent: name }} leftSection={<IconFlask size={16} />}>
+              Test in a chat
+            </MenuLink>
+          )}
           <MenuLink to="/logs" search={{ agent: name }} leftSection={<IconListDetails size={16} />}>
             See its runs
           </MenuLink>
