@@ -198,6 +198,8 @@ impl Cells {
 #[async_trait::async_trait]
 impl Handler for Cells {
     async fn start(self: Arc<Self>, jobs: Vec<Job>) -> Result<Vec<Task>> {
+        // Cells that a raised limit has woken must not meet the old one, and sleep again until midnight.
+        self.runner.notice(errand_store::definitions::pulse(&self.runner.db).await?).await;
         let mut by_fill = HashMap::<Batch, (Vec<usize>, Vec<Job>)>::new();
         for (index, job) in jobs.into_iter().enumerate() {
             let (indexes, jobs) = by_fill.entry(job.batch).or_default();
