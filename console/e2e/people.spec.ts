@@ -133,7 +133,7 @@ test('a file is mapped, previewed and imported', async ({ page, errand, checkScr
   await expect(page.getByRole('checkbox', { name: 'Start journeys' })).not.toBeChecked();
   await checkScreen('people-import');
 
-  await page.getByRole('checkbox', { name: 'Take NULL as blank' }).uncheck();
+  await page.getByRole('checkbox', { name: 'Take NULL as blank' }).click();
   await expect(section(page, 'Preview')).toContainText('NULL');
   await button(page, 'Import 2 rows').click();
   await expect(page.getByText('1 person added, 1 updated, 1 row rejected.')).toBeVisible();
