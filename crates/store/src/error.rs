@@ -79,6 +79,14 @@ impl Error {
         }
     }
 
+    /// For reading what a list has just named: someone may have archived or deleted it since.
+    pub fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
+        match read {
+            Err(Self::NotFound(_)) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
     /// Whether PostgreSQL refused a text for holding a NUL.
     pub fn is_unstorable_text(&self) -> bool {
         matches!(self, Self::Database(sqlx::Error::Database(error)) if error.code().as_deref() == Some("22021"))

@@ -29,7 +29,8 @@ pub async fn agents(runner: &Runner) -> Result<Vec<AgentStanding>> {
     let heads = definitions::list(&mut *db.reader().acquire().await?).await?;
     let in_use = |head: &&Head| head.published.is_some() && head.state != definitions::State::Archived;
     for head in heads.iter().filter(|head| head.key.kind == AgentSpec::KIND).filter(in_use) {
-        let assignment = runner.inspect(&mut *db.reader().acquire().await?, &head.key.name).await?;
+        let found = runner.inspect(&mut *db.reader().acquire().await?, &head.key.name).await;
+        let Some(assignment) = errand_store::Error::unless_gone(found)? else { continue };
         standings.push(AgentStanding {
             name: head.key.name.clone(),
             version: assignment.version,

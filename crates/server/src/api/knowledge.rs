@@ -44,7 +44,7 @@ async fn list_sources(State(app): State<App>, Query(paging): Query<Paging>) -> R
         paging.slice(app.engine.knowledge.names().await?, String::clone)?;
     let mut items = Vec::new();
     for name in names {
-        items.push(app.engine.knowledge.status(&name).await?);
+        items.extend(errand_store::Error::unless_gone(app.engine.knowledge.status(&name).await)?);
     }
     Ok(Json(Page { items, next_cursor }))
 }

@@ -150,16 +150,20 @@ struct Catalog {
     updated_at: Timestamp,
 }
 
+async fn describe(app: &App, name: String) -> errand_store::Result<Catalog> {
+    let (columns, num_items) = app.engine.catalogs.columns(&name).await?;
+    let conn = &mut *app.db().reader().acquire().await?;
+    let version = definitions::require(conn, &CatalogSpec::key(&name)).await?;
+    let description = version.parse::<CatalogSpec>()?.description.unwrap_or_default();
+    let mut fields = vec![Field { name: "id".into(), kind: FieldType::String }];
+    fields.extend(columns.into_iter().filter(|column| column.name != "id").map(Field::from));
+    Ok(Catalog { name, description, fields, num_items, updated_at: version.created_at })
+}
+
 async fn described(app: &App, names: Vec<String>) -> Result<Catalogs> {
     let mut catalogs = Vec::new();
     for name in names {
-        let (columns, num_items) = app.engine.catalogs.columns(&name).await?;
-        let conn = &mut *app.db().reader().acquire().await.map_err(Error::from)?;
-        let version = definitions::require(conn, &CatalogSpec::key(&name)).await?;
-        let description = version.parse::<CatalogSpec>()?.description.unwrap_or_default();
-        let mut fields = vec![Field { name: "id".into(), kind: FieldType::String }];
-        fields.extend(columns.into_iter().filter(|column| column.name != "id").map(Field::from));
-        catalogs.push(Catalog { name, description, fields, num_items, updated_at: version.created_at });
+        catalogs.extend(Error::unless_gone(describe(app, name).await)?);
     }
     Ok(Catalogs { message: Message::Success, catalogs })
 }

@@ -37,7 +37,7 @@ async fn list_catalogs(State(app): State<App>, Query(paging): Query<Paging>) -> 
         paging.slice(app.engine.catalogs.names().await?, String::clone)?;
     let mut items = Vec::new();
     for name in names {
-        items.push(app.engine.catalogs.overview(&name).await?);
+        items.extend(errand_store::Error::unless_gone(app.engine.catalogs.overview(&name).await)?);
     }
     Ok(Json(Page { items, next_cursor }))
 }
