@@ -1,6 +1,6 @@
 //! The terms on which a run acts. Its child runs have the same.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use errand_model::Message;
 use schemars::JsonSchema;
@@ -28,6 +28,12 @@ pub struct Mandate {
     pub is_background: bool,
     /// Whether tools that would change anything only say that they would.
     pub is_rehearsal: bool,
+    /// In a rehearsal, what each of these tools answers in place of being called.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mocks: BTreeMap<String, serde_json::Value>,
+    /// In a rehearsal, the tools that act all the same. One that is supervised never does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub live_tools: Vec<String>,
     /// Those of its caller. `None` for work that a published definition asks for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scopes: Option<Vec<String>>,

@@ -98,7 +98,7 @@ pub struct Turn {
     /// In this turn, with what its child runs did.
     pub spent: Spent,
     /// The run's time so far.
-    pub(crate) elapsed: Duration,
+    pub elapsed: Duration,
     pub warned: bool,
 }
 

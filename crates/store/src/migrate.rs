@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/0001/journeys.sql"),
     include_str!("../migrations/0001/conversations.sql"),
     include_str!("../migrations/0001/knowledge.sql"),
+    include_str!("../migrations/0001/trials.sql"),
 )];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {

@@ -93,7 +93,7 @@ pub(crate) struct Child {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum ToolOutcome {
+pub enum ToolOutcome {
     Succeeded,
     Failed,
     /// By the loop: for its arguments, the caller's rights or a limit.
@@ -102,7 +102,7 @@ pub(crate) enum ToolOutcome {
     Rejected,
     /// It needed a person, and the run has none.
     Unattended,
-    /// It would have changed something, in a test.
+    /// In a test: it would have changed something, or has a mock.
     Rehearsed,
     Unknown,
 }

@@ -1,5 +1,6 @@
 //! The run log: one record for each run, and its events in order.
 
+mod calls;
 mod event;
 mod export;
 mod query;
@@ -14,17 +15,19 @@ use errand_store::{Conn, Result, take_ids};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{
-    event::{Child, Entry, Event, Sent, ToolOutcome},
-    read::{consecutive, missing},
-    recall::Recaller,
-    write::{Record, append, mark_running, part, store_head, write},
-};
 pub use self::{
+    calls::{Called, calls},
+    event::ToolOutcome,
     export::export,
     query::{Place, RunFilter, RunQuery, list},
     read::{Plan, Run, RunEvent, events, get, plan, settled},
     write::{Queued, abandon, call_off, cancel, cancel_waiting, queue},
+};
+pub(crate) use self::{
+    event::{Child, Entry, Event, Sent},
+    read::{consecutive, missing},
+    recall::Recaller,
+    write::{Record, append, mark_running, part, store_head, write},
 };
 use crate::quantity::Amount;
 

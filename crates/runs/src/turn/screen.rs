@@ -13,7 +13,7 @@ use crate::{
     About, Failure, Mandate, Mode, Reason,
     agent::Limits,
     log::ToolOutcome,
-    tools::{Action, Effect},
+    tools::{Action, Effect, Tool},
 };
 
 const MOST_CALLS_A_STEP: usize = 32;
@@ -103,13 +103,10 @@ impl Screen<'_> {
         if matches!(tool.action, Action::Delegate(_)) && self.depth >= DEEPEST {
             return refused("work cannot be handed on any further. Do it yourself.");
         }
+        if let Some(pretence) = self.pretence(tool, &call.name) {
+            return Screened::Settled(ToolOutcome::Rehearsed, pretence);
+        }
         match &state.response {
-            _ if self.mandate.is_rehearsal && (tool.supervised || tool.effect != Effect::None) => {
-                Screened::Settled(
-                    ToolOutcome::Rehearsed,
-                    "This is a test, so the call was not made. Go on as if it had worked.".into(),
-                )
-            }
             Some((_, Some(true))) => Screened::Go(equipped.clone()),
             Some((why, _)) => {
                 let why = why.as_ref().map(|why| format!(" Their reason: {why}")).unwrap_or_default();
@@ -124,6 +121,17 @@ impl Screen<'_> {
             }),
             None => Screened::Go(equipped.clone()),
         }
+    }
+
+    /// What a rehearsal answers in place of the call.
+    fn pretence(&self, tool: &Tool, called: &str) -> Option<String> {
+        let Mandate { is_rehearsal: true, mocks, live_tools, .. } = self.mandate else { return None };
+        if let Some(mock) = mocks.get(called).or_else(|| mocks.get(&tool.offer.name)) {
+            return Some(super::act::as_text(mock.clone()));
+        }
+        let is_live = live_tools.iter().any(|name| name == called || *name == tool.offer.name);
+        (tool.supervised || (tool.effect != Effect::None && !is_live))
+            .then(|| "This is a test, so the call was not made. Go on as if it had worked.".into())
     }
 
     /// With nobody there, it is told so once.
