@@ -27,6 +27,12 @@ impl Conversations {
     }
 }
 
+/// The `user` that a run's conversation names. They may have had no profile for it to carry as its subject.
+pub async fn user_of(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
+    let sql = "SELECT person FROM conversations JOIN conversation_runs ON conversation = id WHERE run = $1";
+    Ok(sqlx::query_scalar(sql).bind(run.0).fetch_optional(conn).await?.flatten())
+}
+
 async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
     if ids.is_empty() {
         return Ok(());

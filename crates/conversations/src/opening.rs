@@ -110,6 +110,20 @@ impl Opening {
     }
 }
 
+impl Request {
+    /// What is added to its agent and what that is given, for playing it out with no conversation.
+    pub fn briefing(
+        self,
+        agent: &Agent,
+        profile: Option<&Profile>,
+        scopes: Option<&[String]>,
+    ) -> (Brief, Map<String, Value>) {
+        let mut terms = Terms { user: self.user, context: self.context, ..Terms::default() };
+        terms.inputs = terms.shown(agent, &self.objective);
+        (terms.brief(), terms.readable(&self.objective, profile, scopes))
+    }
+}
+
 impl Terms {
     pub fn brief(&self) -> Brief {
         let output = self.output_schema.as_ref().map(Value::to_string);
@@ -119,6 +133,23 @@ impl Terms {
     /// The values that a plan is given, by name.
     pub fn values(&self, objective: &str) -> Map<String, Value> {
         self.named(objective).into_iter().map(|(name, value, _)| (name, value)).collect()
+    }
+
+    /// Besides what the model is shown, the instructions may read these.
+    pub fn readable(
+        &self,
+        objective: &str,
+        profile: Option<&Profile>,
+        scopes: Option<&[String]>,
+    ) -> Map<String, Value> {
+        let mut values = self.values(objective);
+        values.entry("context").or_insert_with(|| self.context.clone().into());
+        values.entry("record").or_insert_with(|| self.record.clone().into());
+        let reads_people = scopes.is_none_or(|scopes| scopes.iter().any(|scope| scope == "people:read"));
+        for (name, value) in profile.into_iter().filter(|_| reads_people).flat_map(Profile::variables) {
+            values.entry(name).or_insert(value);
+        }
+        values
     }
 
     /// Each with where it comes from. That goes before its name if an earlier value has the same.

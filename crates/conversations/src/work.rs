@@ -188,16 +188,7 @@ impl Shift {
             history: self.history().await?,
             ..Mandate::default()
         };
-        // Besides what the model is shown, the instructions may read these.
-        let mut values = terms.values(&plan.objective);
-        values.entry("context").or_insert_with(|| terms.context.clone().into());
-        values.entry("record").or_insert_with(|| terms.record.clone().into());
-        let reads_people =
-            plan.scopes.as_ref().is_none_or(|scopes| scopes.iter().any(|scope| scope == "people:read"));
-        for (name, value) in self.profile.iter().filter(|_| reads_people).flat_map(Profile::variables) {
-            values.entry(name).or_insert(value);
-        }
-
+        let values = terms.readable(&plan.objective, self.profile.as_ref(), plan.scopes.as_deref());
         let ((input, missing), run) = (assignment.agent.select(&values), plan.run);
         let (subject, caller) = (self.subject(), self.caller(PATIENCE_MILLIS));
         let (job, source, fault) = (&self.job, &terms.source, missing.or(unready));

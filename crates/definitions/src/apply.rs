@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use errand_store::{
     Conn, Error, Problem, Result, Secret, Tx,
-    definitions::{self, Key, Save},
+    definitions::{self, Key, Save, Version},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Definitions, Document, history, kind::AnySpec};
+use crate::{Definitions, Document, Publishing, history, kind::AnySpec};
 
 /// How far documents are taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,9 +77,13 @@ impl Definitions {
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
         let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
         let users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
+        let mut befores = Vec::new();
         for (document, spec) in documents.iter().zip(&mut specs) {
+            let before = definitions::published(&mut applied.tx, &document.key).await?;
             let new_secret = self.seal(&mut applied, document, spec.as_mut(), stage).await?;
-            let mut change = self.save(&mut applied.tx, document, spec.as_ref(), stage, author).await?;
+            let mut change =
+                self.save(&mut applied.tx, document, spec.as_ref(), before.as_ref(), stage, author).await?;
+            befores.push(before.map(|before| before.body));
             if new_secret && change.effect == Effect::Unchanged {
                 change.effect = Effect::SecretReplaced;
             }
@@ -105,6 +109,18 @@ impl Definitions {
         }
 
         let is_new = |change: &Change| matches!(change.effect, Effect::Created | Effect::Updated);
+        for (index, change) in applied.changes.iter().enumerate().filter(|(_, change)| is_new(change)) {
+            let (body, before) = (&specs[index].body()?, befores[index].as_ref());
+            let publishing = Publishing { key: &change.key, body, before, changes: &applied.changes };
+            for gate in &self.gates {
+                let objections = gate.objections(&mut applied.tx, &publishing).await?;
+                faults.extend(objections.into_iter().map(|problem| documents[index].locate(problem)));
+            }
+        }
+        if !faults.is_empty() {
+            return Err(Error::Faults(faults));
+        }
+
         if applied.changes.iter().any(is_new) {
             let own = documents.iter().map(|document| &document.key).zip(&specs);
             for (key, spec) in own.chain(users.iter().map(|user| (&user.key, &user.spec))) {
@@ -195,17 +211,17 @@ impl Definitions {
         tx: &mut Tx,
         document: &Document,
         spec: &dyn AnySpec,
+        before: Option<&Version>,
         stage: Stage,
         author: &str,
     ) -> Result<Change> {
         let (key, body) = (&document.key, &spec.body()?);
-        let before = definitions::published(tx, key).await?;
         let diff = history::diff(
             key,
-            before.as_ref().map(|before| ("published".into(), &before.body)),
+            before.map(|before| ("published".into(), &before.body)),
             ("new".into(), body),
         )?;
-        let unchanged = before.as_ref().filter(|_| diff.is_empty() && document.after.is_none());
+        let unchanged = before.filter(|_| diff.is_empty() && document.after.is_none());
         let version = match document.version.or(unchanged.map(|before| before.version)) {
             Some(version) => version,
             None => {

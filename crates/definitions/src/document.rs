@@ -51,6 +51,17 @@ impl Document {
         yaml::documents(source, text)?.into_iter().map(|node| Self::from_node(source, node)).collect()
     }
 
+    /// Its body, to use without saving it. Fails with the faults that show in it alone.
+    pub fn spec<T: errand_store::Spec>(&self) -> Result<T> {
+        let problems = match crate::kind::read::<T>(&self.body).map(|spec| (spec.check(&self.key.name), spec))
+        {
+            Ok((problems, spec)) if problems.is_empty() => return Ok(spec),
+            Ok((problems, _)) => problems,
+            Err(problem) => vec![problem],
+        };
+        Err(Error::Faults(problems.into_iter().map(|problem| self.locate(problem)).collect()))
+    }
+
     fn from_node(source: &str, Node { value, places }: Node) -> Result<Self> {
         let mut body = if let Value::Object(body) = value { body } else { Map::new() };
         let (kind, name) = (body.shift_remove("kind"), body.shift_remove("name"));

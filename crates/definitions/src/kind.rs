@@ -54,8 +54,12 @@ impl Kind {
 }
 
 fn parse<T: Spec>(body: &Value) -> Result<Box<dyn AnySpec>, Problem> {
-    match serde_path_to_error::deserialize::<_, T>(body) {
-        Ok(spec) => Ok(Box::new(spec)),
+    Ok(Box::new(read::<T>(body)?))
+}
+
+pub(crate) fn read<T: Spec>(body: &Value) -> Result<T, Problem> {
+    match serde_path_to_error::deserialize(body) {
+        Ok(spec) => Ok(spec),
         Err(error) => {
             let step = |segment: &Segment| match segment {
                 Segment::Seq { index } => index.to_string(),

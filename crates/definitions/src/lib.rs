@@ -3,6 +3,7 @@
 
 mod apply;
 mod document;
+mod gate;
 mod history;
 mod kind;
 mod users;
@@ -16,6 +17,7 @@ use errand_store::{Db, Secrets};
 pub use self::{
     apply::{Applied, Change, Effect, Stage},
     document::Document,
+    gate::{Gate, Publishing},
     kind::Kind,
     view::{Checked, Definition, DefinitionSummary},
     yaml::{from_yaml, to_yaml},
@@ -27,11 +29,18 @@ pub struct Definitions {
     secrets: Arc<Secrets>,
     /// In the order of an export: what is used comes before what uses it.
     kinds: Vec<Kind>,
+    gates: Vec<Arc<dyn Gate>>,
 }
 
 impl Definitions {
     pub fn new(db: Db, secrets: Arc<Secrets>, kinds: Vec<Kind>) -> Self {
-        Self { db, secrets, kinds }
+        Self { db, secrets, kinds, gates: Vec::new() }
+    }
+
+    /// Lets `gate` refuse any publication.
+    pub fn with_gate(mut self, gate: Arc<dyn Gate>) -> Self {
+        self.gates.push(gate);
+        self
     }
 
     /// Whether definitions of this kind are for admins to change.

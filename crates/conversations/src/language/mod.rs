@@ -99,7 +99,7 @@ fn primary(code: &str) -> &str {
     }
 }
 
-pub(crate) fn named(code: &str) -> Language {
+pub fn named(code: &str) -> Language {
     let name = match KNOWN.get(primary(code)) {
         Some(known) if code.contains('-') => format!("{} ({code})", known.name),
         Some(known) => known.name.clone(),

@@ -64,7 +64,7 @@ impl TryFrom<String> for RunId {
 }
 
 /// What runs have used.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Spent {
     #[serde(flatten)]
     pub tokens: Usage,
