@@ -42,5 +42,6 @@ pub fn request(input: &str, schema: Option<Value>) -> Request {
         temperature: None,
         max_output_tokens: 400,
         timeout: Duration::from_secs(60),
+        sink: None,
     }
 }

@@ -12,6 +12,7 @@ mod provider;
 mod reply;
 mod request;
 mod schema;
+mod sink;
 mod wire;
 
 use std::{borrow::Cow, sync::Arc};
@@ -23,6 +24,7 @@ pub use hosted::Hosted;
 pub use provider::{Connection, ProviderType};
 pub use reply::{Ending, Reply, Usage};
 pub use request::{Message, Request, Thinking, ToolCall, ToolSpec};
+pub use sink::Sink;
 
 /// One named model, hosted or built in.
 #[async_trait::async_trait]

@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Sink;
+
 /// Everything that one call sends.
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -23,6 +25,8 @@ pub struct Request {
     /// Counts reasoning tokens too.
     pub max_output_tokens: u32,
     pub timeout: Duration,
+    /// With one, the reply is streamed.
+    pub sink: Option<Sink>,
 }
 
 /// One turn after the instructions.

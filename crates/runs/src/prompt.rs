@@ -121,6 +121,7 @@ impl Prompt {
             temperature: agent.spec.temperature,
             max_output_tokens: agent.spec.output_tokens(assignment.model.provider.is_none()),
             timeout: agent.spec.limits.timeout(),
+            sink: None,
         };
         Ok(Self { request, warnings })
     }

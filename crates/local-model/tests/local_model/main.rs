@@ -27,5 +27,6 @@ fn request(instructions: &str, input: &str, fields: Value) -> Request {
         temperature: None,
         max_output_tokens: 1024,
         timeout: Duration::from_secs(120),
+        sink: None,
     }
 }

@@ -57,6 +57,7 @@ fn request() -> Request {
         temperature: None,
         max_output_tokens: 4096,
         timeout: Duration::from_secs(60),
+        sink: None,
     }
 }
 

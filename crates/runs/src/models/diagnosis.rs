@@ -66,6 +66,7 @@ async fn try_model(hosted: &Hosted, model: &str) -> Result<String, String> {
         temperature: None,
         max_output_tokens: 2048,
         timeout: Duration::from_secs(20),
+        sink: None,
     };
     let reply = hosted
         .model(model)

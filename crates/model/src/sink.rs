@@ -1,0 +1,27 @@
+//! Where a reply is shown while it is written.
+
+use std::{fmt, sync::Arc};
+
+/// Is told the whole visible text of a reply so far, each time that it changes: never reasoning,
+/// nor a tool call. The text is a draft, and only the [`crate::Reply`] is the answer: the call may
+/// yet fail or end in a refusal.
+///
+/// It is called on the thread that reads or writes the reply, so it must not block.
+#[derive(Clone)]
+pub struct Sink(Arc<dyn Fn(&str) + Send + Sync>);
+
+impl Sink {
+    pub fn new(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(tell))
+    }
+
+    pub fn tell(&self, text: &str) {
+        self.0(text);
+    }
+}
+
+impl fmt::Debug for Sink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Sink")
+    }
+}
