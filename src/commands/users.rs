@@ -24,7 +24,7 @@ pub enum Command {
     /// Print a one-time link with which someone makes their account
     Invite {
         email: String,
-        /// viewer, editor or admin
+        /// support, viewer, editor or admin
         #[arg(long, default_value = "editor")]
         role: Role,
         #[command(flatten)]
@@ -39,7 +39,7 @@ pub enum Command {
     /// Change what someone may do
     Role {
         email: String,
-        /// viewer, editor or admin
+        /// support, viewer, editor or admin
         role: Role,
     },
     /// Remove someone and end their sessions, or withdraw their invitation

@@ -24,6 +24,10 @@ pub enum Scope {
     PeopleRead,
     #[serde(rename = "people:write")]
     PeopleWrite,
+    #[serde(rename = "inbox:read")]
+    InboxRead,
+    #[serde(rename = "inbox:write")]
+    InboxWrite,
     #[serde(rename = "settings:write")]
     SettingsWrite,
     #[serde(rename = "access:admin")]
@@ -31,7 +35,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::DefinitionsRead,
         Self::DefinitionsWrite,
         Self::RunsRead,
@@ -40,6 +44,8 @@ impl Scope {
         Self::CatalogsWrite,
         Self::PeopleRead,
         Self::PeopleWrite,
+        Self::InboxRead,
+        Self::InboxWrite,
         Self::SettingsWrite,
         Self::AccessAdmin,
     ];
@@ -54,38 +60,47 @@ impl Scope {
             Self::CatalogsWrite => "catalogs:write",
             Self::PeopleRead => "people:read",
             Self::PeopleWrite => "people:write",
+            Self::InboxRead => "inbox:read",
+            Self::InboxWrite => "inbox:write",
             Self::SettingsWrite => "settings:write",
             Self::AccessAdmin => "access:admin",
         }
     }
 
-    /// The lowest role that has it.
-    pub fn role(self) -> Role {
+    /// The roles that have it, the narrowest first.
+    pub fn roles(self) -> &'static [Role] {
+        use Role::{Admin, Editor, Support, Viewer};
         match self {
-            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead | Self::PeopleRead => Role::Viewer,
-            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => {
-                Role::Editor
+            Self::InboxRead => &[Support, Viewer, Editor, Admin],
+            Self::InboxWrite => &[Support, Editor, Admin],
+            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead | Self::PeopleRead => {
+                &[Viewer, Editor, Admin]
             }
-            Self::SettingsWrite | Self::AccessAdmin => Role::Admin,
+            Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => {
+                &[Editor, Admin]
+            }
+            Self::SettingsWrite | Self::AccessAdmin => &[Admin],
         }
     }
 }
 
-/// A viewer reads. An editor also changes agents and catalogs, and starts runs. An admin also manages
-/// providers, budgets, people and keys.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+/// Support works the inbox, and sees nothing else. A viewer reads. An editor also changes agents and catalogs,
+/// starts runs and works the inbox. An admin also manages providers, budgets, people and keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
+    Support,
     Viewer,
     Editor,
     Admin,
 }
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Viewer, Self::Editor, Self::Admin];
+    pub const ALL: [Self; 4] = [Self::Support, Self::Viewer, Self::Editor, Self::Admin];
 
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Support => "support",
             Self::Viewer => "viewer",
             Self::Editor => "editor",
             Self::Admin => "admin",
@@ -93,7 +108,7 @@ impl Role {
     }
 
     pub fn scopes(self) -> Vec<Scope> {
-        Scope::ALL.into_iter().filter(|scope| scope.role() <= self).collect()
+        Scope::ALL.into_iter().filter(|scope| scope.roles().contains(&self)).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::AssertSqlSafe;
 
-use crate::{Caller, Error, Result, Role, Who, audit, begin, input, links};
+use crate::{Caller, Error, Result, Role, Scope, Who, audit, begin, input, links};
 
 /// Someone who can sign in to the console.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -56,6 +56,13 @@ pub async fn list(db: &Db) -> Result<Vec<User>> {
     rows.into_iter().map(User::read).collect()
 }
 
+/// Those who can answer customers, oldest first.
+pub async fn inbox_staff(db: &Db) -> Result<Vec<User>> {
+    let mut people = list(db).await?;
+    people.retain(|user| Scope::InboxWrite.roles().contains(&user.role));
+    Ok(people)
+}
+
 pub async fn find(db: &Db, email: &str) -> Result<User> {
     let email = input::email(email)?;
     let user = by_email(&mut *db.reader().acquire().await?, &email).await?;
@@ -66,7 +73,7 @@ pub async fn find(db: &Db, email: &str) -> Result<User> {
 pub async fn set_role(db: &Db, by: &Caller, id: i64, role: Role) -> Result<User> {
     let mut tx = begin(db).await?;
     let user = by_id(&mut tx, id).await?;
-    by.must_hold(&role.max(user.role).scopes())?;
+    by.must_hold(&[role.scopes(), user.role.scopes()].concat())?;
     if role != user.role {
         keep_an_admin(&mut tx, &user).await?;
         let update = sqlx::query("UPDATE users SET role = $2 WHERE id = $1");

@@ -90,7 +90,7 @@ pub(crate) fn require(caller: &Caller, scope: errand_access::Scope) -> Result<()
         return Ok(());
     }
     Err(ApiError::forbidden(match caller.who() {
-        errand_access::Who::User(_) => format!("this needs the {} role; ask an admin", scope.role()),
+        errand_access::Who::User(_) => format!("this needs the {} role; ask an admin", scope.roles()[0]),
         _ => format!("this needs a key with the scope {scope}"),
     }))
 }

@@ -44,8 +44,9 @@ const ALSO_NEED: &[(&str, Scope)] = &[
     ("ship_path", Scope::RunsStart),
 ];
 
-const VIEWER: [&str; 4] = ["definitions:read", "runs:read", "catalogs:read", "people:read"];
-const EDITOR: [&str; 4] = ["definitions:write", "runs:start", "catalogs:write", "people:write"];
+const SUPPORT: &[&str] = &["inbox:read", "inbox:write"];
+const VIEWER: &[&str] = &["definitions:read", "runs:read", "catalogs:read", "people:read", "inbox:read"];
+const EDITOR: &[&str] = &["definitions:write", "runs:start", "catalogs:write", "people:write", "inbox:write"];
 
 struct Route {
     id: &'static str,
@@ -163,6 +164,7 @@ on_both_databases! {
         send(from_console(&api, Method::DELETE, "/session").header("cookie", &ended)).await.ok();
         let admin = cookies(&send(super::sign_in(&api, "admin", super::PASSWORD)).await);
         let (editor, viewer) = (cookies(&join(&api, "editor").await), cookies(&join(&api, "viewer").await));
+        let support = cookies(&join(&api, "support").await);
 
         for route in routes().into_iter().filter(|route| !SIGNED.contains(&route.id)) {
             if !route.method.is_safe() {
@@ -177,8 +179,9 @@ on_both_databases! {
                 route.refuses("an ended session", 401, route.as_console(&api, &ended, &api.url)).await;
             }
 
-            let among = |scopes: [&str; 4]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
+            let among = |scopes: &[&str]| route.scope.is_none_or(|scope| scopes.contains(&scope.as_str()));
             for (role, cookie, may) in [
+                ("support", &support, among(SUPPORT)),
                 ("a viewer", &viewer, among(VIEWER)),
                 ("an editor", &editor, among(VIEWER) || among(EDITOR)),
                 ("an admin", &admin, true),
