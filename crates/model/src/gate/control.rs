@@ -136,7 +136,11 @@ impl Control {
         (busy + rate * LOOKAHEAD).ceil().min(2.0 * window).max(1.0) as usize
     }
 
-    fn size(&self, now: f64) -> usize {
+    pub fn in_flight(&self) -> usize {
+        self.in_flight
+    }
+
+    pub fn size(&self, now: f64) -> usize {
         self.window.size().min(self.pace.slots(now))
     }
 

@@ -1,6 +1,7 @@
 //! One adaptive window and pace per provider. This file is the queue; `control` makes the decisions.
 
 mod control;
+mod headroom;
 mod history;
 mod learner;
 mod pace;
@@ -15,6 +16,7 @@ use tokio::{sync::Notify, time::Instant};
 
 use crate::{ModelError, Reply};
 use control::{Control, Outcome, Ticket, Wait};
+use headroom::Headroom;
 
 /// What the operator knows of a provider's limits. The gate finds the rest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,6 +44,7 @@ enum Lane {
 
 struct Line {
     control: Control,
+    headroom: Headroom,
     arrivals: u64,
     waiting: BTreeMap<Place, Arc<Waiter>>,
     /// Who is to look again, and when.
@@ -57,7 +60,13 @@ struct Waiter {
 impl Gate {
     pub fn new(limits: GateLimits) -> Self {
         let control = Control::new(limits, fastrand::u64(..));
-        let line = Line { control, arrivals: 0, waiting: BTreeMap::new(), alarm: None };
+        let line = Line {
+            control,
+            headroom: Headroom::default(),
+            arrivals: 0,
+            waiting: BTreeMap::new(),
+            alarm: None,
+        };
         Self { opened: Instant::now(), line: Mutex::new(line) }
     }
 
@@ -66,7 +75,7 @@ impl Gate {
         self.wait(Lane::Ordinary, estimated_tokens).await
     }
 
-    /// As `enter`, but ahead of all who wait there.
+    /// As `enter`, but ahead of all who wait there, and into slots that they are kept from.
     pub async fn enter_first(&self, estimated_tokens: u64) -> Pass<'_> {
         self.wait(Lane::First, estimated_tokens).await
     }
@@ -89,10 +98,14 @@ impl Gate {
     async fn wait(&self, lane: Lane, tokens: u64) -> Pass<'_> {
         let queued = {
             let mut line = self.line.lock();
+            let now = self.now();
+            if lane == Lane::First {
+                line.headroom.arrive(now);
+            }
             if line.waiting.is_empty()
-                && let Ok(ticket) = line.control.start(self.now(), tokens)
+                && let Ok(ticket) = line.start(now, lane, tokens)
             {
-                return Pass { gate: self, ticket, outcome: Outcome::Unknown };
+                return Pass { gate: self, lane, ticket, outcome: Outcome::Unknown };
             }
             line.arrivals += 1;
             let place = (lane, line.arrivals);
@@ -100,19 +113,37 @@ impl Gate {
             line.waiting.insert(place, waiter.clone());
             Queued { gate: self, place, waiter, admitted: false }
         };
-        Pass { gate: self, ticket: queued.ticket().await, outcome: Outcome::Unknown }
+        Pass { gate: self, lane, ticket: queued.ticket().await, outcome: Outcome::Unknown }
     }
 }
 
 impl Line {
+    fn start(&mut self, now: f64, lane: Lane, tokens: u64) -> Result<Ticket, Wait> {
+        let slots = self.control.size(now);
+        let spare = if lane == Lane::First { 0 } else { self.headroom.spare(now, slots) };
+        if spare > 0 && self.control.in_flight() + spare >= slots {
+            return Err(Wait::ForSlot);
+        }
+        self.control.start(now, tokens)
+    }
+
+    /// Someone has left the line, or ended their call.
+    fn depart(&mut self, now: f64, lane: Lane) {
+        if lane == Lane::First {
+            self.headroom.leave(now);
+        }
+        self.advance(now);
+    }
+
     /// Admits all who may start, and has the next one keep the time if that is what it waits for.
     fn advance(&mut self, now: f64) {
-        while let Some(head) = self.waiting.first_entry() {
-            let (place, waiter) = (*head.key(), head.get());
-            match self.control.start(now, waiter.tokens) {
+        while let Some((&place, waiter)) = self.waiting.first_key_value() {
+            let waiter = waiter.clone();
+            match self.start(now, place.0, waiter.tokens) {
                 Ok(ticket) => {
                     *waiter.ticket.lock() = Some(ticket);
-                    head.remove().wake.notify_one();
+                    self.waiting.remove(&place);
+                    waiter.wake.notify_one();
                 }
                 Err(Wait::Until(due)) => {
                     if !self.alarm.is_some_and(|(keeper, set)| keeper == place && now < set && set <= due) {
@@ -172,7 +203,7 @@ impl Drop for Queued<'_> {
         if let Some(ticket) = self.waiter.ticket.lock().take() {
             line.control.finish(now, ticket, Outcome::Unknown);
         }
-        line.advance(now);
+        line.depart(now, self.place.0);
     }
 }
 
@@ -180,6 +211,7 @@ impl Drop for Queued<'_> {
 #[must_use = "dropping a pass frees its slot"]
 pub struct Pass<'a> {
     gate: &'a Gate,
+    lane: Lane,
     ticket: Ticket,
     outcome: Outcome,
 }
@@ -205,6 +237,6 @@ impl Drop for Pass<'_> {
         let mut line = self.gate.line.lock();
         let now = self.gate.now();
         line.control.finish(now, self.ticket, self.outcome);
-        line.advance(now);
+        line.depart(now, self.lane);
     }
 }

@@ -100,3 +100,42 @@ async fn a_waiter_that_is_dropped_as_its_turn_comes_frees_the_slot() {
     drop(waiting);
     assert!(timeout(SECOND, gate.enter(1)).await.is_ok());
 }
+
+#[tokio::test(start_paused = true)]
+async fn bulk_work_leaves_slots_free_for_as_long_as_people_are_about() {
+    let gate = Gate::new(ceiling(64));
+    let fill = async || {
+        let mut rows = Vec::new();
+        while let Ok(pass) = timeout(SECOND, gate.enter(1)).await {
+            rows.push(pass);
+        }
+        rows
+    };
+    let crowd = async |size: usize| {
+        let mut people = Vec::new();
+        for _ in 0..size {
+            people.push(timeout(SECOND / 100, gate.enter_first(1)).await.unwrap());
+        }
+        people
+    };
+    assert_eq!(fill().await.len(), 64);
+
+    drop(crowd(8).await);
+    let rows = fill().await;
+    assert_eq!(rows.len(), 48);
+    let people = crowd(16).await;
+    assert!(timeout(SECOND, gate.enter_first(1)).await.is_err(), "the ceiling holds for people too");
+    drop((rows, people));
+
+    drop(crowd(64).await);
+    assert_eq!(fill().await.len(), 16);
+    sleep(60 * SECOND).await;
+    assert_eq!(fill().await.len(), 64);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_single_slot_is_never_kept_from_bulk_work() {
+    let gate = Gate::new(ceiling(1));
+    drop(gate.enter_first(1).await);
+    assert!(timeout(SECOND, gate.enter(1)).await.is_ok());
+}
