@@ -17,11 +17,11 @@ from typing import Any
 import anthropic
 import openai
 import typing_extensions as te
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.message_create_params import MessageCreateParams
 from google import genai
 from google.genai import errors as genai_errors
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParams
+from openai.types.responses.response_create_params import ResponseCreateParams
 
 KEY = "sk-test"
 SEQUENCES = (list, collections.abc.Iterable, collections.abc.Sequence)
@@ -58,7 +58,7 @@ def fits(value: Any, hint: Any) -> bool:
 def fits_chat(body: Body) -> bool:
     # Compatible servers add this field to their answers and want it back; OpenAI never sends it.
     turns = [{k: v for k, v in turn.items() if k != "reasoning_content"} for turn in body["messages"]]
-    return fits({**body, "messages": turns}, CompletionCreateParamsNonStreaming)
+    return fits({**body, "messages": turns}, CompletionCreateParams)
 
 
 def fits_gemini(body: Body) -> bool:
@@ -84,11 +84,16 @@ Ask = collections.abc.Callable[[str], Reading]
 Client = tuple[list[str], Ask]
 
 
-def chat(url: str) -> Client:
+def chat(url: str, streams: bool) -> Client:
     client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
     def ask(cue: str) -> Reading:
-        reply = client.chat.completions.create(model="mock", messages=[{"role": "user", "content": cue}])
+        asked: Body = {"model": "mock", "messages": [{"role": "user", "content": cue}]}
+        if streams:
+            with client.chat.completions.stream(**asked, stream_options={"include_usage": True}) as stream:
+                reply = stream.until_done().current_completion_snapshot
+        else:
+            reply = client.chat.completions.create(**asked)
         choice, usage = reply.choices[0], reply.usage
         calls = [json.loads(call.function.arguments) for call in choice.message.tool_calls or []]
         details = usage.prompt_tokens_details.cached_tokens, usage.completion_tokens_details.reasoning_tokens
@@ -98,11 +103,16 @@ def chat(url: str) -> Client:
     return [model.id for model in client.models.list()], ask
 
 
-def responses(url: str) -> Client:
+def responses(url: str, streams: bool) -> Client:
     client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
     def ask(cue: str) -> Reading:
-        reply = client.responses.create(model="mock", input=[{"role": "user", "content": cue}])
+        asked: Body = {"model": "mock", "input": [{"role": "user", "content": cue}]}
+        if streams:
+            with client.responses.stream(**asked) as stream:
+                reply = list(stream)[-1].response
+        else:
+            reply = client.responses.create(**asked)
         last, usage = reply.output[-1], reply.usage
         calls = [json.loads(item.arguments) for item in reply.output if item.type == "function_call"]
         details = usage.input_tokens_details.cached_tokens, usage.output_tokens_details.reasoning_tokens
@@ -112,13 +122,16 @@ def responses(url: str) -> Client:
     return [model.id for model in client.models.list()], ask
 
 
-def messages(url: str) -> Client:
+def messages(url: str, streams: bool) -> Client:
     client = anthropic.Anthropic(base_url=url, api_key=KEY, max_retries=0, _strict_response_validation=True)
 
     def ask(cue: str) -> Reading:
-        reply = client.messages.create(
-            model="mock", max_tokens=99, messages=[{"role": "user", "content": cue}]
-        )
+        asked: Body = {"model": "mock", "max_tokens": 99, "messages": [{"role": "user", "content": cue}]}
+        if streams:
+            with client.messages.stream(**asked) as stream:
+                reply = stream.get_final_message()
+        else:
+            reply = client.messages.create(**asked)
         usage, cached = reply.usage, reply.usage.cache_read_input_tokens
         text = "".join(block.text for block in reply.content if block.type == "text")
         calls = [block.input for block in reply.content if block.type == "tool_use"]
@@ -129,13 +142,17 @@ def messages(url: str) -> Client:
     return [model.id for model in client.models.list()], ask
 
 
-def gemini(url: str) -> Client:
+def gemini(url: str, streams: bool) -> Client:
     options = {"base_url": url, "retry_options": {"attempts": 1}}
     client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
 
     def ask(cue: str) -> Reading:
-        reply = client.models.generate_content(model="mock", contents=cue)
-        usage, calls = reply.usage_metadata, [call.args for call in reply.function_calls or []]
+        if streams:
+            chunks = list(client.models.generate_content_stream(model="mock", contents=cue))
+        else:
+            chunks = [client.models.generate_content(model="mock", contents=cue)]
+        reply, calls = chunks[-1], [call.args for chunk in chunks for call in chunk.function_calls or []]
+        usage = reply.usage_metadata
         output = usage.candidates_token_count + usage.thoughts_token_count
         tokens = (
             usage.prompt_token_count,
@@ -143,7 +160,8 @@ def gemini(url: str) -> Client:
             usage.cached_content_token_count,
             usage.thoughts_token_count,
         )
-        return None if calls else reply.text, reply.candidates[0].finish_reason.value, calls, tokens
+        text = None if calls else "".join(chunk.text or "" for chunk in chunks)
+        return text, reply.candidates[0].finish_reason.value, calls, tokens
 
     return [model.name.removeprefix("models/") for model in client.models.list()], ask
 
@@ -153,13 +171,13 @@ FAILURES = ["rate_limited", "overloaded", "bad_key", "out_of_money", "unknown_mo
 PROVIDERS = {
     "openai-compatible": (fits_chat, chat, ("length", "refusal"), [429, 503, 401, 429, 404, 500]),
     "openai": (
-        lambda body: fits(body, ResponseCreateParamsNonStreaming),
+        lambda body: fits(body, ResponseCreateParams),
         responses,
         ("incomplete", "refusal"),
         [429, 503, 401, 429, 404, 500],
     ),
     "anthropic": (
-        lambda body: fits(body, MessageCreateParamsNonStreaming),
+        lambda body: fits(body, MessageCreateParams),
         messages,
         ("max_tokens", "refusal"),
         [429, 529, 401, 429, 404, 500],
@@ -186,13 +204,14 @@ def main() -> None:
         for body in bodies:
             assert is_valid(body), (name, body)
             assert not is_valid({**body, "unheard_of": 1}), "the check accepts anything"
-        models, ask = connect(job[name]["base_url"])
-        assert models == ["mock", "mock-large"], name
-        text, _, _, tokens = ask("text")
-        assert (text, tokens) == ("hello", (1000, 50, 800, 30)), name
-        assert ask("tools")[2] == [{"order": "A"}], name
-        assert (ask("cut_short")[1], ask("refusal")[1]) == endings, name
-        assert [failure_status(ask, cue) for cue in FAILURES] == statuses, name
+        for streams in (False, True):
+            models, ask = connect(job[name]["base_url"], streams)
+            assert models == ["mock", "mock-large"], name
+            text, _, _, tokens = ask("text")
+            assert (text, tokens) == ("hello there", (1000, 50, 800, 30)), name
+            assert ask("tools")[2] == [{"order": "A"}], name
+            assert (ask("cut_short")[1], ask("refusal")[1]) == endings, name
+            assert [failure_status(ask, cue) for cue in FAILURES] == statuses, name
         print(f"{name}: {len(bodies)} requests fit the SDK's types; its client read every reply and error")
 
 

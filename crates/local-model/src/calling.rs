@@ -3,9 +3,9 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use errand_model::{Ending, Message, Reply, Request, ToolCall, ToolSpec};
+use errand_model::{Ending, Message, Reply, Request, Sink, ToolCall, ToolSpec};
 use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Deserializer, Value, json, value::RawValue};
 
 /// Tools' names are made of letters, digits, `_` and `-`, so none has this one.
 const FINAL: &str = "final answer";
@@ -121,6 +121,32 @@ pub fn read(request: &Request, mut reply: Reply) -> Reply {
     reply
 }
 
+/// The request's sink, for a text that may be a step: of those it is told only the final answer.
+pub fn sink(request: &Request) -> Option<Sink> {
+    let sink = request.sink.as_ref()?.without_repeats();
+    if request.tools.is_empty() {
+        return Some(sink);
+    }
+    let is_text = request.schema.is_none();
+    Some(Sink::new(move |step| sink.tell(answer_so_far(step, is_text).unwrap_or_default().trim())))
+}
+
+/// The grammar fixes how a step is spelled.
+fn answer_so_far(step: &str, is_text: bool) -> Option<String> {
+    /// A surrogate pair, as `\ud83d\ude41`.
+    const LONGEST_ESCAPE: usize = 12;
+    let arguments = step.strip_prefix(&format!(r#"{{"name": "{FINAL}", "arguments": "#))?;
+    if !is_text {
+        let whole = <&RawValue>::deserialize(&mut Deserializer::from_str(arguments));
+        return Some(whole.map_or(arguments, RawValue::get).to_owned());
+    }
+    let open = arguments.strip_prefix(r#"{"text": "#)?;
+    (0..LONGEST_ESCAPE).find_map(|unfinished| {
+        let closed = format!("{}\"", open.get(..open.len().checked_sub(unfinished)?)?);
+        String::deserialize(&mut Deserializer::from_str(&closed)).ok()
+    })
+}
+
 /// Whether the model has only copied its last step, as small ones do until they run out of steps.
 pub fn repeats_itself(request: &Request, reply: &Reply) -> bool {
     let last = request.messages.iter().rfind(|message| !matches!(message, Message::Tool { .. }));
@@ -128,4 +154,26 @@ pub fn repeats_itself(request: &Request, reply: &Reply) -> bool {
         return false;
     };
     tool_calls.iter().any(|earlier| earlier.name == call.name && earlier.arguments == call.arguments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_start_of_a_step_shows_a_start_of_its_answer_or_nothing() {
+        let starts = |step: &str, is_text| -> Vec<_> {
+            (0..=step.len()).filter_map(|end| answer_so_far(step.get(..end)?, is_text)).collect()
+        };
+        let shown =
+            starts(r#"{"name": "final answer", "arguments": {"text": "é \"a\"\n\ud83d\ude41\\"}}"#, true);
+        assert_eq!(shown.last().unwrap(), "é \"a\"\n🙁\\");
+        assert!(
+            shown.contains(&"é \"a".to_owned()) && shown.windows(2).all(|two| two[1].starts_with(&two[0]))
+        );
+
+        let shown = starts(r#"{"name": "final answer", "arguments": {"ok": true}}"#, false);
+        assert_eq!(shown.last().unwrap(), r#"{"ok": true}"#);
+        assert_eq!(starts(r#"{"name": "final", "arguments": {"text": "a"}}"#, true), [""; 0]);
+    }
 }

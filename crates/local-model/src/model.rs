@@ -74,7 +74,8 @@ impl LocalModel {
         schema: Option<Arc<Value>>,
         urgent: bool,
     ) -> Result<Reply, ModelError> {
-        let (prompter, owned, window) = (self.prompter.clone(), request.clone(), self.scheduler.window);
+        let owned = Request { sink: calling::sink(request), ..request.clone() };
+        let (prompter, window) = (self.prompter.clone(), self.scheduler.window);
         let answer =
             tokio::task::spawn_blocking(move || prompter.begin_within(&owned, schema.as_ref(), window))
                 .await
@@ -146,7 +147,8 @@ impl Prompter {
         let grammar = (schema.map(|schema| self.grammars.get(schema)).transpose())
             .map_err(|error| rejected("cannot follow this output schema", &error))?;
         let max_tokens = asked.min(window - prompt.len());
-        let terms = Terms { grammar, thought, temperature: request.temperature, max_tokens };
+        let sink = request.sink.clone();
+        let terms = Terms { grammar, thought, temperature: request.temperature, max_tokens, sink };
         Answer::new(prompt, terms, self.vocabulary.clone())
             .map_err(|error| rejected("cannot follow this output schema", &error))
     }

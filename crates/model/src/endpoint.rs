@@ -49,10 +49,22 @@ impl Endpoint {
             (_, Wire::Chat) => self.url(&["chat", "completions"]),
             (_, Wire::Responses) => self.url(&["responses"]),
             (_, Wire::Anthropic) => self.url(&["messages"]),
-            (_, Wire::Gemini) => {
-                self.url(&["models", &format!("{}:generateContent", model.trim_start_matches("models/"))])
-            }
+            (_, Wire::Gemini) => self.gemini_url(model, "generateContent"),
         }
+    }
+
+    /// Gemini streams at an address of its own. The others are asked to in the body.
+    pub fn stream_url(&self, model: &str) -> Url {
+        if self.wire != Wire::Gemini {
+            return self.call_url(model);
+        }
+        let mut url = self.gemini_url(model, "streamGenerateContent");
+        url.query_pairs_mut().append_pair("alt", "sse");
+        url
+    }
+
+    fn gemini_url(&self, model: &str, method: &str) -> Url {
+        self.url(&["models", &format!("{}:{method}", model.trim_start_matches("models/"))])
     }
 
     /// `None` for a provider that has no such models.
@@ -61,9 +73,7 @@ impl Endpoint {
             (_, Wire::Anthropic) => return None,
             (ProviderType::Azure, Wire::Chat) => self.url(&["deployments", model, "embeddings"]),
             (_, Wire::Chat | Wire::Responses) => self.url(&["embeddings"]),
-            (_, Wire::Gemini) => {
-                self.url(&["models", &format!("{}:batchEmbedContents", model.trim_start_matches("models/"))])
-            }
+            (_, Wire::Gemini) => self.gemini_url(model, "batchEmbedContents"),
         })
     }
 

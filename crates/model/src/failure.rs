@@ -82,6 +82,7 @@ pub(crate) fn classify(response: &Response, hide_key: impl Fn(&str) -> String) -
         407 | 408 => ModelError::Unavailable(message),
         400..500 => ModelError::Rejected(message),
         _ if codes.contains("context_length") => ModelError::Rejected(message),
+        200..300 if codes.contains("invalid_request_error") => ModelError::Rejected(message),
         200..300 if body["error"].is_null() => {
             ModelError::Unavailable(format!("not a model's answer (check the type and base_url): {message}"))
         }

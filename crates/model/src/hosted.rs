@@ -1,12 +1,13 @@
 //! Calls to a hosted provider over HTTP.
 
 mod embedding;
+mod incoming;
 
 use std::{
     borrow::Cow,
     collections::HashMap,
     error::Error,
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
@@ -16,14 +17,15 @@ use serde_json::Value;
 use url::Url;
 
 use crate::{
-    Connection, Model, ModelError, ProviderType, Reply, Request,
+    Connection, Ending, Model, ModelError, ProviderType, Reply, Request, Sink,
     caching::Prefixes,
     endpoint::Endpoint,
     failure::{Response, classify},
     plan::Plans,
+    wire::{Call, Transcript},
 };
+use incoming::Incoming;
 
-const MAX_RESPONSE_BYTES: usize = 16 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LIST_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -49,6 +51,8 @@ impl Hosted {
                 link: self.link.clone(),
                 name: name.to_owned(),
                 url: self.link.endpoint.call_url(name),
+                stream_url: self.link.endpoint.stream_url(name),
+                reasons_unmarked: AtomicBool::new(false),
                 plans: Plans::default(),
                 prefixes: Prefixes::default(),
             })
@@ -107,28 +111,25 @@ struct Link {
 
 impl Link {
     async fn exchange(&self, request: reqwest::Request) -> Result<Response, ModelError> {
+        self.send(request).await?.whole().await
+    }
+
+    async fn send(&self, request: reqwest::Request) -> Result<Incoming<'_>, ModelError> {
         if self.endpoint.lacks_key() {
             let variable = self.endpoint.provider_type.key_variable().unwrap_or_default();
             return Err(ModelError::Auth(format!("no API key: set {variable}, or the provider's api_key")));
         }
-        let broken = |error: reqwest::Error| {
-            let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
-            let origin = self.endpoint.base.origin().ascii_serialization();
-            ModelError::Unavailable(format!("{what} {origin}: {}", cause(&error.without_url())))
-        };
-        let mut response = self.client.execute(request).await.map_err(broken)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
-                return Err(ModelError::Rejected(format!(
-                    "the answer is over {} MB",
-                    MAX_RESPONSE_BYTES >> 20
-                )));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        let headers = std::mem::take(response.headers_mut());
-        Ok(Response { status: response.status().as_u16(), headers, body })
+        let response = self.client.execute(request).await.map_err(|error| self.broken(error))?;
+        Ok(Incoming::new(self, response))
+    }
+
+    fn broken(&self, error: reqwest::Error) -> ModelError {
+        let what = if error.is_connect() { "cannot connect to" } else { "lost the connection to" };
+        ModelError::Unavailable(format!("{what} {}: {}", self.origin(), cause(&error.without_url())))
+    }
+
+    fn origin(&self) -> String {
+        self.endpoint.base.origin().ascii_serialization()
     }
 
     fn failure(&self, response: &Response) -> Result<Reply, ModelError> {
@@ -145,6 +146,9 @@ struct HostedModel {
     link: Arc<Link>,
     name: String,
     url: Url,
+    stream_url: Url,
+    /// Whether it has been seen to reason with no opening tag.
+    reasons_unmarked: AtomicBool,
     plans: Plans,
     prefixes: Prefixes,
 }
@@ -172,17 +176,16 @@ impl HostedModel {
         let mut terms = known;
         let recurs =
             endpoint.provider_type.marks_prefixes() && self.prefixes.may_recur(&request.instructions);
+        let sink = request.sink.as_ref().map(Sink::without_repeats);
         loop {
             let call = plan.call(&self.name, request, terms, recurs);
-            let mut http = reqwest::Request::new(Method::POST, self.url.clone());
-            *http.headers_mut() = endpoint.headers(call.temperature.is_some());
-            let body =
-                endpoint.wire.encode(&call).map_err(|error| ModelError::Rejected(error.to_string()))?;
-            *http.body_mut() = Some(body.into());
-
-            let response = self.link.exchange(http).await?;
+            let response = self.exchange(&call, sink.as_ref()).await?;
             let succeeded = (200..300).contains(&response.status);
             if succeeded && let Some(mut reply) = endpoint.wire.decode(&call, &response.body) {
+                if let Some(sink) = sink.filter(|_| reply.ending != Ending::Refused) {
+                    sink.tell(&reply.text);
+                }
+                terms.learn(&call, &reply);
                 plan.restore(&call, &mut reply);
                 if terms != known {
                     plan.settle(&self.name, terms);
@@ -194,6 +197,22 @@ impl HostedModel {
                 Err(ModelError::Rejected(complaint)) if terms.concede(&call, complaint) => {}
                 _ => return failure,
             }
+        }
+    }
+
+    async fn exchange(&self, call: &Call<'_>, sink: Option<&Sink>) -> Result<Response, ModelError> {
+        let endpoint = &self.link.endpoint;
+        let url = if call.stream { &self.stream_url } else { &self.url };
+        let mut http = reqwest::Request::new(Method::POST, url.clone());
+        *http.headers_mut() = endpoint.headers(call.temperature.is_some());
+        let body = endpoint.wire.encode(call).map_err(|error| ModelError::Rejected(error.to_string()))?;
+        *http.body_mut() = Some(body.into());
+        let incoming = self.link.send(http).await?;
+        match sink {
+            Some(sink) => {
+                incoming.followed(Transcript::new(endpoint.wire, &self.reasons_unmarked), sink).await
+            }
+            None => incoming.whole().await,
         }
     }
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::{
-    ProviderType, Reply, Request, Thinking,
+    ProviderType, Reply, Request, Thinking, Usage,
     schema::{Format, Prepared},
     wire::{Call, Effort, Wire},
 };
@@ -119,6 +119,8 @@ impl Plan {
             temperature: request.temperature.filter(|_| !terms.no_temperature),
             other_cap_name: terms.other_cap_name,
             cache: recurs && !terms.no_cache,
+            stream: request.sink.is_some() && !terms.no_stream,
+            no_stream_options: terms.no_stream_options,
         }
     }
 
@@ -156,6 +158,8 @@ pub(crate) struct Terms {
     other_cap_name: bool,
     no_cache: bool,
     schema_in_prompt: bool,
+    no_stream_options: bool,
+    no_stream: bool,
 }
 
 impl Terms {
@@ -167,7 +171,15 @@ impl Terms {
         {
             return false;
         }
-        if call.format.is_some() && names(&["schema", "response_format", "output_config.format", "mime type"])
+        // As a word, since gateways speak of their "upstream".
+        let mut words = complaint.split(|c: char| !c.is_alphabetic());
+        let names_streaming = words.any(|word| matches!(word, "stream" | "streaming"));
+        if call.stream && !call.no_stream_options && names(&["stream_options", "include_usage"]) {
+            self.no_stream_options = true;
+        } else if call.stream && names_streaming {
+            self.no_stream = true;
+        } else if call.format.is_some()
+            && names(&["schema", "response_format", "output_config.format", "mime type"])
         {
             self.schema_in_prompt = true;
         } else if call.temperature.is_some() && names(&["temperature"]) {
@@ -182,5 +194,10 @@ impl Terms {
             return false;
         }
         true
+    }
+
+    /// Budgets need the counts, so streaming is given up where it goes without them.
+    pub fn learn(&mut self, call: &Call, reply: &Reply) {
+        self.no_stream |= call.stream && call.no_stream_options && reply.usage == Usage::default();
     }
 }

@@ -2,6 +2,8 @@
 
 use std::{fmt, sync::Arc};
 
+use parking_lot::Mutex;
+
 /// Is told the whole visible text of a reply so far, each time that it changes: never reasoning,
 /// nor a tool call. The text is a draft, and only the [`crate::Reply`] is the answer: the call may
 /// yet fail or end in a refusal.
@@ -17,6 +19,18 @@ impl Sink {
 
     pub fn tell(&self, text: &str) {
         self.0(text);
+    }
+
+    /// A sink for one call, which passes on only a text that differs from the last. It starts empty.
+    pub fn without_repeats(&self) -> Self {
+        let (sink, last) = (self.clone(), Mutex::new(String::new()));
+        Self::new(move |text| {
+            let mut last = last.lock();
+            if *last != text {
+                text.clone_into(&mut last);
+                sink.tell(text);
+            }
+        })
     }
 }
 

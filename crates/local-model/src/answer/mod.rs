@@ -12,7 +12,7 @@ mod tests;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use errand_model::{Ending, Reply, Usage};
+use errand_model::{Ending, Reply, Sink, Usage};
 use llguidance::toktrie::TokenizerEnv;
 
 use self::{
@@ -29,6 +29,7 @@ pub struct Terms {
     pub thought: Option<Thought>,
     pub temperature: Option<f64>,
     pub max_tokens: usize,
+    pub sink: Option<Sink>,
 }
 
 /// Reasoning before the answer, between two control tokens.
@@ -52,6 +53,7 @@ pub struct Answer {
     json: Option<Json>,
     sampler: Sampler,
     ending: Option<Ending>,
+    sink: Option<Sink>,
 }
 
 impl Answer {
@@ -66,6 +68,7 @@ impl Answer {
             json: terms.grammar.map(Json::new),
             sampler: Sampler::new(terms.temperature),
             ending: None,
+            sink: terms.sink,
         };
         match terms.thought {
             // Some templates open the reasoning themselves.
@@ -177,7 +180,7 @@ impl Answer {
         Ok(())
     }
 
-    /// Brings the tokens into line with the draft, and notes whether the answer has ended.
+    /// Brings the tokens into line with the draft, notes whether the answer has ended, and shows it.
     fn take_stock(&mut self) -> Result<()> {
         self.tokens.truncate(self.draft_start);
         self.tokens.extend(&self.draft.tokens);
@@ -190,6 +193,11 @@ impl Answer {
         }
         if self.tokens.len() >= self.longest() {
             self.ending.get_or_insert(Ending::CutShort);
+        }
+        if let Some(sink) = &self.sink {
+            // A token may end inside a character.
+            let text = String::from_utf8_lossy(&self.draft.text);
+            sink.tell(text.trim_end_matches(char::REPLACEMENT_CHARACTER).trim());
         }
         Ok(())
     }

@@ -28,7 +28,7 @@ fn long_call(prompter: &Prompter, input: &str) -> (Call, oneshot::Receiver<Resul
 async fn a_panic_fails_its_call_and_the_next_call_works() {
     let (network, prompter) = tiny().await;
     let scheduler = Scheduler::start(network, 1 << 24).unwrap();
-    let terms = Terms { grammar: None, thought: None, temperature: None, max_tokens: 8 };
+    let terms = Terms { grammar: None, thought: None, temperature: None, max_tokens: 8, sink: None };
     let no_such_token = Answer::new(vec![u32::MAX], terms, Arc::clone(&prompter.vocabulary)).unwrap();
     assert!(matches!(scheduler.run(no_such_token, 0, TIMEOUT, false).await, Err(ModelError::Unavailable(_))));
     scheduler.run(prompter.begin(&request("hi", None), 2048).unwrap(), 0, TIMEOUT, false).await.unwrap();

@@ -6,6 +6,7 @@ mod calling;
 mod embedding;
 mod hub;
 mod loading;
+mod streaming;
 
 use std::{sync::Arc, time::Duration};
 

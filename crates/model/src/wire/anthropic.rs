@@ -21,6 +21,8 @@ pub(super) struct Body<'a> {
     thinking: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_control: Option<Ephemeral>,
 }
@@ -98,6 +100,7 @@ pub(super) fn body<'a>(call: &'a Call) -> Body<'a> {
             .collect(),
         thinking,
         temperature: call.temperature,
+        stream: call.stream,
         // In a tool loop the next call repeats all of this one.
         cache_control: (call.cache && !request.tools.is_empty()).then_some(Ephemeral {}),
     }

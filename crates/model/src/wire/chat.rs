@@ -8,6 +8,7 @@ use crate::{
     Ending, Message, ProviderType, Reply, ToolCall, ToolSpec, Usage, caching::SHORTEST_CACHED_BYTES,
 };
 
+pub(super) const OPEN_THOUGHT: &str = "<think>";
 /// Where servers put the reasoning that they want back with a tool's result.
 const REPLAYED: [&str; 5] = ["content", "tool_calls", "reasoning", "reasoning_content", "reasoning_details"];
 
@@ -29,6 +30,10 @@ pub(super) struct Body<'a> {
     thinking: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +71,8 @@ pub(super) fn body<'a>(call: &'a Call) -> Body<'a> {
         reasoning_effort: call.level(),
         thinking: call.claude_budget(),
         temperature: call.temperature,
+        stream: call.stream,
+        stream_options: (call.stream && !call.no_stream_options).then(|| json!({"include_usage": true})),
     }
 }
 
@@ -176,14 +183,18 @@ fn answer(content: Value) -> String {
             items(&blocks).iter().filter(|b| b["type"] == "text").filter_map(|b| b["text"].as_str()).collect()
         }
     };
+    without_reasoning(&text).to_owned()
+}
+
+pub(super) fn without_reasoning(text: &str) -> &str {
     let start = text.trim_start();
-    if start.starts_with("<think>") {
-        return start.split_once("</think>").map_or("", |(_, answer)| answer.trim_start()).to_owned();
+    if start.starts_with(OPEN_THOUGHT) {
+        return start.split_once("</think>").map_or("", |(_, answer)| answer.trim_start());
     }
     // Some chat templates write the opening tag themselves. JSON cannot hold a bare line break,
     // so a closing tag that stands on its own line is never part of a value.
     match text.split_once("\n</think>\n") {
-        Some((reasoning, answer)) if !reasoning.contains("<think>") => answer.trim_start().to_owned(),
+        Some((reasoning, answer)) if !reasoning.contains(OPEN_THOUGHT) => answer.trim_start(),
         _ => text,
     }
 }

@@ -5,6 +5,7 @@ mod anthropic;
 mod chat;
 mod gemini;
 mod responses;
+mod stream;
 
 use std::borrow::Cow;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{Message, ProviderType, Reply, Request, ToolCall, schema::Format};
+pub(crate) use stream::Transcript;
 
 /// Starts the id of a tool call that came without one.
 const OWN_ID_PREFIX: &str = "errand_";
@@ -72,6 +74,9 @@ pub(crate) struct Call<'a> {
     pub other_cap_name: bool,
     /// Whether to mark the fixed part of the prompt for the provider's cache.
     pub cache: bool,
+    pub stream: bool,
+    /// Chat Completions counts a stream's tokens when asked to, and some servers refuse to be asked.
+    pub no_stream_options: bool,
 }
 
 /// A way to ask for a thinking level: by name, or on older models in tokens.

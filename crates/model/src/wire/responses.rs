@@ -28,6 +28,8 @@ pub(super) struct Body<'a> {
     reasoning: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     prompt_cache_key: Option<String>,
 }
@@ -83,6 +85,7 @@ pub(super) fn body<'a>(call: &'a Call) -> Body<'a> {
         tools: call.request.tools.iter().map(|spec| Tool { spec, strict: false }).collect(),
         reasoning: call.level().map(|effort| json!({"effort": effort})),
         temperature: call.temperature,
+        stream: call.stream,
         prompt_cache_key: call.cache.then(|| format!("errand-{:016x}", fingerprint(&call.instructions))),
     }
 }

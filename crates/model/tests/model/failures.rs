@@ -5,7 +5,7 @@ use errand_testkit::PageServer;
 
 use crate::*;
 
-fn class(result: &Result<Reply, ModelError>) -> &'static str {
+pub fn class(result: &Result<Reply, ModelError>) -> &'static str {
     match result {
         Ok(reply) if reply.ending == Ending::Refused => "refused",
         Ok(_) => "answered",

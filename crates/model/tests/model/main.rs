@@ -8,6 +8,7 @@ mod gate;
 mod negotiation;
 mod official;
 mod schemas;
+mod streaming;
 
 use std::{sync::Arc, time::Duration};
 

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use errand_model::{ProviderType::*, Thinking};
+use errand_model::{ProviderType::*, Sink, Thinking};
 
 use crate::*;
 
@@ -23,6 +23,7 @@ async fn sample_bodies(provider_type: ProviderType, instructions: &str) -> Vec<V
         tuned(Thinking::Minimal),
         tuned(Thinking::High),
         with_schema(json!({"type": "object"})),
+        Request { sink: Some(Sink::new(|_| {})), ..with_tools() },
         results,
     ] {
         let request = Request { instructions: instructions.into(), ..request };
@@ -65,7 +66,7 @@ async fn the_official_sdks_agree() {
             "out_of_money" => Play::out_of_money(),
             "unknown_model" => Play::unknown_model(),
             "server_error" => Play::server_error(),
-            _ => Play::text("hello"),
+            _ => Play::text("hello there"),
         };
         play.usage(1000, 50, 800).reasoning(30)
     });

@@ -26,7 +26,9 @@ impl Format {
             | ("POST", ["openai", "deployments", _, "chat", "completions"]) => Self::Chat,
             ("POST", ["v1", "responses"] | ["openai", "v1", "responses"]) => Self::Responses,
             ("POST", ["v1", "messages"]) | ("GET", ["v1", "models"]) if is_anthropic => Self::Anthropic,
-            ("POST", ["v1beta" | "v1", "models", action]) if action.ends_with(":generateContent") => {
+            ("POST", ["v1beta" | "v1", "models", action])
+                if action.ends_with(":generateContent") || action.ends_with(":streamGenerateContent") =>
+            {
                 Self::Gemini
             }
             ("GET", ["v1beta" | "v1", "models"]) if is_gemini => Self::Gemini,
@@ -68,6 +70,10 @@ pub struct Call {
 impl Call {
     pub fn header(&self, name: &str) -> Option<&str> {
         find_header(&self.headers, name)
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.body["stream"] == true || self.path.ends_with(":streamGenerateContent?alt=sse")
     }
 
     pub(super) fn read(
@@ -152,6 +158,6 @@ fn text(content: &Value) -> String {
     content.as_str().into_iter().chain(blocks).collect()
 }
 
-fn items(list: &Value) -> &[Value] {
+pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

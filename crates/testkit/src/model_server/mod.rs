@@ -2,6 +2,7 @@
 
 mod answers;
 mod call;
+mod events;
 mod failures;
 mod play;
 
@@ -12,17 +13,19 @@ use std::sync::{
 
 use axum::{
     Json, Router,
-    body::Bytes,
+    body::{Body, Bytes},
     extract::State,
-    http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri},
+    http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
+use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 
 use crate::loopback::{Loopback, header_list};
 pub use call::Call;
 use call::Format;
-use play::Act;
+use events::Events;
+use play::{Act, Flow};
 pub use play::{Latch, Play};
 
 /// Serves on loopback until it is dropped. It needs no runtime of the caller's.
@@ -124,7 +127,14 @@ async fn perform(play: Play, format: Format, call: &Call) -> Response {
         tokio::time::sleep(play.delay).await;
     }
     let mut response = match &play.act {
-        Act::Answer(answer) => Json(answers::body(format, call, answer, play.tokens)).into_response(),
+        Act::Answer(answer) => {
+            let whole = answers::body(format, call, answer, play.tokens);
+            if call.is_streamed() && !matches!(play.flow, Flow::Whole) {
+                streamed(&Events::of(format, &whole, &call.body), play.flow)
+            } else {
+                Json(whole).into_response()
+            }
+        }
         Act::Fail(failure) => failures::response(format, call, failure),
         Act::Raw(status, body) => (failures::status(*status), body.clone()).into_response(),
         Act::Hang => std::future::pending().await,
@@ -135,4 +145,18 @@ async fn perform(play: Play, format: Format, call: &Call) -> Response {
         }
     }
     response
+}
+
+fn streamed(events: &Events, flow: Flow) -> Response {
+    let (first, second) = events.halves();
+    let second = async move {
+        match flow {
+            Flow::CutOff => return String::new(),
+            Flow::Held(latch) => latch.pass().await,
+            Flow::Steady | Flow::Whole => {}
+        }
+        second
+    };
+    let halves = stream::iter([first]).chain(stream::once(second)).map(Ok::<_, std::convert::Infallible>);
+    ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(halves)).into_response()
 }

@@ -10,6 +10,7 @@ pub struct Play {
     pub(super) act: Act,
     pub(super) delay: Duration,
     pub(super) latch: Option<Latch>,
+    pub(super) flow: Flow,
     pub(super) tokens: Tokens,
     pub(super) headers: Vec<(String, String)>,
 }
@@ -30,6 +31,15 @@ impl Latch {
     pub(super) async fn pass(&self) {
         let _ = self.0.subscribe().wait_for(|is_shut| !is_shut).await;
     }
+}
+
+/// How an answer goes to a call that asks for a stream.
+#[derive(Debug, Clone)]
+pub(super) enum Flow {
+    Steady,
+    Held(Latch),
+    CutOff,
+    Whole,
 }
 
 #[derive(Debug, Clone)]
@@ -71,7 +81,7 @@ pub(super) struct Tokens {
 impl Play {
     fn new(act: Act) -> Self {
         let tokens = Tokens { input: 100, output: 20, cached: 0, reasoning: 0 };
-        Self { act, delay: Duration::ZERO, latch: None, tokens, headers: Vec::new() }
+        Self { act, delay: Duration::ZERO, latch: None, flow: Flow::Steady, tokens, headers: Vec::new() }
     }
 
     pub fn json(answer: Value) -> Self {
@@ -143,6 +153,21 @@ impl Play {
 
     pub fn behind(self, latch: &Latch) -> Self {
         Self { latch: Some(latch.clone()), ..self }
+    }
+
+    /// A stream sends the first half of the words, rounded up, and the rest when the latch is open.
+    pub fn halfway_behind(self, latch: &Latch) -> Self {
+        Self { flow: Flow::Held(latch.clone()), ..self }
+    }
+
+    /// A stream ends after the first half of the words.
+    pub fn cut_off(self) -> Self {
+        Self { flow: Flow::CutOff, ..self }
+    }
+
+    /// Answers whole, even when asked for a stream.
+    pub fn unstreamed(self) -> Self {
+        Self { flow: Flow::Whole, ..self }
     }
 
     pub fn after(self, delay: Duration) -> Self {
