@@ -9,8 +9,17 @@ use std::{
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const LOCK_FILE: &str = "package-lock.json";
-const SOURCES: [&str; 8] =
-    [LOCK_FILE, "package.json", ".npmrc", "index.html", "tsconfig.json", "vite.config.ts", "public", "src"];
+const SOURCES: [&str; 9] = [
+    LOCK_FILE,
+    "package.json",
+    ".npmrc",
+    "index.html",
+    "tsconfig.json",
+    "vite.config.ts",
+    "vite.widget.config.ts",
+    "public",
+    "src",
+];
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-env-changed=ERRAND_CONSOLE_DIR");
