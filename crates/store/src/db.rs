@@ -2,7 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -28,12 +31,18 @@ const POSTGRES: &str = "SET plan_cache_mode=force_custom_plan; SET jit=off; SET 
     SET enable_bitmapscan=off; SET enable_hashjoin=off; SET enable_mergejoin=off;
     SET max_parallel_workers_per_gather=0; SET client_min_messages=warning";
 
+/// For how long after someone waited on a job another is expected to.
+const AWAITED_MILLIS: i64 = 5000;
+/// Rows that are written in a millisecond or two.
+const SHORT_CHUNK: usize = 128;
+
 #[derive(Clone)]
 pub struct Db {
     writer: AnyPool,
     reader: AnyPool,
     /// The SQLite file; `None` on PostgreSQL.
     file: Option<Arc<Path>>,
+    awaited_until: Arc<AtomicI64>,
     pub clock: Clock,
 }
 
@@ -49,7 +58,7 @@ impl Db {
 
         let db = if postgres {
             let pool = pool(location, 8, POSTGRES).await.map_err(|e| failed(e.to_string()))?;
-            Self { writer: pool.clone(), reader: pool, file: None, clock }
+            Self { writer: pool.clone(), reader: pool, file: None, awaited_until: Arc::default(), clock }
         } else {
             let file = create_file(location).map_err(|e| failed(e.to_string()))?;
             let url =
@@ -59,7 +68,7 @@ impl Db {
             let open = async |size, setup| Error::outlast(async || Ok(pool(&url, size, setup).await?)).await;
             let writer = open(1, SQLITE_WRITER).await.map_err(|e| failed(e.to_string()))?;
             let reader = open(3, SQLITE_READER).await.map_err(|e| failed(e.to_string()))?;
-            Self { writer, reader, file: Some(file.into()), clock }
+            Self { writer, reader, file: Some(file.into()), awaited_until: Arc::default(), clock }
         };
         migrate::run(&db).await?;
         Ok(db)
@@ -85,6 +94,21 @@ impl Db {
         let mut tx = self.begin().await?;
         Hold::Alone.take(&mut tx, name).await?;
         Ok(tx)
+    }
+
+    /// Whether this process has lately started a job that someone waits for.
+    pub fn is_awaited(&self) -> bool {
+        self.clock.millis() < self.awaited_until.load(Relaxed)
+    }
+
+    pub(crate) fn note_awaited(&self) {
+        self.awaited_until.store(self.clock.millis() + AWAITED_MILLIS, Relaxed);
+    }
+
+    /// How many rows a transaction of bulk work should take. While people wait it is few, since each
+    /// of their writes may queue behind one.
+    pub fn chunk(&self, most: usize) -> usize {
+        if self.is_awaited() { most.min(SHORT_CHUNK) } else { most }
     }
 
     /// Deletes, in short transactions, the rows of `table` whose indexed `expires_at` has passed.

@@ -67,8 +67,9 @@ async fn keep(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
     };
     let mut sheet = Sheet::load(&mut tx, &runner, catalog.into()).await?;
 
-    let (heard, has_more) = sheet.hear_arrivals(&mut tx).await?;
-    let passed = sheet.advance_pass(&mut tx).await?;
+    let size = runner.db.chunk(sheet.catalog.chunk_size().min(MOST_AT_ONCE));
+    let (heard, has_more) = sheet.hear_arrivals(&mut tx, size).await?;
+    let passed = sheet.advance_pass(&mut tx, size).await?;
     if heard || passed {
         Catalog::touch(&mut tx, &keeper.catalog).await?;
     }
@@ -77,8 +78,10 @@ async fn keep(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
     let is_awaited = sheet.has_arrivals(&mut tx).await?;
     tx.commit().await?;
 
+    let is_behind = has_more || !sheet.passes.is_empty();
     keeper.rest_millis = match () {
-        () if has_more || !sheet.passes.is_empty() => 0,
+        () if is_behind && runner.db.is_awaited() => SHORTEST_REST_MILLIS,
+        () if is_behind => 0,
         () if heard || passed => 2 * SHORTEST_REST_MILLIS,
         () => (keeper.rest_millis * 2).clamp(SHORTEST_REST_MILLIS, LONGEST_REST_MILLIS),
     };
@@ -97,8 +100,8 @@ async fn keep(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
 
 impl Sheet {
     /// Returns whether anything had arrived, and whether a chunk was too little for it.
-    async fn hear_arrivals(&mut self, tx: &mut Conn) -> Result<(bool, bool)> {
-        let (size, mut heard, mut has_more) = (self.catalog.chunk_size().min(MOST_AT_ONCE), false, false);
+    async fn hear_arrivals(&mut self, tx: &mut Conn, size: usize) -> Result<(bool, bool)> {
+        let (mut heard, mut has_more) = (false, false);
         for index in 0..self.catalog.fields.len() {
             let field = self.catalog.fields[index].id;
             let query = sqlx::query_as(

@@ -126,7 +126,7 @@ impl Pass {
 
 impl Sheet {
     /// Works a chunk of the first pass. Returns whether there was one.
-    pub(super) async fn advance_pass(&mut self, tx: &mut Conn) -> Result<bool> {
+    pub(super) async fn advance_pass(&mut self, tx: &mut Conn, size: usize) -> Result<bool> {
         let Some(&Pass { id, reached, ref purpose }) = self.passes.first() else { return Ok(false) };
         let rerun = if let Purpose::Rerun(order) = purpose { Some(order.clone()) } else { None };
         let mut last = Place::MAX;
@@ -134,7 +134,6 @@ impl Sheet {
             Some(places) => Span::Only(places),
             None => {
                 // Cells count too, since an import may have removed their items.
-                let size = self.catalog.chunk_size().min(MOST_AT_ONCE);
                 let cells: Vec<_> = self.catalog.fields.iter().map(|field| field.cells()).collect();
                 for table in [self.catalog.items()].into_iter().chain(cells) {
                     last = last.min(table.reach(tx, reached, size).await?);

@@ -43,6 +43,7 @@ impl Feed<'_> {
         if room < WORTH_A_TURN {
             return Ok(Some(0));
         }
+        let room = runner.db.chunk(room);
         let query = sqlx::query_as::<_, (i64, i64, i64, i64)>(
             "SELECT id, place, hash_low, failed_before FROM answers WHERE fill = $1 AND id > $2 AND run IS NULL ORDER BY id LIMIT $3",
         );
@@ -121,6 +122,7 @@ async fn advance(runner: Arc<Runner>, job: Job) -> Result<Outcome> {
     let rest = match queued {
         None => return Ok(Outcome::Done(writes)),
         Some(0) => cursor.rest_millis * 2,
+        Some(_) if db.is_awaited() => SHORTEST_REST_MILLIS,
         Some(queued) => cursor.rest_millis * (QUEUED / 2) as i64 / queued as i64,
     };
     cursor.rest_millis = rest.clamp(SHORTEST_REST_MILLIS, LONGEST_REST_MILLIS);

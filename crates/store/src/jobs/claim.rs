@@ -47,6 +47,9 @@ impl Claimer {
 
     /// Claims up to `most` jobs that are due, oldest first.
     pub async fn claim(&self, queue: &str, lane: Lane, most: usize) -> Result<Vec<Job>> {
+        if lane == Lane::Chat {
+            self.db.note_awaited();
+        }
         let sql = format!(
             "WITH chosen AS MATERIALIZED (
                  SELECT id FROM jobs WHERE holder IS NULL AND owner = $1 AND queue = $2 AND lane = $3 AND due <= $4

@@ -121,6 +121,24 @@ on_both_databases!(
         assert_eq!(*order.lock().unwrap(), ["c", "j", "b1", "b2"]);
     }
 
+    async fn bulk_chunks_are_short_for_a_while_after_someone_waited(scratch: &Scratch) {
+        let now = Arc::new(AtomicI64::new(1_000_000));
+        let read = now.clone();
+        let db = Db::open(&scratch.location, Clock::new(move || Clock::timestamp(read.load(SeqCst))))
+            .await
+            .unwrap();
+        let worker =
+            worker(&db, Scope::Shared, Fixed(1, None), |_| async { Outcome::Done(Writes::default()) }).await;
+        for (lane, chunk) in [(Lane::Bulk, 1024), (Lane::Journey, 1024), (Lane::Chat, 128)] {
+            enqueue(&db, Owner::SHARED, [("job", lane)]).await;
+            worker.wake();
+            until_left(&db, &worker, 0).await;
+            assert_eq!((db.chunk(1024), db.chunk(10)), (chunk, 10));
+        }
+        now.fetch_add(5000, SeqCst);
+        assert_eq!(db.chunk(1024), 1024);
+    }
+
     async fn a_paused_queue_starts_only_the_chat_lane(scratch: &Scratch) {
         let db = open(scratch).await;
         enqueue(&db, Owner::SHARED, [("bulk", Lane::Bulk), ("chat", Lane::Chat)]).await;
