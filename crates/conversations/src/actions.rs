@@ -9,8 +9,11 @@ use errand_runs::{
 use errand_store::{Conn, Error, Result, jobs::Worker};
 
 use crate::{
-    ConversationId, ConversationState, Conversations, Message, Speaker, conversation::Conversation,
-    message::Saying, sitting::Sitting,
+    ConversationId, ConversationState, Conversations, Message, Speaker,
+    chat::{Action, Colleague},
+    conversation::Conversation,
+    message::Saying,
+    sitting::Sitting,
 };
 
 /// Whoever has waited this long also looks whether the job was set aside.
@@ -48,6 +51,10 @@ impl Conversations {
         response: Response,
         speaker: &Speaker,
     ) -> Result<()> {
+        if let Some(chat) = self.chat_of(id).await? {
+            let by = Colleague { id: String::new(), name: speaker.name.clone() };
+            return self.act(worker, chat, &by, Action::Decide(id, response)).await;
+        }
         let run = log::get(&self.db, id).await?;
         let conversation = conversation_of(&mut *self.db.reader().acquire().await?, &run).await?;
         // A run waits from before its question is translated until after the answer is. Callers need not know.
@@ -142,7 +149,7 @@ impl Conversations {
     /// The messages after the one numbered `seen`, as soon as there are any. None if the conversation has ended.
     pub async fn news(&self, worker: &Worker, id: ConversationId, seen: i64) -> Result<Vec<Message>> {
         self.when(worker, id, &|it| it.messages > seen || it.state().has_ended()).await?;
-        Message::between(&mut *self.db.reader().acquire().await?, id, seen, i64::MAX).await
+        crate::message::between(&mut *self.db.reader().acquire().await?, id, seen, i64::MAX).await
     }
 
     async fn when(

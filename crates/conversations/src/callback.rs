@@ -64,6 +64,16 @@ pub(crate) fn enqueue(writes: &mut Writes, setup: &Setup, it: &Conversation, now
     Ok(())
 }
 
+/// How long to wait before another try, if there is to be one.
+pub(crate) fn backoff_millis(setback: Option<SetbackKind>, tries: usize) -> Option<i64> {
+    let usual = *BACKOFF.get(tries)?;
+    match setback? {
+        SetbackKind::Throttled(asked) => Some(1000 * usual.max(asked.as_secs().min(3600) as i64)),
+        SetbackKind::Passing | SetbackKind::CutOff => Some(1000 * usual),
+        _ => None,
+    }
+}
+
 pub struct Callbacks(pub Arc<Conversations>);
 
 #[async_trait::async_trait]
@@ -90,13 +100,11 @@ async fn work(all: Arc<Conversations>, job: Job) -> Result<Outcome> {
         );
         count_change(&mut writes);
     }
-    let wait = match (setback.map(|setback| setback.kind), BACKOFF.get(ticket.tries)) {
-        (Some(SetbackKind::Throttled(asked)), Some(&usual)) => usual.max(asked.as_secs().min(3600) as i64),
-        (Some(SetbackKind::Passing | SetbackKind::CutOff), Some(&usual)) => usual,
-        _ => return Ok(Outcome::Done(writes)),
+    let Some(wait) = backoff_millis(setback.map(|setback| setback.kind), ticket.tries) else {
+        return Ok(Outcome::Done(writes));
     };
     ticket.tries += 1;
-    let (until, payload) = (Some(all.db.clock.millis() + 1000 * wait), Some(serde_json::to_string(&ticket)?));
+    let (until, payload) = (Some(all.db.clock.millis() + wait), Some(serde_json::to_string(&ticket)?));
     Ok(Outcome::Snooze { until, payload, writes })
 }
 
@@ -111,7 +119,10 @@ impl Conversations {
         let (id, mut conn) = (ticket.conversation, self.db.reader().acquire().await?);
         let (setup, terms) =
             (self.setups.current(&mut conn).await?, Conversation::load(&mut conn, id).await?.terms);
-        let message = Message::between(&mut conn, id, ticket.message - 1, ticket.message + 1).await?.pop();
+        let message =
+            crate::message::between::<Message>(&mut conn, id, ticket.message - 1, ticket.message + 1)
+                .await?
+                .pop();
         let message = message.ok_or_else(|| id.missing())?;
         drop(conn);
 

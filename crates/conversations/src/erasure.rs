@@ -11,6 +11,7 @@ use errand_store::{
 
 use crate::{
     ConversationId, Conversations,
+    chat::Chat,
     conversation::{Conversation, count_change},
 };
 
@@ -25,6 +26,17 @@ impl Conversations {
         })
         .await
     }
+
+    /// The same for a chat.
+    pub async fn delete_chat(&self, id: ConversationId) -> Result<()> {
+        Error::outlast(|| async {
+            let mut tx = self.db.begin().await?;
+            Chat::lock_many(&mut tx, &[id]).await?.pop().ok_or_else(|| id.missing())?;
+            erase(&mut tx, &[id]).await?;
+            Ok(tx.commit().await?)
+        })
+        .await
+    }
 }
 
 /// The `user` that a run's conversation names. They may have had no profile for it to carry as its subject.
@@ -33,13 +45,16 @@ pub async fn user_of(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
     Ok(sqlx::query_scalar(sql).bind(run.0).fetch_optional(conn).await?.flatten())
 }
 
-async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
+pub(crate) async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
     if ids.is_empty() {
         return Ok(());
     }
     // With its job gone, nothing that a plan was about to commit is written.
     for it in Conversation::lock_many(tx, ids).await?.values().filter(|it| !it.state().has_ended()) {
         it.batch().cancel(tx).await?;
+    }
+    for chat in Chat::lock_many(tx, ids).await? {
+        chat.batch().cancel(tx).await?;
     }
     let ids: Vec<Param> = ids.iter().map(|id| id.0.into()).collect();
     let sql = "DELETE FROM conversation_runs WHERE conversation IN ({list}) RETURNING run";
@@ -48,6 +63,7 @@ async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
         .await?;
     batch::execute(tx, "DELETE FROM conversation_messages WHERE conversation IN ({list})", 1, &ids).await?;
     batch::execute(tx, "DELETE FROM conversations WHERE id IN ({list})", 1, &ids).await?;
+    batch::execute(tx, "DELETE FROM chats WHERE id IN ({list})", 1, &ids).await?;
     let mut writes = Writes::default();
     count_change(&mut writes);
     writes.apply(tx).await
@@ -71,9 +87,14 @@ impl Listener for Conversations {
         let known = Profile::load_many(tx, people).await?.into_values();
         let names: Vec<Param> = known.filter_map(|profile| profile.external_id).map(Into::into).collect();
         let mut ids = Vec::new();
-        for (column, values) in [("profile", profiles), ("person", names)] {
-            let sql = format!("SELECT id FROM conversations WHERE {column} IN ({{list}})");
-            let found: Vec<(i64,)> = batch::fetch(tx, &sql, &[], 1, &values).await?;
+        let places = [
+            ("conversations", "profile", &profiles),
+            ("conversations", "person", &names),
+            ("chats", "profile", &profiles),
+        ];
+        for (table, column, values) in places {
+            let sql = format!("SELECT id FROM {table} WHERE {column} IN ({{list}})");
+            let found: Vec<(i64,)> = batch::fetch(tx, &sql, &[], 1, values).await?;
             ids.extend(found.into_iter().map(|(id,)| ConversationId(id)));
         }
         erase(tx, &ids).await
@@ -82,6 +103,7 @@ impl Listener for Conversations {
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {
         let name = Profile::load(tx, from).await?.external_id;
         for query in [
+            sqlx::query("UPDATE chats SET profile = $1 WHERE profile = $2").bind(into.0).bind(from.0),
             sqlx::query("UPDATE conversations SET profile = $1 WHERE profile = $2").bind(into.0).bind(from.0),
             sqlx::query("UPDATE conversations SET profile = $1 WHERE person = $2").bind(into.0).bind(name),
         ] {

@@ -1,8 +1,9 @@
 //! Conversations on the Background channel. A request, a trigger or a channel identity opens one; each thing that
-//! its user says starts a plan, which is a run, or answers one.
+//! its user says starts a plan, which is a run, or answers one. Those with customers are in [`chat`].
 
 mod actions;
 mod callback;
+pub mod chat;
 mod conversation;
 mod erasure;
 mod finder;
@@ -59,6 +60,8 @@ pub struct Conversations {
     looker: Desk<Looker>,
     finder: Desk<Finder>,
     desk: Desk<Opener>,
+    door: Desk<chat::Door>,
+    hub: Arc<chat::Hub>,
 }
 
 impl Conversations {
@@ -75,6 +78,8 @@ impl Conversations {
             (Desk::start(Looker(db.clone(), setups.clone())), Desk::start(Finder(db.clone())));
         let desk = Desk::start(Opener { db: db.clone(), setups: setups.clone() });
         Self {
+            door: Desk::start(chat::Door(db.clone(), setups.clone())),
+            hub: Arc::default(),
             db,
             runner,
             catalogs,
@@ -90,7 +95,12 @@ impl Conversations {
 
     /// Of a queue that is this feature's own.
     pub fn capacity(queue: &str) -> Option<Capacity> {
-        (queue == callback::QUEUE).then_some(Capacity { jobs: 64, paused_for: None })
+        let jobs = match queue {
+            callback::QUEUE => 64,
+            chat::QUEUE => 4096,
+            _ => return None,
+        };
+        Some(Capacity { jobs, paused_for: None })
     }
 }
 

@@ -4,14 +4,14 @@ use errand_runs::{About, Failure, Question, Reason, log::RunId};
 use errand_store::{Conn, Result, Statement, Time, Writes, params};
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{ConversationId, language::Phrase};
 
 /// Of what came before a follow-up, its model is given the latest messages within these limits.
 pub(crate) const MOST_RECALLED: i64 = 40;
-const MOST_RECALLED_BYTES: usize = 50_000;
+pub(crate) const MOST_RECALLED_BYTES: usize = 50_000;
 
 static SAVE: Statement = Statement::rows(
     "INSERT INTO conversation_messages (conversation, number, body) VALUES {rows}
@@ -87,6 +87,31 @@ pub(crate) struct Saying {
     pub content: Value,
 }
 
+pub(crate) fn save(
+    writes: &mut Writes,
+    id: ConversationId,
+    number: i64,
+    message: &impl Serialize,
+) -> Result<()> {
+    writes.add(&SAVE, params![id.0, number, serde_json::to_string(message)?]);
+    Ok(())
+}
+
+/// Those whose numbers lie between the two, in order.
+pub(crate) async fn between<T: DeserializeOwned>(
+    conn: &mut Conn,
+    id: ConversationId,
+    after: i64,
+    before: i64,
+) -> Result<Vec<T>> {
+    let query = sqlx::query_scalar(
+        "SELECT body FROM conversation_messages WHERE conversation = $1 AND number > $2 AND number < $3
+         ORDER BY number",
+    );
+    let bodies: Vec<String> = query.bind(id.0).bind(after).bind(before).fetch_all(conn).await?;
+    bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
+}
+
 impl Message {
     /// It gets its number and time when it is posted.
     pub(crate) fn new(kind: MessageKind, run_id: RunId, text: String) -> Self {
@@ -110,23 +135,7 @@ impl Message {
     }
 
     pub(crate) fn save(&self, writes: &mut Writes, conversation: ConversationId) -> Result<()> {
-        writes.add(&SAVE, params![conversation.0, self.id, serde_json::to_string(self)?]);
-        Ok(())
-    }
-
-    /// Those whose numbers lie between the two, in order.
-    pub(crate) async fn between(
-        conn: &mut Conn,
-        id: ConversationId,
-        after: i64,
-        before: i64,
-    ) -> Result<Vec<Self>> {
-        let query = sqlx::query_scalar(
-            "SELECT body FROM conversation_messages WHERE conversation = $1 AND number > $2 AND number < $3
-             ORDER BY number",
-        );
-        let bodies: Vec<String> = query.bind(id.0).bind(after).bind(before).fetch_all(conn).await?;
-        bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
+        save(writes, conversation, self.id, self)
     }
 
     /// In the model's language.
@@ -165,7 +174,7 @@ impl Saying {
     pub fn asking(run: RunId, question: Question) -> Self {
         let mut saying = match &question.about {
             About::Information { text } => Self::new(MessageKind::Question, run, None, text.as_str().into()),
-            About::Approval { tool, arguments } => Self::new(
+            About::Approval { tool, arguments, .. } => Self::new(
                 MessageKind::Approval,
                 run,
                 Some(Phrase::Approval),

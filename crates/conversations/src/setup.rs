@@ -9,13 +9,14 @@ use errand_store::{
 };
 use indexmap::IndexMap;
 
-use crate::{Conversations, IdentitySpec, TriggerSpec};
+use crate::{Conversations, IdentitySpec, TriggerSpec, chat::ChatSetup};
 
 pub(crate) struct Setup {
     pub workspace: WorkspaceSpec,
     pub identities: IndexMap<String, IdentitySpec>,
     /// Not those that are paused.
     pub triggers: IndexMap<String, TriggerSpec>,
+    pub chat: ChatSetup,
     pub pulse: i64,
 }
 
@@ -35,6 +36,7 @@ impl Setups {
             workspace,
             identities: active(conn).await?,
             triggers: active(conn).await?,
+            chat: ChatSetup::load(conn).await?,
             pulse,
         });
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(setup.clone());

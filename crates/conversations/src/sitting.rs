@@ -23,7 +23,7 @@ use crate::{
     setup::{Setup, Setups},
 };
 
-static ADD_RUN: Statement =
+pub(crate) static ADD_RUN: Statement =
     Statement::rows("INSERT INTO conversation_runs (run, conversation, is_plan) VALUES {rows}");
 
 pub(crate) struct Sitting<'a> {

@@ -118,7 +118,7 @@ impl Conversations {
         let (conversation, Snapshot { it, callback_error: error, .. }) =
             (view_from(snapshot.clone())?, snapshot);
         let mut conn = self.db.reader().acquire().await?;
-        let messages = Message::between(&mut conn, id, 0, it.messages + 1).await?;
+        let messages = crate::message::between(&mut conn, id, 0, it.messages + 1).await?;
         let query =
             sqlx::query_as("SELECT run, is_plan FROM conversation_runs WHERE conversation = $1 ORDER BY run");
         let runs: Vec<(i64, i64)> = query.bind(id.0).fetch_all(&mut *conn).await?;

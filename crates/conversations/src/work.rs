@@ -223,7 +223,7 @@ impl Shift {
         }
         let mut conn = self.all.db.reader().acquire().await?;
         Ok(message::history(
-            &Message::between(&mut conn, self.it.id, first - MOST_RECALLED - 1, first).await?,
+            &crate::message::between(&mut conn, self.it.id, first - MOST_RECALLED - 1, first).await?,
         ))
     }
 

@@ -39,7 +39,7 @@ pub struct Feed<'a> {
 impl Post {
     /// `token` is `EXPIRES.SIGNATURE`: Unix seconds, and the hex HMAC-SHA256 of `EXPIRES.EXTERNAL_ID` under
     /// the channel's secret.
-    pub async fn opens_feed(&self, token: &str, channel: &str, external_id: &str) -> Result<bool> {
+    pub async fn token_holds(&self, channel: &str, token: &str, external_id: &str) -> Result<bool> {
         let setup = self.setups.current().await?;
         let holds = || {
             let Ok(Transport::InApp { secret: Some(secret) }) = &setup.channels.get(channel)?.transport

@@ -1,9 +1,12 @@
 //! What a provider posts to a channel: reports on our messages, and people's own.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
-use errand_channels::twilio::{self, Inbound, Keyword, Progress, Received};
-use errand_people::{Change, Medium, People, Profile, ProfileId, Who};
+use errand_channels::twilio::{self, Inbound, Keyword, Media, Progress, Received};
+use errand_people::{Change, Medium, People, Profile, ProfileId, Subscription, Who, claims};
 use errand_store::{Conn, Error, Once, Result, Writes, batch, params};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -18,7 +21,8 @@ use crate::{
 };
 
 const RECEIVED: &str = "message_received";
-const WHATSAPP_WINDOW_MILLIS: i64 = 24 * 3_600_000;
+/// How long after a person's message WhatsApp takes free text for them.
+pub const WHATSAPP_WINDOW_MILLIS: i64 = 24 * 3_600_000;
 
 /// A provider's request, as it came.
 pub struct Signed<'a> {
@@ -31,9 +35,29 @@ pub struct Signed<'a> {
     pub body: &'a [u8],
 }
 
+/// A person's message on a channel that has an agent.
+pub struct Heard<'a> {
+    pub channel: &'a str,
+    pub profile: &'a Profile,
+    /// False if several people have the number, so that it does not say who wrote.
+    pub is_verified: bool,
+    pub text: &'a str,
+    pub media: &'a [Media],
+    /// Whether it is a keyword, or a journey has acted on it. No agent answers those.
+    pub is_aside: bool,
+    /// Whether nothing may be sent to them.
+    pub has_stopped: bool,
+}
+
+/// Told inside the transaction that accepts a message, with its sender's profile held.
+#[async_trait::async_trait]
+pub trait Answerer: Send + Sync {
+    async fn hear(&self, tx: &mut Conn, heard: Heard<'_>) -> Result<()>;
+}
+
 impl Post {
     /// Commits what the request says, and returns the TwiML that answers it. `None` if its signature fails.
-    pub async fn receive(&self, request: Signed<'_>) -> Result<Option<String>> {
+    pub async fn receive(&self, request: Signed<'_>, answerer: &dyn Answerer) -> Result<Option<String>> {
         let setup = self.setups.current().await?;
         let channel = setup
             .channels
@@ -49,7 +73,7 @@ impl Post {
             None => return Ok(None),
             Some(Inbound::Message(received)) => {
                 // Twilio does not send a STOP again after an error.
-                Error::outlast(|| self.hear(&setup, channel, &received)).await?
+                Error::outlast(|| self.hear(&setup, channel, &received, answerer)).await?
             }
             Some(Inbound::Status { sid, progress }) => {
                 let news = progress.map(|progress| match progress {
@@ -79,20 +103,33 @@ impl Post {
         setup: &Arc<Setup>,
         channel: &'a Channel,
         received: &Received,
+        answerer: &dyn Answerer,
     ) -> Result<Option<&'a str>> {
         let (medium, now) =
             (if received.is_whatsapp { Medium::Whatsapp } else { Medium::Sms }, self.db.clock.now());
         let mut tx = self.db.begin().await?;
-        let people = People::at_address(&mut tx, medium, &received.from).await?;
-        Profile::lock_many(&mut tx, &people).await?;
+        let mut people = People::at_address(&mut tx, medium, &received.from).await?;
+        if people.is_empty() && channel.spec.agent.is_some() && received.keyword != Some(Keyword::Stop) {
+            let (who, nothing) =
+                (Who::Phone { number: received.from.clone(), create: true }, Default::default());
+            people.extend(
+                self.people
+                    .apply_in(&mut tx, vec![(who, Change::Attributes(nothing))])
+                    .await?
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        let profiles = Profile::lock_many(&mut tx, &people).await?;
         let once = Once::new("twilio", received.sid.as_bytes(), "");
         if once.earlier(&mut tx, 0, now.as_millisecond()).await?.is_some() {
             return Ok(None);
         }
 
         let address = setup.seal.address_id(medium, &received.from);
-        let has_stopped =
-            suppressions::among(&mut tx, vec![address.clone()]).await?.get(&address) == Some(&Cause::Stopped);
+        let has_stopped = suppressions::among(&mut tx, vec![address.clone()]).await?.get(&address)
+            == Some(&Cause::Stopped)
+            || profiles.values().any(|it| it.subscription(medium, None) == Some(Subscription::Unsubscribed));
         let subscribed = match received.keyword {
             Some(Keyword::Stop) => Some(false),
             Some(Keyword::Start) => Some(true),
@@ -122,7 +159,20 @@ impl Post {
         let changes = consent.iter().chain(&event);
         let changes = changes.flat_map(|change| people.iter().map(|id| (Who::Id(*id), change.clone())));
         let changes = changes.collect();
-        self.people.apply_in(&mut tx, changes).await?;
+        let (applied, is_claimed) = claims::watch(self.people.apply_in(&mut tx, changes)).await;
+        applied?;
+        if let Some((profile, is_verified)) = sender(&profiles).filter(|_| channel.spec.agent.is_some()) {
+            let heard = Heard {
+                channel: &channel.name,
+                profile,
+                is_verified,
+                text: &received.body,
+                media: &received.media,
+                is_aside: is_claimed || subscribed.is_some() || received.keyword == Some(Keyword::Help),
+                has_stopped: subscribed.map_or(has_stopped, |subscribed| !subscribed),
+            };
+            answerer.hear(&mut tx, heard).await?;
+        }
         table::touch(&mut tx, 0).await?;
         tx.commit().await?;
         Ok(channel
@@ -131,6 +181,14 @@ impl Post {
             .as_deref()
             .filter(|_| received.keyword == Some(Keyword::Help) && !received.is_answered))
     }
+}
+
+/// Of those who have a number, whom to answer, and whether it can be nobody else. A profile that is only a number
+/// counts for less than one with an external id.
+fn sender(profiles: &HashMap<ProfileId, Profile>) -> Option<(&Profile, bool)> {
+    let first = profiles.values().min_by_key(|it| (it.external_id.is_none(), it.id))?;
+    let alike = profiles.values().filter(|it| it.external_id.is_some() == first.external_id.is_some());
+    Some((first, alike.count() == 1))
 }
 
 /// Those of `people` who have written on WhatsApp lately enough for a reply, with the channel.

@@ -9,8 +9,10 @@ mod inbound;
 mod links;
 pub mod log;
 mod message;
+mod notice;
 mod post;
 mod rehearsal;
+mod replies;
 mod retry;
 mod rules;
 mod seal;
@@ -20,11 +22,15 @@ pub mod suppressions;
 pub use self::{
     channel::{ChannelSpec, ChannelStatus, ChannelType},
     delivery::{Origin, State, Verdict},
-    inbound::Signed,
+    inbound::{Answerer, Heard, Signed, WHATSAPP_WINDOW_MILLIS},
     links::Subscription,
-    message::{CONTEXT_NAMES, Content, Message, MessageSpec, QuietRule, is_part_of},
+    message::{
+        CONTEXT_NAMES, Content, Message, MessageSpec, Proof, QuietRule, UNSUBSCRIBE_NAMES, is_part_of,
+    },
+    notice::Notice,
     post::{Letter, Post, Site},
     rehearsal::Preview,
+    replies::{Outreach, Reply},
     retry::{RETRY_JOB, Retries, tidy},
     rules::{DeliveryRulesSpec, TimeOfDay},
 };

@@ -27,6 +27,7 @@ pub struct Delivery {
     pub address: Option<String>,
     pub journey: String,
     pub step: String,
+    /// With no journey, the chat that it is a reply in, or 0.
     pub entry: String,
     pub state: State,
     pub reason: Option<String>,

@@ -56,22 +56,8 @@ pub struct Post {
 
 impl Letter<'_> {
     pub(crate) fn record(&self, id: String, channel: &Channel) -> Record {
-        Record {
-            id,
-            profile: self.profile.id,
-            channel: channel.name.clone(),
-            medium: channel.medium,
-            is_sandbox: channel.is_sandbox(),
-            origin: self.origin.clone(),
-            terms: self.message.terms.clone(),
-            state: State::Sending,
-            reason: None,
-            address: None,
-            attempts: 0,
-            due: None,
-            counted_at: None,
-            provider_id: None,
-        }
+        let (origin, terms) = (self.origin.clone(), self.message.terms.clone());
+        Record { origin, terms, ..Record::new(id, self.profile.id, channel) }
     }
 }
 
@@ -99,7 +85,7 @@ impl Post {
         Ok(self.setups.current().await?.seal.proof(purpose, id))
     }
 
-    pub(crate) fn site_url(&self) -> &str {
+    pub fn site_url(&self) -> &str {
         self.site.get().map_or("http://localhost", |site| &site.url)
     }
 
@@ -135,7 +121,7 @@ impl Post {
             Some(stop) => Draft { stop: Some(stop), ..Draft::default() },
             None => {
                 let links = self.links(&setup, channel, &record.id, 0);
-                letter.render(channel, &links.unsubscribe(), &self.runner.lookups, now).await
+                letter.render(&channel.spec, &links.unsubscribe(), &self.runner.lookups, now).await
             }
         };
         let stored = content.as_ref().map(serde_json::to_string).transpose()?;
@@ -173,6 +159,7 @@ impl Post {
                     addresses: &addresses,
                     content,
                     links,
+                    is_test: false,
                 };
                 channel.transmit(&parcel, self.db.clock.now()).await
             }

@@ -8,11 +8,8 @@ use serde::Serialize;
 use crate::{
     ChannelSpec, ChannelType, Content, Letter, Message, MessageSpec, Post, State,
     channel::{Channel, Parcel},
-    delivery::{Record, Stop},
-    desk::{
-        checks::{Case, Facts},
-        table::Changes,
-    },
+    delivery::Stop,
+    desk::checks::{Case, Facts},
     links,
     message::Draft,
     setup::Setup,
@@ -75,16 +72,11 @@ impl Post {
             (setup.seal.delivery_id(&format!("test {}", fastrand::u128(..))), content.unwrap_or_default());
         match channel.spec.channel_type {
             ChannelType::Sandbox => {
-                let (reason, address) = (Some("a test".into()), Some(address.into()));
-                let record = Record { state: State::Sent, reason, address, ..letter.record(id, channel) };
-                let (content, mut tx) = (serde_json::to_string(&content)?, self.db.begin().await?);
-                // The row is about the person, so it must not outlive an erasure.
-                if !Profile::lock_many(&mut tx, &[record.profile]).await?.is_empty() {
-                    let changes = Changes { new: vec![(&record, Some(&content))], ..Changes::default() };
-                    changes.apply(&mut tx, now.as_millisecond()).await?;
-                }
-                tx.commit().await?;
+                self.keep(letter.record(id, channel), address, "a test", &content).await?;
                 Ok((State::Sent, None))
+            }
+            ChannelType::Web => {
+                Err(Error::Invalid("nothing is sent to a web chat; use a workflow's preview".into()))
             }
             ChannelType::InApp => {
                 Err(Error::Invalid("an in-app message has no address to test; use its preview".into()))
@@ -96,8 +88,15 @@ impl Post {
             _ => {
                 // A receiver that does not know of tests must not take it for a message to the person.
                 let (origin, addresses) = (&letter.origin, &[tidy_address(channel.medium, address)?]);
-                let parcel =
-                    Parcel { id: &id, external_id: None, origin, addresses, content: &content, links: None };
+                let parcel = Parcel {
+                    id: &id,
+                    external_id: None,
+                    origin,
+                    addresses,
+                    content: &content,
+                    links: None,
+                    is_test: true,
+                };
                 Ok(match channel.transmit(&parcel, now).await.result {
                     Ok(_) => (State::Sent, None),
                     Err(setback) => (State::Failed, Some(setback.reason)),
@@ -131,7 +130,10 @@ impl Post {
             .await);
         };
         let unsubscribe = links::idle_unsubscribe(self.site_url());
-        Ok((channel, letter.render(channel, &unsubscribe, &self.runner.lookups, self.db.clock.now()).await))
+        Ok((
+            channel,
+            letter.render(&channel.spec, &unsubscribe, &self.runner.lookups, self.db.clock.now()).await,
+        ))
     }
 }
 

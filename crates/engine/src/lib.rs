@@ -11,6 +11,7 @@ use errand_catalogs::{
 use errand_conversations::{
     CALLBACK_JOB, CHANGES_JOB, Callbacks, Conversations, IdentitySpec, PLAN_JOB, Plans, SCHEDULE_JOB,
     TriggerSpec, Triggers,
+    chat::{ALERT_JOB, Alerts, CHAT_JOB, ChatSettingsSpec, Chats, WorkflowSpec},
 };
 use errand_definitions::{Definitions, Kind};
 use errand_deliveries::{ChannelSpec, DeliveryRulesSpec, Post, RETRY_JOB, Retries};
@@ -28,11 +29,14 @@ use errand_runs::{
     direct::{self, DirectRuns},
     models::{Models, ProviderSpec},
 };
+use errand_standards::{StandardSpec, Standards};
 use errand_store::{
     Clock, Db, Environment, Once, Result, Secrets,
     jobs::{CHORES_JOB, Capacity, Chore, Chores, Handler, Queues, Scope, Worker},
 };
 use errand_tools::{McpServers, ToolSpec, Tools};
+use errand_trials::{ATTEMPT_JOB, Attempts, RequiredTests, TestSetSpec, Trials};
+use errand_visitors::Visitors;
 
 /// What a process brings to a workspace.
 pub struct Options {
@@ -57,7 +61,10 @@ pub struct Engine {
     pub post: Arc<Post>,
     pub journeys: Arc<Journeys>,
     pub conversations: Arc<Conversations>,
+    pub standards: Arc<Standards>,
     pub tools: Arc<Tools>,
+    pub visitors: Visitors,
+    pub trials: Arc<Trials>,
 }
 
 /// What is used comes before what uses it.
@@ -76,9 +83,13 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<SegmentSpec>(),
         Kind::of::<ChannelSpec>(),
         Kind::of::<DeliveryRulesSpec>(),
+        Kind::of::<StandardSpec>(),
         Kind::of::<JourneySpec>(),
         Kind::of::<IdentitySpec>(),
         Kind::of::<TriggerSpec>(),
+        Kind::of::<WorkflowSpec>(),
+        Kind::of::<ChatSettingsSpec>(),
+        Kind::of::<TestSetSpec>(),
     ]
 }
 
@@ -91,6 +102,8 @@ fn chores() -> Vec<Chore> {
         |db| Box::pin(errand_knowledge::tidy(db)),
         |db| Box::pin(errand_people::tidy(db)),
         |db| Box::pin(errand_deliveries::tidy(db)),
+        |db| Box::pin(errand_visitors::tidy(db)),
+        |db| Box::pin(errand_conversations::chat::tidy(db)),
     ]
 }
 
@@ -125,7 +138,14 @@ impl Engine {
             &options.allow_hosts,
         ));
         people.listen(Arc::<Conversations>::downgrade(&conversations));
+        let trials = Arc::new(Trials::new(runner.clone(), conversations.clone()));
+        people.listen(Arc::<Trials>::downgrade(&trials));
+        let standards = Arc::new(Standards::new(runner.clone()));
+        people.listen(Arc::<Standards>::downgrade(&standards));
+        let definitions = definitions.with_gate(Arc::new(RequiredTests)).with_gate(standards.clone());
+        let visitors = Visitors::new(db.clone(), post.clone());
         Ok(Self {
+            visitors,
             db,
             definitions,
             runner,
@@ -133,7 +153,9 @@ impl Engine {
             knowledge,
             people,
             post,
+            standards,
             tools,
+            trials,
             journeys,
             conversations,
         })
@@ -152,9 +174,12 @@ impl Engine {
             (STEP_JOB, Arc::new(Steps(self.journeys.clone()))),
             (errand_journeys::KEEPER_JOB, Arc::new(errand_journeys::Keepers(self.journeys.clone()))),
             (PLAN_JOB, Arc::new(Plans(self.conversations.clone()))),
+            (CHAT_JOB, Arc::new(Chats(self.conversations.clone()))),
+            (ALERT_JOB, Arc::new(Alerts(self.conversations.clone()))),
             (CALLBACK_JOB, Arc::new(Callbacks(self.conversations.clone()))),
             (CHANGES_JOB, Arc::new(Triggers::new(self.conversations.clone(), CHANGES_JOB))),
             (SCHEDULE_JOB, Arc::new(Triggers::new(self.conversations.clone(), SCHEDULE_JOB))),
+            (ATTEMPT_JOB, Arc::new(Attempts::new(self.trials.clone()))),
             (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
         if scope == Scope::Shared {

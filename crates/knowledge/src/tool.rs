@@ -37,7 +37,14 @@ impl Knowledge {
         };
         let searcher = Searcher { knowledge: self.clone(), source: source.to_owned(), version };
         let action = Action::Call(Arc::new(searcher));
-        Ok(Tool { offer, supervised: false, effect: Effect::None, scope: Some("catalogs:read"), action })
+        Ok(Tool {
+            offer,
+            supervised: false,
+            confirm: false,
+            effect: Effect::None,
+            scope: Some("catalogs:read"),
+            action,
+        })
     }
 }
 

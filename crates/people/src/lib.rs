@@ -7,6 +7,7 @@ pub mod attributes;
 mod audience;
 mod browse;
 mod change;
+pub mod claims;
 mod consent;
 mod groups;
 mod identity;

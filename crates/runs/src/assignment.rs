@@ -118,10 +118,10 @@ impl Assignment {
             uses.extend(Some((key, version)).filter(|used| !uses.contains(used)));
         }
         let head = Head::new(&agent, brand);
-        let AgentSpec { thinking, temperature, limits, .. } = &agent.spec;
+        let AgentSpec { thinking, temperature, limits, guards, .. } = &agent.spec;
         let used: Vec<_> = uses.iter().map(|(key, _)| key).collect();
         let shapes_answers =
-            json!([name, model.name, head.hash, blocks, used, thinking, temperature, limits.input()]);
+            json!([name, model.name, head.hash, blocks, used, thinking, temperature, limits.input(), guards]);
         let fingerprint = blake3::hash(shapes_answers.to_string().as_bytes());
         let (typical_output_tokens, allowance) = (agent.output.typical_tokens(), Arc::new(allowance));
         Ok(Self {
@@ -168,9 +168,15 @@ impl Assignment {
         let hosted = self.models().filter_map(|model| {
             Some(format!("{} ({})", model.queue(), model.provider.as_ref()?.spec.address()))
         });
+        let judges = self
+            .agent
+            .spec
+            .guards
+            .iter()
+            .filter_map(|guard| Some(format!("{} (a guard)", guard.model.as_ref()?)));
         let connected = self.connects.then(|| "the addresses in its Connected Content".to_owned());
         let tools = self.agent.spec.has_tools().then(|| "wherever its tools and team send it".to_owned());
-        hosted.chain(connected).chain(tools).collect::<IndexSet<_>>().into_iter().collect()
+        hosted.chain(judges).chain(connected).chain(tools).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     pub fn daily_runs(&self) -> u64 {

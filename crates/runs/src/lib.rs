@@ -5,6 +5,7 @@ mod assignment;
 pub mod causes;
 pub mod context;
 pub mod direct;
+pub mod judge;
 mod limits;
 pub mod log;
 mod mandate;
@@ -17,6 +18,7 @@ mod rehearsal;
 mod reuse;
 mod runner;
 pub mod subjects;
+pub mod text;
 pub mod tools;
 mod turn;
 pub mod usage;
@@ -24,10 +26,10 @@ mod workspace;
 
 pub use assignment::Assignment;
 pub use limits::{Budget, Standing, day_of, next_reset, start_of};
-pub use mandate::{Language, Mandate, Mode};
+pub use mandate::{Attendance, Language, Mandate, Mode};
 pub use outcome::{Failure, Halt, Reason, State};
 pub use question::{About, Question, Response, respond};
-pub use rehearsal::{Rehearsal, SentRequest};
+pub use rehearsal::{Offline, Rehearsal, SentRequest};
 pub use runner::{Caller, Order, Runner, Turn, Verdict};
 pub use workspace::{ModelRate, Price, WorkspaceSpec};
 

@@ -62,6 +62,8 @@ words! {
         ProviderQuota = "provider_quota",
         ModelUnavailable = "model_unavailable",
         InvalidOutput = "invalid_output",
+        /// Its answer broke a guard, even after a repair, or could not be judged.
+        Guard = "guard",
         Refused = "refused",
         DailyLimit = "daily_limit",
         Budget = "budget",
@@ -100,6 +102,7 @@ impl Reason {
             self,
             Timeout
                 | InvalidOutput
+                | Guard
                 | Refused
                 | MissingInformation
                 | ApprovalRequired

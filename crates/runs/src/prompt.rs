@@ -71,6 +71,12 @@ pub(crate) enum Room {
     ContextWindow { bytes: usize },
 }
 
+const REPAIR: &str = "That was not accepted: ";
+
+pub(crate) fn is_repair(message: &Message) -> bool {
+    message.content().starts_with(REPAIR)
+}
+
 impl Prompt {
     pub async fn build(
         assignment: &Assignment,
@@ -139,6 +145,14 @@ impl Prompt {
         true
     }
 
+    /// Makes room by dropping the oldest exchange after the examples, whole. Returns whether there was one.
+    pub fn forget_an_exchange(&mut self, examples: usize) -> bool {
+        let messages = &mut self.request.messages;
+        let is_spoken = |message: &Message| matches!(message, Message::User { .. }) && !is_repair(message);
+        let next = messages.iter().skip(examples + 1).position(is_spoken);
+        next.map(|next| drop(messages.drain(examples..=examples + next))).is_some()
+    }
+
     /// Adds the turns that ask the model to mend its answer.
     pub fn ask_again(&mut self, answer: &str, fault: &str) {
         const LONGEST_ECHO: usize = 4000;
@@ -149,9 +163,7 @@ impl Prompt {
         }
         let form =
             if self.request.schema.is_some() { ", with only JSON that matches the schema" } else { "" };
-        self.request
-            .messages
-            .push(Message::user(format!("That was not accepted: {fault}. Answer again{form}.")));
+        self.request.messages.push(Message::user(format!("{REPAIR}{fault}. Answer again{form}.")));
     }
 }
 

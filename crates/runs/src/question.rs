@@ -36,7 +36,21 @@ pub enum About {
     Approval {
         tool: String,
         arguments: Value,
+        /// Whether it is for the customer in a chat to give, and not for staff.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        of_customer: bool,
     },
+}
+
+impl Question {
+    pub fn is_confirmation(&self) -> bool {
+        matches!(self.about, About::Approval { of_customer: true, .. })
+    }
+
+    /// Whether it is for staff to approve or reject.
+    pub fn is_approval(&self) -> bool {
+        matches!(self.about, About::Approval { of_customer: false, .. })
+    }
 }
 
 /// `text` answers a question. `approve` decides an approval, and a `text` with it gives the reason.

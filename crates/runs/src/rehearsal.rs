@@ -50,9 +50,15 @@ pub struct SentRequest {
 }
 
 /// A request for Connected Content may change something at the far end, and typing must not.
-struct Offline<'a> {
+pub struct Offline<'a> {
     lookups: &'a Lookups,
     skipped: AtomicBool,
+}
+
+impl<'a> Offline<'a> {
+    pub fn new(lookups: &'a Lookups) -> Self {
+        Self { lookups, skipped: AtomicBool::new(false) }
+    }
 }
 
 #[async_trait::async_trait]
@@ -85,7 +91,7 @@ impl Runner {
             daily_credit_ceiling: assignment.daily_credit_ceiling(),
         };
         let options = Options { now: Some(self.db.clock.now()), ..Options::default() };
-        let offline = Offline { lookups: &self.lookups, skipped: AtomicBool::new(false) };
+        let offline = Offline::new(&self.lookups);
         match Prompt::build(&assignment, &Mandate::default(), input, Room::InputLimit, &options, &offline)
             .await
         {

@@ -99,7 +99,12 @@ pub struct Turn {
     pub spent: Spent,
     /// The run's time so far.
     pub elapsed: Duration,
-    pub warned: bool,
+    /// In a chat, the calls that it has made so far, each with its result.
+    pub work: Vec<errand_model::Message>,
+    /// Whether its next step calls tools.
+    pub awaits_tools: bool,
+    /// Those of a run that has ended.
+    pub warnings: Vec<String>,
 }
 
 pub enum Verdict {

@@ -27,6 +27,8 @@ pub struct Tool {
     pub offer: Offer,
     /// Whether staff must approve each call.
     pub supervised: bool,
+    /// Whether the customer must agree to each call. Where there is none, it counts as supervised.
+    pub confirm: bool,
     pub effect: Effect,
     /// The scope that the run's caller must hold, such as `catalogs:write`.
     pub scope: Option<&'static str>,

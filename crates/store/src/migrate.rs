@@ -14,8 +14,11 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../migrations/0001/deliveries.sql"),
     include_str!("../migrations/0001/journeys.sql"),
     include_str!("../migrations/0001/conversations.sql"),
+    include_str!("../migrations/0001/chats.sql"),
     include_str!("../migrations/0001/knowledge.sql"),
+    include_str!("../migrations/0001/standards.sql"),
     include_str!("../migrations/0001/trials.sql"),
+    include_str!("../migrations/0001/web_chat.sql"),
 )];
 
 pub(crate) async fn run(db: &Db) -> Result<()> {

@@ -255,7 +255,14 @@ pub(crate) fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
     let (scope, timeout) =
         (shape.reads_person.then_some("people:read"), spec.timeout.map_or(Duration::MAX, |span| span.0));
     let service = Service { tools: tools.clone(), shape, credential: spec.credential.clone(), timeout };
-    Ok(Tool { offer, supervised: false, effect, scope, action: Action::Call(Arc::new(service)) })
+    Ok(Tool {
+        offer,
+        supervised: false,
+        confirm: false,
+        effect,
+        scope,
+        action: Action::Call(Arc::new(service)),
+    })
 }
 
 #[async_trait::async_trait]

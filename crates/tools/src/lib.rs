@@ -1,6 +1,7 @@
 //! What agents can call. A [`ToolSpec`] is what a person typed, and [`Tools`] opens it as the tools that the
 //! agent loop offers: a module for each type.
 
+mod binding;
 mod http;
 mod mcp;
 mod profile;
@@ -53,6 +54,27 @@ impl Tools {
     }
 
     async fn build(&self, name: &str, spec: &ToolSpec) -> Result<Vec<Tool>> {
+        let mut tools = self.build_unbound(name, spec).await?;
+        for tool in &mut tools {
+            (tool.supervised, tool.confirm) = (spec.supervised, spec.confirm);
+            if matches!(spec.tool_type, ToolType::Http | ToolType::Mcp | ToolType::LogEvent) {
+                binding::bind(&self.db, spec, tool);
+            }
+        }
+        Ok(tools)
+    }
+
+    /// Every published tool.
+    async fn all(&self) -> Result<Vec<ToolSpec>> {
+        let (conn, mut all) = (&mut *self.db.reader().acquire().await?, Vec::new());
+        for head in definitions::list(conn).await?.into_iter().filter(|head| head.key.kind == ToolSpec::KIND)
+        {
+            all.extend(ToolSpec::published(conn, &head.key.name).await?);
+        }
+        Ok(all)
+    }
+
+    async fn build_unbound(&self, name: &str, spec: &ToolSpec) -> Result<Vec<Tool>> {
         use ToolType::*;
         let mut tool = match spec.tool_type {
             Mcp => return mcp::open(self, name, spec).await,
@@ -72,7 +94,7 @@ impl Tools {
                 )
             }
         };
-        (tool.offer.name, tool.supervised) = (name.to_owned(), spec.supervised);
+        tool.offer.name = name.to_owned();
         if let Some(description) = &spec.description {
             tool.offer.description.clone_from(description);
         }

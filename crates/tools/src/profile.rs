@@ -15,7 +15,10 @@ use crate::{ToolSpec, ToolType, Tools, spec::unfit};
 fn subject_id(subject: Option<&str>) -> Result<ProfileId, ToolError> {
     let id = subject.and_then(ProfileId::of_subject);
     id.ok_or_else(|| {
-        ToolError::Failed("this tool acts for the person whom the run is about, and it has no profile".into())
+        ToolError::Failed(
+            "this tool acts for the person whom the run is about, and it has no profile: nobody is signed in"
+                .into(),
+        )
     })
 }
 
@@ -23,6 +26,13 @@ pub(crate) async fn subject(db: &Db, subject: Option<&str>) -> Result<Profile, T
     let id = subject_id(subject)?;
     let load = async { Profile::load(&mut *db.reader().acquire().await?, id).await };
     load.await.map_err(|error| ToolError::Failed(error.to_string()))
+}
+
+pub(crate) fn read(profile: &Profile, name: &str) -> Option<Value> {
+    match name {
+        "external_id" => profile.external_id.clone().map(Value::from),
+        _ => profile.attributes.get(name).cloned(),
+    }
 }
 
 struct Person {
@@ -47,6 +57,7 @@ pub(crate) fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
     Ok(Tool {
         offer: Offer { name: String::new(), description, parameters },
         supervised: false,
+        confirm: false,
         effect,
         scope: Some(if effect == Effect::None { "people:read" } else { "people:write" }),
         action: Action::Call(Arc::new(Person { tools: tools.clone(), spec: spec.clone() })),
@@ -65,6 +76,19 @@ fn settable(names: &[String]) -> Value {
 }
 
 impl Person {
+    /// A customer who could set what tools know them by could become someone else.
+    async fn keep_identity(&self, values: &Map<String, Value>) -> Result<(), ToolError> {
+        let tools = self.tools.all().await?;
+        let identifies = |name: &&String| {
+            ["email", "phone"].contains(&name.as_str()) || tools.iter().any(|tool| tool.relies_on(name))
+        };
+        values.keys().find(identifies).map_or(Ok(()), |name| {
+            Err(ToolError::Failed(format!(
+                "{name} says who the customer is, so it cannot be changed in a chat"
+            )))
+        })
+    }
+
     async fn change(&self, id: ProfileId, change: Change) -> Result<Result<ProfileId, String>> {
         let mut tx = self.tools.db.begin().await?;
         let outcome = self.tools.people.apply_in(&mut tx, vec![(Who::Id(id), change)]).await?.pop();
@@ -80,13 +104,16 @@ impl Callable for Person {
         let change = match self.spec.tool_type {
             ToolType::GetProfile => {
                 let profile = subject(&self.tools.db, call.subject).await?;
-                let read = |name: &String| match name.as_str() {
-                    "external_id" => profile.external_id.clone().into(),
-                    _ => profile.attributes.get(name).cloned().unwrap_or_default(),
-                };
+                let read = |name: &String| read(&profile, name).unwrap_or_default();
                 return Ok(self.spec.attributes.iter().map(|name| (name.clone(), read(name))).collect());
             }
-            ToolType::UpdateProfile => Change::Attributes(members(&call.arguments["values"])),
+            ToolType::UpdateProfile => {
+                let values = members(&call.arguments["values"]);
+                if call.mandate.is_for_customer {
+                    self.keep_identity(&values).await?;
+                }
+                Change::Attributes(values)
+            }
             _ => {
                 let name = self.spec.event.clone().unwrap_or_default();
                 Change::Event { name, properties: members(call.arguments), at: None }

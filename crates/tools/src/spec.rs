@@ -105,6 +105,17 @@ pub struct ToolSpec {
     /// Whether staff must approve each call.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub supervised: bool,
+    /// Whether the customer in a chat must agree to each call. Anywhere else it counts as supervised.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confirm: bool,
+    /// Parameters that the model never sees, each with what fills it: `external_id`, another attribute of the
+    /// person whom the run is about, or `workflow.NAME`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub pinned: IndexMap<String, String>,
+    /// In a chat, a parameter with a name such as `email` or `customer_id` must hold the customer's own, unless
+    /// it is one of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unpinned: Vec<String>,
 }
 
 impl ToolType {
@@ -122,6 +133,8 @@ impl ToolType {
                     "extract",
                     "idempotent",
                     "timeout",
+                    "pinned",
+                    "unpinned",
                 ],
             ),
             Self::LookUpRecords => (&["catalog", "fields"], &["where", "owner", "limit"]),
@@ -129,9 +142,9 @@ impl ToolType {
             Self::UpdateRecord => (&["catalog", "fields"], &["where", "owner"]),
             Self::DeleteRecord => (&["catalog"], &["where", "owner"]),
             Self::GetProfile | Self::UpdateProfile => (&["attributes"], &[]),
-            Self::LogEvent => (&["event"], &["parameters"]),
+            Self::LogEvent => (&["event"], &["parameters", "pinned", "unpinned"]),
             Self::SearchKnowledge => (&["source"], &[]),
-            Self::Mcp => (&[], &["url", "credential", "server", "only"]),
+            Self::Mcp => (&[], &["url", "credential", "server", "only", "pinned", "unpinned"]),
             Self::Agent => (&["agent"], &[]),
         }
     }
@@ -163,14 +176,38 @@ impl ToolSpec {
         let (kind, takes) = (body["type"].as_str().unwrap_or_default(), [needed, optional].concat());
         let missing = needed.iter().filter(|field| body[field].is_null() || body[field] == "");
         let given = body.as_object().into_iter().flat_map(|body| body.keys().map(String::as_str));
-        let stray = given
-            .filter(|field| !["type", "description", "supervised"].contains(field) && !takes.contains(field));
+        let stray = given.filter(|field| {
+            !["type", "description", "supervised", "confirm"].contains(field) && !takes.contains(field)
+        });
         missing
             .map(|field| Problem::at(&[field], format!("a tool of type {kind} needs {field}")))
             .chain(stray.map(|field| {
                 Problem::at(&[field], format!("a tool of type {kind} takes only: {}", takes.join(", ")))
             }))
             .collect()
+    }
+
+    /// Whether it passes this attribute of the person's on to a service.
+    pub(crate) fn relies_on(&self, attribute: &str) -> bool {
+        let sources = self.url.iter().chain(&self.body).chain(self.headers.values());
+        let reads = |template: errand_liquid::Template| {
+            let mut paths = template.variables().iter().map(|variable| &variable.path[..]);
+            paths.any(
+                |path| matches!(path, [root, name, ..] if root == "custom_attribute" && name == attribute),
+            )
+        };
+        self.pinned.values().any(|source| source == attribute)
+            || sources.filter_map(|source| errand_runs::context::parse(&[], source).ok()).any(reads)
+    }
+
+    /// An MCP server's parameters are known only once it is asked.
+    fn fault_in_pin(&self, name: &str, source: &str) -> Option<String> {
+        let is_known = self.parameters().is_ok_and(|schema| schema["properties"].get(name).is_some());
+        if !is_known && self.tool_type != ToolType::Mcp {
+            return Some(format!("{name:?} is not among the parameters"));
+        }
+        let attribute = source.strip_prefix(crate::binding::OF_WORKFLOW).unwrap_or(source);
+        attribute.trim().is_empty().then(|| format!("say what fills {name:?}, such as external_id or email"))
     }
 
     fn faulty_values(&self) -> Vec<Problem> {
@@ -206,6 +243,7 @@ impl ToolSpec {
             ),
             ("attributes", self.attributes.iter().find_map(|name| attributes::check_name(name).err())),
             ("event", self.event.as_ref().and_then(|name| attributes::check_name(name).err())),
+            ("pinned", self.pinned.iter().find_map(|(name, source)| self.fault_in_pin(name, source))),
             ("event", unless(!is_own_event, "Errand logs events of that name itself; choose another")),
         ];
         faults.into_iter().filter_map(|(field, fault)| Some(Problem::at(&[field], fault?))).collect()

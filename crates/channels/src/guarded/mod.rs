@@ -42,9 +42,9 @@ pub struct HttpRequest {
 
 /// Any status is a response: what counts as a failure is for the caller to say.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct HttpResponse {
+pub struct HttpResponse<Body = String> {
     pub status: u16,
-    pub body: String,
+    pub body: Body,
     /// `Retry-After`, where it is given in seconds.
     pub retry_after: Option<Duration>,
 }
@@ -93,13 +93,23 @@ impl GuardedClient {
     }
 
     pub async fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let HttpResponse { status, body, retry_after } = self.fetch(request).await?;
+        Ok(HttpResponse { status, body: String::from_utf8_lossy(&body).into_owned(), retry_after })
+    }
+
+    /// Like [`Self::send`], for a body that is not text.
+    pub(crate) async fn fetch(&self, request: HttpRequest) -> Result<HttpResponse<Vec<u8>>, HttpError> {
         let hop = Hop::first(&request)?;
         let (host, timeout) = (host_and_port(&hop.url), request.timeout);
         let exchange = tokio::time::timeout(timeout, self.exchange(hop, &request)).await;
         exchange.map_err(|_| HttpError::Failed(format!("{host} did not answer within {timeout:?}")))?
     }
 
-    async fn exchange(&self, mut hop: Hop, request: &HttpRequest) -> Result<HttpResponse, HttpError> {
+    async fn exchange(
+        &self,
+        mut hop: Hop,
+        request: &HttpRequest,
+    ) -> Result<HttpResponse<Vec<u8>>, HttpError> {
         for _ in 0..=MAX_REDIRECTS {
             let mut outgoing = self.client_for(&hop.url)?.request(hop.method.clone(), hop.url.clone());
             if let Some(body) = &hop.body {
@@ -200,7 +210,7 @@ async fn read(
     mut response: reqwest::Response,
     url: &Url,
     max_bytes: usize,
-) -> Result<HttpResponse, HttpError> {
+) -> Result<HttpResponse<Vec<u8>>, HttpError> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| failure(url, error))? {
         if body.len() + chunk.len() > max_bytes {
@@ -214,7 +224,7 @@ async fn read(
     let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     Ok(HttpResponse {
         status: response.status().as_u16(),
-        body: String::from_utf8_lossy(&body).into_owned(),
+        body,
         retry_after: seconds.map(Duration::from_secs),
     })
 }

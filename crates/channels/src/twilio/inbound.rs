@@ -38,6 +38,14 @@ pub struct Received {
     pub keyword: Option<Keyword>,
     /// Whether Twilio says that it has answered the keyword itself.
     pub is_answered: bool,
+    pub media: Vec<Media>,
+}
+
+/// A file that came with a message, and that Twilio keeps.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Media {
+    pub url: String,
+    pub content_type: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +73,8 @@ impl Keyword {
     }
 }
 
+const MOST_MEDIA: usize = 10;
+
 type Fields = BTreeSet<(String, String)>;
 
 impl Twilio {
@@ -90,7 +100,12 @@ fn interpret(fields: &Fields) -> Option<Inbound> {
     let sid = field("MessageSid")?.to_owned();
     let progress = match field("MessageStatus") {
         None | Some("received" | "receiving") => {
-            let (from, body) = (field("From")?, field("Body").unwrap_or_default());
+            let body = field("Body").filter(|body| !body.is_empty()).or(field("ButtonText"));
+            let (from, body) = (field("From")?, body.unwrap_or_default());
+            let media = |n| {
+                let content_type = field(&format!("MediaContentType{n}")).unwrap_or_default().into();
+                Some(Media { url: field(&format!("MediaUrl{n}"))?.into(), content_type })
+            };
             return Some(Inbound::Message(Received {
                 sid,
                 from: from.rsplit(':').next()?.to_owned(),
@@ -99,6 +114,7 @@ fn interpret(fields: &Fields) -> Option<Inbound> {
                 // An account may have keywords of its own, in other languages.
                 keyword: field("OptOutType").and_then(Keyword::of).or_else(|| Keyword::of(body)),
                 is_answered: field("OptOutType").is_some(),
+                media: (0..MOST_MEDIA).map_while(media).collect(),
             }));
         }
         Some("delivered") => Ok(Progress::Delivered),

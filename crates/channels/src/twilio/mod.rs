@@ -6,15 +6,18 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Deserialize;
 use url::form_urlencoded;
 
-pub use self::inbound::{Inbound, Keyword, Progress, Received, reply};
+pub use self::inbound::{Inbound, Keyword, Media, Progress, Received, reply};
 use crate::{
-    GuardedClient, Setback, SetbackKind,
+    GuardedClient, HttpRequest, Setback, SetbackKind,
     setback::{answered, post},
 };
 
 pub const BASE_URL: &str = "https://api.twilio.com";
 /// The most characters in a body.
 pub const LONGEST_BODY: usize = 1600;
+
+/// WhatsApp's limit, with room to spare.
+const LARGEST_MEDIA: usize = 20_000_000;
 
 pub struct Twilio {
     client: GuardedClient,
@@ -90,6 +93,29 @@ impl Twilio {
         };
         let code = code.map(|code| format!(" (error {code})")).unwrap_or_default();
         Err(kind.because(answered("Twilio", response.status, &message.unwrap_or(response.body)) + &code))
+    }
+
+    /// Fetches a file that came with a message. Only the account's own host is asked, since it gets the token.
+    pub async fn media(&self, url: &str) -> Result<Vec<u8>, String> {
+        let origin = |url| url::Url::parse(url).ok().map(|url| url.origin());
+        if origin(url) != origin(&self.url) {
+            return Err("it is not at Twilio's address".into());
+        }
+        let request = HttpRequest {
+            method: "GET".into(),
+            url: url.into(),
+            headers: vec![("authorization".into(), self.authorization.clone())],
+            body: None,
+            timeout: std::time::Duration::from_secs(30),
+            max_bytes: LARGEST_MEDIA,
+            follow_redirects: true,
+        };
+        let response = self.client.fetch(request).await.map_err(|error| error.to_string())?;
+        if response.status == 200 {
+            Ok(response.body)
+        } else {
+            Err(format!("it answered {}", response.status))
+        }
     }
 
     fn form(&self, text: &Text<'_>) -> String {

@@ -92,7 +92,7 @@ pub fn code(text: &str) -> Result<String, String> {
 }
 
 /// Without its region or script.
-fn primary(code: &str) -> &str {
+pub(crate) fn primary(code: &str) -> &str {
     match code.split(['-', '_']).next().unwrap_or_default() {
         "no" => "nb",
         other => other,

@@ -52,7 +52,7 @@ impl ChannelType {
 
     fn most_at_once(self) -> usize {
         match self {
-            Self::Sandbox | Self::InApp => 1024,
+            Self::Sandbox | Self::InApp | Self::Web => 1024,
             Self::Fcm | Self::Webhook => 64,
             Self::Twilio => 32,
             Self::Smtp => 8,
@@ -121,7 +121,7 @@ impl Transport {
         let text = |field: &Option<String>| field.clone().unwrap_or_default();
         Ok(match spec.channel_type {
             ChannelType::Sandbox => Self::Sandbox,
-            ChannelType::InApp => Self::InApp { secret },
+            ChannelType::InApp | ChannelType::Web => Self::InApp { secret },
             ChannelType::Smtp => Self::Smtp(Box::new(Smtp::new(Relay {
                 host: text(&spec.host),
                 port: spec.smtp_port(),

@@ -9,7 +9,8 @@ use errand_channels::{
     webhook::SigningKey,
 };
 use errand_people::Medium;
-use errand_store::{Conn, Problem, Result, Secret, Spec, definitions};
+use errand_runs::agent::AgentSpec;
+use errand_store::{Conn, Problem, Reference, Result, Secret, Spec, definitions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -23,6 +24,8 @@ pub enum ChannelType {
     Fcm,
     Webhook,
     InApp,
+    /// The chat widget.
+    Web,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -82,9 +85,32 @@ pub struct ChannelSpec {
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// Webhook: what requests are signed with. In-app: what the tokens that read the feed are.
+    /// Webhook: what requests are signed with. In-app and web: what the tokens of known people are.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<Secret>,
+    /// Who answers people's messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The sites that may show the widget, such as `https://shop.example`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Such as `#0b7285`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    /// What the widget says before anyone has written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opening: Option<String>,
+    /// Quick replies to the opening.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<String>,
+    /// Whether visitors may write without saying who they are; true when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anonymous: Option<bool>,
+    /// The email or SMS channel that sends one-time codes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub codes_by: Option<String>,
 }
 
 impl ChannelType {
@@ -95,12 +121,17 @@ impl ChannelType {
             Self::Smtp => {
                 (&["host", "from"], &["port", "security", "username", "password", "reply_to", "track_clicks"])
             }
-            Self::Twilio => {
-                (&["account_sid", "auth_token", "from"], &["medium", "inbound_id", "help", "base_url"])
-            }
+            Self::Twilio => (
+                &["account_sid", "auth_token", "from"],
+                &["medium", "inbound_id", "help", "base_url", "agent"],
+            ),
             Self::Fcm => (&["service_account"], &["base_url"]),
             Self::Webhook => (&["url"], &["secret"]),
             Self::InApp => (&[], &["secret"]),
+            Self::Web => (
+                &["agent", "origins"],
+                &["title", "color", "opening", "suggestions", "anonymous", "secret", "codes_by"],
+            ),
         }
     }
 }
@@ -116,7 +147,7 @@ impl ChannelSpec {
             ChannelType::Twilio => self.medium.unwrap_or(Medium::Sms),
             ChannelType::Fcm => Medium::Push,
             ChannelType::Webhook => Medium::Webhook,
-            ChannelType::InApp => Medium::InApp,
+            ChannelType::InApp | ChannelType::Web => Medium::InApp,
         }
     }
 
@@ -188,6 +219,25 @@ impl ChannelSpec {
         let faults = [
             ("url", web(&self.url)),
             ("base_url", web(&self.base_url)),
+            ("origins", self.origins.iter().find_map(|origin| fault_in_origin(origin))),
+            ("color", unless(self.color.as_deref().is_none_or(is_color), "expected a color such as #0b7285")),
+            ("title", unless(self.title.as_ref().is_none_or(|it| it.len() <= 200), "at most 200 bytes")),
+            ("opening", unless(self.opening.as_ref().is_none_or(|it| it.len() <= 4000), "at most 4KB")),
+            (
+                "suggestions",
+                unless(
+                    self.suggestions.len() <= 10
+                        && self.suggestions.iter().all(|it| (1..=200).contains(&it.len())),
+                    "at most 10, each of 1 to 200 bytes",
+                ),
+            ),
+            (
+                "anonymous",
+                unless(
+                    self.anonymous != Some(false) || self.secret.is_some() || self.codes_by.is_some(),
+                    "nobody could write; give a secret or codes_by",
+                ),
+            ),
             ("from", sender(&self.from)),
             ("reply_to", sender(&self.reply_to)),
             (
@@ -220,7 +270,7 @@ impl ChannelSpec {
             (
                 "secret",
                 typed(&self.secret)
-                    .filter(|_| is(ChannelType::InApp))
+                    .filter(|_| is(ChannelType::InApp) || is(ChannelType::Web))
                     .and_then(|text| unless(text.len() >= 24, "at least 24 characters")),
             ),
             (
@@ -229,6 +279,20 @@ impl ChannelSpec {
             ),
         ];
         faults.into_iter().filter_map(|(field, fault)| Some(Problem::at(&[field], fault?))).collect()
+    }
+}
+
+fn is_color(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && hex.bytes().all(|c| c.is_ascii_hexdigit()))
+}
+
+/// A browser sends an origin in just one form.
+fn fault_in_origin(text: &str) -> Option<String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    match url.map(|url| url.origin().ascii_serialization()).filter(|origin| !origin.contains('*')) {
+        Some(origin) if origin == text => None,
+        Some(origin) => Some(format!("write {text:?} as {origin}")),
+        None => Some(format!("{text:?} is no origin; name each site, as in https://shop.example")),
     }
 }
 
@@ -246,12 +310,26 @@ impl Spec for ChannelSpec {
     }
 
     async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>> {
+        if let Some(other) = &self.codes_by
+            && let Some(other) = Self::published(conn, other).await?
+            && !matches!(other.medium(), Medium::Email | Medium::Sms)
+        {
+            return Ok(vec![Problem::at(&["codes_by"], "codes go by email or SMS")]);
+        }
         let Some(id) = self.inbound_id(name) else { return Ok(Vec::new()) };
         let others = Self::all(conn).await?.into_iter();
         let rivals = others.filter(|(other, spec)| other != name && spec.inbound_id(other) == Some(id));
         Ok(rivals
             .map(|(other, _)| Problem::at(&["inbound_id"], format!("the channel {other:?} has it already")))
             .collect())
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        let named = [("agent", AgentSpec::KIND, &self.agent), ("codes_by", Self::KIND, &self.codes_by)];
+        named
+            .iter()
+            .filter_map(|(field, kind, name)| Some(Reference::new(field, kind, name.as_ref()?)))
+            .collect()
     }
 
     fn audience(&self) -> String {
@@ -261,7 +339,9 @@ impl Spec for ChannelSpec {
                 .map(|url| url.origin().ascii_serialization())
                 .unwrap_or_default(),
             // Their secrets sign, and are sent nowhere.
-            ChannelType::Webhook | ChannelType::InApp | ChannelType::Sandbox => "signatures".into(),
+            ChannelType::Webhook | ChannelType::InApp | ChannelType::Web | ChannelType::Sandbox => {
+                "signatures".into()
+            }
         }
     }
 

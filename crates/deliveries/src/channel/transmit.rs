@@ -22,8 +22,9 @@ pub(crate) struct Parcel<'a> {
     /// One, or a person's push tokens.
     pub addresses: &'a [String],
     pub content: &'a Content,
-    /// A test send has none.
+    /// A test send has none, nor has a notice.
     pub links: Option<Links<'a>>,
+    pub is_test: bool,
 }
 
 pub(crate) struct Receipt {
@@ -34,7 +35,7 @@ pub(crate) struct Receipt {
 
 impl Channel {
     pub async fn transmit(&self, parcel: &Parcel<'_>, now: Timestamp) -> Receipt {
-        let &Parcel { id, external_id, origin, addresses, content, ref links } = parcel;
+        let &Parcel { id, external_id, origin, addresses, content, ref links, is_test } = parcel;
         let to = addresses.first().map_or("", String::as_str);
         let mut dead_tokens = Vec::new();
         let result = match &self.transport {
@@ -83,7 +84,7 @@ impl Channel {
                 let extras = [
                     ("subject", content.subject.as_deref().map(Into::into)),
                     ("link", content.link.as_deref().map(Into::into)),
-                    ("test", links.is_none().then(|| json!(true))),
+                    ("test", is_test.then(|| json!(true))),
                 ];
                 for (name, value) in extras.into_iter().filter_map(|(name, value)| Some((name, value?))) {
                     json[name] = value;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use errand_people::{Medium, Profile, ProfileId};
+use errand_people::{Medium, NoConsent, Profile, ProfileId};
 use errand_store::{Conn, Result, batch, params};
 use jiff::Timestamp;
 
@@ -69,8 +69,10 @@ impl Case<'_> {
         if let Some(reason) = self.unreachable().filter(|_| channel.needs_address()) {
             return Some(Stop::skip(reason));
         }
-        if let Err(refusal) = profile.consent(channel.medium, terms.group.as_deref()) {
-            return Some(Stop::skip(refusal.to_string()));
+        match profile.consent(channel.medium, terms.group.as_deref()) {
+            Err(NoConsent::NoOptIn(_)) if terms.is_reply => {}
+            Err(refusal) => return Some(Stop::skip(refusal.to_string())),
+            Ok(()) => {}
         }
         let hours = setup.rules.quiet_hours.filter(|_| channel.medium != Medium::InApp)?;
         let end = hours.end(now, &profile.time_zone(&setup.time_zone))?;

@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
+use errand_runs::text::pattern;
 use html_escape::{decode_html_entities, encode_double_quoted_attribute};
 use regex::{Captures, Regex};
 
@@ -20,11 +21,6 @@ static BLOCK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)<(p|div|table|h[1-6]|[ou]l|br|style|body|html)[\s/>]"));
 static LINK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?i)(<a\s(?:[^<>]*?\s)?href\s*=\s*)(?:"([^"]*)"|'([^']*)')"#));
-
-#[allow(clippy::expect_used, reason = "the patterns are constants, and tests use each")]
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// The HTML part and the text part. Each gets a way to unsubscribe, unless it has one. Values were
 /// escaped, so any tag in `body` is its author's.
@@ -64,10 +60,14 @@ fn target<'h>(link: &Captures<'h>) -> Cow<'h, str> {
     decode_html_entities(link.get(2).or(link.get(3)).map_or("", |href| href.as_str().trim()))
 }
 
+pub(super) fn targets(html: &str) -> impl Iterator<Item = String> {
+    LINK.captures_iter(html).map(|link| target(&link).into_owned())
+}
+
 /// The web addresses that `html` links to, once each.
 pub(super) fn links_in(html: &str, unsubscribe: &str) -> Vec<String> {
     let mut links = Vec::new();
-    for target in LINK.captures_iter(html).map(|link| target(&link).into_owned()) {
+    for target in targets(html) {
         let is_web = url::Url::parse(&target).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         if is_web && target != unsubscribe && links.len() < MOST_TRACKED && !links.contains(&target) {
             links.push(target);

@@ -1,19 +1,23 @@
 //! What a message says: as it is typed, compiled, and rendered for one person.
 
 pub(crate) mod email;
+mod proof;
 mod render;
 
 use errand_channels::twilio::is_sid;
 use errand_liquid::Template;
 use errand_people::{GroupSpec, Medium};
 use errand_runs::context;
-use errand_store::{Conn, Problem, Result, Spec};
+use errand_store::{Problem, Result, Spec};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::render::Draft;
-pub use self::render::{CONTEXT_NAMES, is_part_of};
+pub use self::{
+    proof::Proof,
+    render::{CONTEXT_NAMES, UNSUBSCRIBE_NAMES, is_part_of},
+};
 use crate::{ChannelSpec, ChannelType};
 
 /// What a message step says. Each text is Liquid.
@@ -69,6 +73,9 @@ pub(crate) struct Terms {
     pub ignore_caps: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub is_template: bool,
+    /// To someone who has written, which needs no opt-in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_reply: bool,
 }
 
 /// A message as one person gets it.
@@ -101,14 +108,9 @@ impl MessageSpec {
         Message::compile(self).err().unwrap_or_default()
     }
 
-    /// Whether it suits its channel and its group. A name that is unknown is left to its reference.
-    pub async fn check_in(&self, conn: &mut Conn) -> Result<Vec<Problem>> {
-        let Some(channel) = ChannelSpec::published(conn, &self.channel).await? else { return Ok(Vec::new()) };
+    /// Whether it suits its channel and its group.
+    pub fn check_beside(&self, channel: &ChannelSpec, group: Option<&GroupSpec>) -> Vec<Problem> {
         let medium = channel.medium();
-        let group = match &self.group {
-            Some(group) => GroupSpec::published(conn, group).await?,
-            None => None,
-        };
         let (is_email, is_phone) =
             (medium == Medium::Email, matches!(medium, Medium::Sms | Medium::Whatsapp));
         let has_subject = self.subject.as_ref().is_some_and(|subject| !subject.trim().is_empty());
@@ -117,6 +119,11 @@ impl MessageSpec {
                 "subject",
                 channel.channel_type == ChannelType::Smtp && !has_subject,
                 "an email needs a subject",
+            ),
+            (
+                "channel",
+                channel.channel_type == ChannelType::Web,
+                "a web chat only answers; use an in-app channel",
             ),
             ("subject", is_phone && has_subject, "a text message has no subject"),
             ("text", !is_email && self.text.is_some(), "only an email has a separate text part"),
@@ -136,11 +143,7 @@ impl MessageSpec {
                 "this group is for another kind of channel",
             ),
         ];
-        Ok(faults
-            .into_iter()
-            .filter(|fault| fault.1)
-            .map(|(field, _, why)| Problem::at(&[field], why))
-            .collect())
+        faults.into_iter().filter(|fault| fault.1).map(|(field, _, why)| Problem::at(&[field], why)).collect()
     }
 
     /// The kind and the name of each definition that it uses.
@@ -202,7 +205,8 @@ impl Message {
         let Some(body) = body.filter(|_| problems.is_empty()) else { return Err(problems) };
 
         let MessageSpec { channel, content_sid, group, quiet_hours, ignore_caps, .. } = spec.clone();
-        let terms = Terms { group, quiet_hours, ignore_caps, is_template: content_sid.is_some() };
+        let terms =
+            Terms { group, quiet_hours, ignore_caps, is_template: content_sid.is_some(), is_reply: false };
         Ok(Self { channel, terms, body, subject, text, link, content_sid, content_variables })
     }
 }

@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::{Content, email};
-use crate::{ChannelType, Letter, State, channel::Channel, delivery::Stop};
+use crate::{ChannelSpec, ChannelType, Letter, State, delivery::Stop};
 
 /// The names that templates know the link by. The second is Braze's.
-const UNSUBSCRIBE: [&str; 2] = ["unsubscribe_url", "set_user_to_unsubscribed_url"];
+pub const UNSUBSCRIBE_NAMES: [&str; 2] = ["unsubscribe_url", "set_user_to_unsubscribed_url"];
 
 /// Those of a journey's context. All but the first are Braze's.
 pub const CONTEXT_NAMES: [&str; 4] =
@@ -28,14 +28,14 @@ pub(crate) struct Draft {
 impl Letter<'_> {
     pub(crate) async fn render(
         &self,
-        channel: &Channel,
+        channel: &ChannelSpec,
         unsubscribe: &str,
         resolver: &dyn Resolver,
         now: Timestamp,
     ) -> Draft {
         let mut data = self.profile.variables();
         data.extend(self.variables.clone());
-        data.extend(UNSUBSCRIBE.map(|name| (name.to_owned(), unsubscribe.into())));
+        data.extend(UNSUBSCRIBE_NAMES.map(|name| (name.to_owned(), unsubscribe.into())));
         let mut renderer = Renderer { data, resolver, now, empty: Vec::new() };
         let content = self.parts(&mut renderer, channel, unsubscribe).await;
         let empty = renderer.empty;
@@ -53,10 +53,10 @@ impl Letter<'_> {
     async fn parts(
         &self,
         renderer: &mut Renderer<'_>,
-        channel: &Channel,
+        channel: &ChannelSpec,
         unsubscribe: &str,
     ) -> Result<(Content, Option<Stop>), Stop> {
-        let (message, is_email) = (self.message, channel.medium == Medium::Email);
+        let (message, is_email) = (self.message, channel.medium() == Medium::Email);
         let mut content = Content {
             subject: renderer.optional("subject", &message.subject, Escape::Header).await?,
             body: renderer
@@ -73,7 +73,7 @@ impl Letter<'_> {
         }
 
         let length = content.body.chars().count();
-        let fault = match channel.medium {
+        let fault = match channel.medium() {
             _ if length == 0 => Some(Stop::skip("it came out empty")),
             Medium::Sms | Medium::Whatsapp if length > LONGEST_BODY && content.content_sid.is_none() => {
                 Some(Stop::End(
@@ -86,7 +86,7 @@ impl Letter<'_> {
         if is_email && length > 0 {
             let text = renderer.optional("text", &message.text, Escape::None).await?;
             let (html, text) = email::lay_out(&content.body, text, unsubscribe);
-            if channel.spec.channel_type == ChannelType::Smtp && channel.spec.track_clicks != Some(false) {
+            if channel.channel_type == ChannelType::Smtp && channel.track_clicks != Some(false) {
                 content.tracked = email::links_in(&html, unsubscribe);
             }
             (content.html, content.body) = (Some(html), text);

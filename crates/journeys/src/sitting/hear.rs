@@ -1,7 +1,7 @@
 //! What an event does: it converts, ends, picks an action path and starts, in that order. So an event never
 //! acts on the entry that it starts.
 
-use errand_people::{ProfileId, REVENUE_UNIT};
+use errand_people::{ProfileId, REVENUE_UNIT, claims};
 use errand_runs::quantity::Amount;
 use errand_store::{Conn, Result};
 use serde_json::{Map, Value};
@@ -39,6 +39,9 @@ impl Sitting<'_> {
                     self.convert(index, event);
                 }
                 if journey.spec.exit.events.iter().any(|name| name == event.name) {
+                    if self.entries[index].is_active() {
+                        claims::note();
+                    }
                     self.exit(index, format!("they did {}", event.name));
                 } else if is_waiting && journey.standing.awaited.contains(event.name) {
                     awaiting.extend(self.place(tx, index).await?.map(|place| (place, (index, event))));
@@ -101,6 +104,7 @@ impl Sitting<'_> {
             for (index, event) in doers {
                 let entry = &mut self.entries[index];
                 let Some(wait) = &mut entry.progress.wait else { continue };
+                claims::note();
                 if wait
                     .choice
                     .as_deref()
@@ -132,7 +136,9 @@ impl Sitting<'_> {
                 events.iter().filter(|event| event.name == name).map(candidate).collect();
             let mut fits = self.fit(tx, plan.trigger.as_ref(), &candidates).await?.into_iter();
             candidates.retain(|_| fits.next().is_some_and(|(fits, _)| fits));
-            self.admit(tx, journey, candidates).await?;
+            if self.admit(tx, journey, candidates).await?.iter().any(Result::is_ok) {
+                claims::note();
+            }
         }
         Ok(())
     }

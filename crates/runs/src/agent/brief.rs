@@ -16,6 +16,11 @@ pub struct Brief {
     pub waives_required: bool,
     /// A JSON Schema, as text, in place of the agent's own. Its examples and fallback go with that.
     pub output: Option<String>,
+    /// Whether it answers in plain text, whatever its own output is.
+    pub speaks: bool,
+    /// Besides its own.
+    pub tools: Vec<String>,
+    pub knowledge: Vec<String>,
 }
 
 impl Brief {
@@ -27,7 +32,14 @@ impl Brief {
         if let Some(schema) = &self.output {
             (spec.output, spec.examples, spec.fallback) =
                 (serde_json::from_str(schema).ok(), Vec::new(), None);
+            // Their fields are gone, and their texts may now be anywhere.
+            spec.guards.iter_mut().for_each(|guard| guard.field = None);
         }
+        if self.speaks && spec.output.take().is_some_and(|output| output != "string") {
+            (spec.examples, spec.fallback) = (Vec::new(), None);
+        }
+        spec.tools.extend_from_slice(&self.tools);
+        spec.knowledge.extend_from_slice(&self.knowledge);
         // The agent's order is kept, since its examples have it.
         let mut inputs: IndexMap<_, _> = spec.inputs.unwrap_or_default();
         inputs.retain(|name, need| {

@@ -36,6 +36,8 @@ pub struct Input {
     shown: usize,
     /// The numbers, booleans and times that some of the text stands for, as templates get them.
     typed: Vec<(String, Value)>,
+    /// Whether the model is shown the first value alone, as what a person said.
+    pub is_speech: bool,
 }
 
 impl Agent {
@@ -171,7 +173,10 @@ impl Input {
 
     /// The user's message.
     pub fn message(&self) -> String {
-        lines(self.values.iter().take(self.shown))
+        match self.values.values().next().and_then(Value::as_str).filter(|_| self.is_speech) {
+            Some(said) => said.to_owned(),
+            None => lines(self.values.iter().take(self.shown)),
+        }
     }
 }
 

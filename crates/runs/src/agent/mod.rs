@@ -3,6 +3,7 @@
 
 mod brief;
 mod fallback;
+mod guard;
 mod input;
 mod output;
 mod schema;
@@ -17,13 +18,14 @@ use serde_json::Value;
 
 pub use self::{
     brief::Brief,
+    guard::GuardSpec,
     input::{Binding, Input, Slot},
     output::Output,
     schema::expand as expand_schema,
     spec::{AgentSpec, Example, Limits, Need},
     templates::AgentTemplate,
 };
-pub(crate) use self::{fallback::Fallback, output::describe};
+pub(crate) use self::{fallback::Fallback, guard::Guard, output::describe};
 use crate::quantity::{Size, Span};
 
 const MOST_INSTRUCTIONS: Size = Size(100_000);
@@ -43,6 +45,7 @@ pub struct Agent {
     /// Pairs of a user's message and the right answer.
     pub(crate) examples: Vec<Message>,
     pub(crate) fallback: Option<Fallback>,
+    pub(crate) guards: Vec<Guard>,
 }
 
 impl Agent {
@@ -66,11 +69,17 @@ impl Agent {
             problems.push(problem);
             None
         });
+        let guards = Guard::compile_all(&spec.guards, &output, &mut problems);
+        // Its Liquid is held to them once it is rendered.
+        let is_plain = |text: &str| !text.contains("{{") && !text.contains("{%");
+        let breaches =
+            spec.fallback.iter().flat_map(|it| guards.iter().flat_map(|guard| guard.faults(it, is_plain)));
+        problems.extend(breaches.map(|fault| Problem::at(&["fallback"], format!("breaks a guard: {fault}"))));
         if !problems.is_empty() {
             return Err(problems);
         }
         let reads = input::names_read(&instructions).collect();
-        Ok(Self { name: name.to_owned(), spec, output, instructions, reads, examples, fallback })
+        Ok(Self { name: name.to_owned(), spec, output, instructions, reads, examples, fallback, guards })
     }
 
     /// The columns that its answers fill: one for each field, or one named after the agent.

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Agent;
+use super::{Agent, GuardSpec};
 use crate::{
     WorkspaceSpec,
     context::{self, BrandSpec},
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Instructions for a model, what it is given, and what it must answer.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AgentSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,6 +72,9 @@ pub struct AgentSpec {
     /// The output of a failed run. Its strings are Liquid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Value>,
+    /// Rules that every answer must keep to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guards: Vec<GuardSpec>,
     #[serde(default, skip_serializing_if = "Limits::is_default")]
     pub limits: Limits,
     /// `false` stops an identical request from reusing an answer of the last ten minutes.
@@ -199,6 +202,7 @@ impl Spec for AgentSpec {
 
     fn references(&self) -> Vec<Reference> {
         let backups = self.backup_models.iter().filter_map(|model| model.reference("backup_models"));
+        let judges = self.guards.iter().filter_map(|guard| guard.model.as_ref()?.reference("guards"));
         let brand = self.brand.iter().map(|brand| Reference::new("brand", BrandSpec::KIND, brand));
         let fallback = self.fallback.iter().flat_map(super::strings).map(|(_, text)| ("fallback", text));
         let templates = fallback.chain([("instructions", self.instructions.as_str())]);
@@ -207,6 +211,7 @@ impl Spec for AgentSpec {
             .reference("model")
             .into_iter()
             .chain(backups)
+            .chain(judges)
             .chain(brand)
             .chain(looked_up)
             .chain(self.equipment())

@@ -26,12 +26,13 @@ static ABANDON: Statement = Statement::rows(
 static RECORD: Statement = Statement::rows(
     "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, reason, message,
          output, warnings, warned, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
-         credits, cost, duration_ms, interactive, parent, root, question)
+         credits, cost, duration_ms, interactive, parent, root, question, awaits_approval)
      VALUES {rows} ON CONFLICT (id) DO UPDATE SET
          state = excluded.state, model = excluded.model, reason = excluded.reason, message = excluded.message,
          output = excluded.output, warnings = excluded.warnings, warned = excluded.warned,
          used_fallback = excluded.used_fallback, reused_from = excluded.reused_from, credits = excluded.credits,
-         question = excluded.question, cost = runs.cost + excluded.cost,
+         question = excluded.question, awaits_approval = excluded.awaits_approval,
+         cost = runs.cost + excluded.cost,
          input_tokens = runs.input_tokens + excluded.input_tokens,
          output_tokens = runs.output_tokens + excluded.output_tokens,
          cached_tokens = runs.cached_tokens + excluded.cached_tokens,
@@ -149,6 +150,7 @@ pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) 
         record.lineage.map(|lineage| lineage.parent.0),
         record.lineage.map(|lineage| lineage.root.0),
         record.question.map(serde_json::to_string).transpose()?,
+        record.question.is_some_and(Question::is_approval),
     ];
     writes.add(&RECORD, row);
     append(writes, order.id, part(order.job, true), order.subject, events)

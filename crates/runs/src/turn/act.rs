@@ -183,8 +183,9 @@ impl Work<'_> {
             }
             Some(question) => Stop::Waiting(question.into()),
             None => {
+                let again = if self.progress.calls()[call].is_confirmed { "-2" } else { "" };
                 let question = Question {
-                    id: format!("{}-{}-{call}", self.order.id, self.progress.steps),
+                    id: format!("{}-{}-{call}{again}", self.order.id, self.progress.steps),
                     run: self.order.id,
                     call,
                     about,

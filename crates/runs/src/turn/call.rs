@@ -41,6 +41,11 @@ impl<'a> Work<'a> {
         loop {
             match self.call(&mut prompt.request).await? {
                 Ok(reply) => return Ok(reply),
+                Err(ModelError::TooLong { .. })
+                    if prompt.forget_an_exchange(self.assignment.agent.examples.len()) =>
+                {
+                    self.warn("earlier messages were left out to fit the model's context window");
+                }
                 Err(ModelError::TooLong { excess_bytes }) if is_first_question => {
                     let before = room.unwrap_or_else(|| {
                         self.order.input.size().min(self.assignment.agent.spec.limits.input())
@@ -178,7 +183,7 @@ impl<'a> Work<'a> {
         if let Ok(result) = tokio::time::timeout(NOTICEABLE, &mut call).await {
             return Ok(result);
         }
-        if self.progress.steps > 0 || self.lineage.is_some() {
+        if self.progress.steps > 0 || self.lineage.is_some() || self.order.mandate.is_for_customer {
             return Ok(call.await);
         }
         let running = self.order.job.checkpoint(log::mark_running(self.order.id));

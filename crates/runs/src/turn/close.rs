@@ -60,7 +60,9 @@ impl Work<'_> {
         std::mem::take(&mut self.progress.warnings).iter().for_each(|warning| self.warn(warning));
 
         let (ended, is_root) = (state.has_ended(), self.lineage.is_none());
-        if is_root && has_stepped {
+        let is_attending = self.order.mandate.attendance.is_some();
+        // A chat's job stays in its own queue, where no bulk work is ahead of it.
+        if is_root && has_stepped && !is_attending {
             let queue =
                 if self.progress.awaits_tools() { TOOLS_QUEUE } else { self.assignment.model.queue() };
             self.order.job.move_to(queue, &mut self.writes);
@@ -108,8 +110,10 @@ impl Work<'_> {
         }
         self.spent += self.spent_below;
         Ok(Turn {
+            awaits_tools: self.progress.awaits_tools(),
+            work: if is_attending { self.progress.work() } else { Vec::new() },
             elapsed: self.elapsed,
-            warned: ended && !self.warnings.is_empty(),
+            warnings: if ended { self.warnings } else { Vec::new() },
             verdict,
             fallback,
             writes: self.writes,
@@ -123,6 +127,7 @@ impl Work<'_> {
             agent.fallback.as_ref().filter(|_| !matches!(self.order.caller, Caller::Cell { .. }))?;
         let variables = self.order.input.clone().variables(|_| true);
         let rendered = fallback.render(&agent.output, &variables, &self.liquid(), &self.runner.lookups).await;
+        let rendered = rendered.and_then(|output| agent.breach(&output).map_or(Ok(output), Err));
         rendered.map_err(|fault| self.warnings.push(format!("the fallback was not used: {fault}"))).ok()
     }
 }

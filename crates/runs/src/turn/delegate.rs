@@ -120,23 +120,27 @@ impl Work<'_> {
         room: &'s Room,
     ) -> Pin<Box<dyn Future<Output = Result<Turn>> + Send + 's>> {
         Box::pin(async move {
-            let (own, above) = (&self.order, self.lineage.as_ref());
+            let own = &self.order;
             let arguments =
                 self.progress.calls()[errand.index].call.arguments.as_object().cloned().unwrap_or_default();
             let (input, missing) = errand.assignment.agent.select(&arguments);
-            let mandate = &Mandate { history: Vec::new(), ..own.mandate.clone() };
+            let mandate = &Mandate { history: Vec::new(), attendance: None, ..own.mandate.clone() };
             let order =
                 Order { id: errand.run, input, fault: missing.or(errand.unready.clone()), mandate, ..*own };
-            let lineage = Lineage {
-                parent: own.id,
-                root: above.map_or(own.id, |above| above.root),
-                depth: above.map_or(1, |above| above.depth + 1),
-                allowance: self.allowance().clone(),
-                time,
-                room: room.clone(),
-            };
-            super::take(self.runner, &errand.assignment, order, Some(lineage)).await
+            super::take(self.runner, &errand.assignment, order, Some(self.lineage_below(time, room))).await
         })
+    }
+
+    pub(super) fn lineage_below(&self, time: Duration, room: &Room) -> Lineage {
+        let (own, above) = (self.order.id, self.lineage.as_ref());
+        Lineage {
+            parent: own,
+            root: above.map_or(own, |above| above.root),
+            depth: above.map_or(1, |above| above.depth + 1),
+            allowance: self.allowance().clone(),
+            time,
+            room: room.clone(),
+        }
     }
 
     /// Returns what keeps the parent from its next step, if anything.

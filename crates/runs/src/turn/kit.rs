@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
 use crate::{
-    Mode, Runner,
+    Mandate, Mode, Runner,
     agent::{AgentSpec, Need},
     tools::{Action, Effect, Offer, Tool, Toolbox},
 };
@@ -31,7 +31,8 @@ const MOST_TOOLS: usize = 128;
 
 pub(super) struct Equipped {
     pub tool: Tool,
-    validator: Validator,
+    /// Made at the call for a chat's own tool, which lasts one step and is seldom called.
+    validator: Option<Validator>,
     /// Of a team's member.
     pub version: Option<i64>,
 }
@@ -47,8 +48,14 @@ pub(crate) struct Armoury {
 pub(super) struct Kit(Vec<(String, Arc<Equipped>)>);
 
 impl Kit {
-    pub async fn open(runner: &Runner, uses: &[(Key, i64)]) -> Result<Self> {
-        let mut all: Vec<(String, Arc<Equipped>)> = Vec::new();
+    pub async fn open(runner: &Runner, uses: &[(Key, i64)], mandate: &Mandate) -> Result<Self> {
+        let own = |tool: &Tool| {
+            (
+                tool.offer.name.clone(),
+                Arc::new(Equipped { tool: tool.clone(), validator: None, version: None }),
+            )
+        };
+        let mut all: Vec<_> = mandate.attendance.iter().flat_map(|it| &it.tools).map(own).collect();
         for used in uses {
             let slot = {
                 let mut opened = runner.armoury.opened.lock().unwrap_or_else(PoisonError::into_inner);
@@ -73,7 +80,7 @@ impl Kit {
         self.0.iter().find(|(known, _)| known == name).map(|(_, equipped)| equipped)
     }
 
-    pub fn offers(&self, mode: Mode) -> Vec<Offer> {
+    pub fn offers(&self, mandate: &Mandate) -> Vec<Offer> {
         let own = |name: &str, description: &str, (field, about): (&str, &str)| Offer {
             name: name.into(),
             description: description.into(),
@@ -82,7 +89,8 @@ impl Kit {
                 &[field],
             ),
         };
-        let last = match mode {
+        let last = match mandate.mode {
+            _ if mandate.attendance.is_some() => None,
             Mode::Interactive => Some(own(
                 ASK_USER,
                 "Asks the user, and waits for the answer.",
@@ -108,7 +116,11 @@ impl Equipped {
         if !arguments.is_object() {
             return Some("they must be a JSON object".into());
         }
-        self.validator.validate(arguments).err().map(|error| crate::agent::describe(&error))
+        let checked = match &self.validator {
+            Some(validator) => validator.validate(arguments),
+            None => jsonschema::validator_for(&self.tool.offer.parameters).ok()?.validate(arguments),
+        };
+        checked.err().map(|error| crate::agent::describe(&error))
     }
 }
 
@@ -143,7 +155,7 @@ async fn equip(runner: &Runner, key: &Key, version: i64) -> Result<Vec<Arc<Equip
             Error::Invalid(format!("the parameters of {:?} are no JSON Schema: {fault}", tool.offer.name))
         };
         let validator = jsonschema::validator_for(&tool.offer.parameters).map_err(unreadable)?;
-        Ok(Arc::new(Equipped { tool, validator, version: is_member.then_some(version) }))
+        Ok(Arc::new(Equipped { tool, validator: Some(validator), version: is_member.then_some(version) }))
     };
     tools.into_iter().map(equipped).collect()
 }
@@ -164,6 +176,7 @@ impl Tool {
         Self {
             offer,
             supervised: false,
+            confirm: false,
             effect: Effect::None,
             scope: None,
             action: Action::Delegate(name.into()),

@@ -5,6 +5,7 @@ mod act;
 mod call;
 mod close;
 mod delegate;
+mod guard;
 mod kit;
 mod progress;
 mod screen;
@@ -170,10 +171,14 @@ impl Work<'_> {
             self.elapsed = self.progress.elapsed();
             return Err(stop);
         }
-        if self.has_steps && self.progress.began_at.is_none() {
-            self.progress.uses.clone_from(&self.assignment.uses);
-            let tools = Box::pin(self.kit()).await?.offers(self.order.mandate.mode);
-            self.log(Event::Began { tools, uses: self.assignment.uses.clone() });
+        let is_first = self.progress.began_at.is_none();
+        // A chat's tools change with its workflow.
+        if self.has_steps && (is_first || self.order.mandate.attendance.is_some()) {
+            let before = std::mem::replace(&mut self.progress.uses, self.assignment.uses.clone());
+            let tools = Box::pin(self.kit()).await?.offers(self.order.mandate);
+            if is_first || tools != self.progress.offers || before != self.progress.uses {
+                self.log(Event::Began { tools, uses: self.assignment.uses.clone() });
+            }
         }
         let mut prompt = self.prompt(Room::InputLimit).await?;
 
@@ -216,7 +221,7 @@ impl Work<'_> {
     }
 
     async fn kit(&self) -> Result<Kit, Stop> {
-        Kit::open(self.runner, &self.progress.uses).await.map_err(|error| match error {
+        Kit::open(self.runner, &self.progress.uses, self.order.mandate).await.map_err(|error| match error {
             Error::Database(_) => error.into(),
             error => Failure::new(Reason::ToolUnavailable, error.to_string()).into(),
         })
@@ -236,14 +241,14 @@ impl Work<'_> {
     /// Asks, and asks once more if the answer will not do.
     async fn converse(&mut self, prompt: &mut Prompt) -> Result<Value, Stop> {
         let reply = self.ask(prompt).await?;
-        let fault = match self.judge(&reply)? {
+        let fault = match self.accept(&reply).await? {
             Ok(output) => return Ok(output),
             Err(fault) => fault,
         };
-        self.log(Event::Rejected { fault: fault.clone() });
-        prompt.ask_again(&reply.text, &fault);
+        self.log(Event::Rejected { fault: fault.message.clone() });
+        prompt.ask_again(&reply.text, &fault.message);
         let fault = match self.ask_patiently(prompt).await {
-            Ok(reply) => match self.judge(&reply)? {
+            Ok(reply) => match self.accept(&reply).await? {
                 Ok(output) => return Ok(output),
                 Err(fault) => fault,
             },
@@ -252,7 +257,14 @@ impl Work<'_> {
             Err(Stop::Halted(Halt { failure: Failure { reason: Reason::Budget, .. }, .. })) => fault,
             Err(stop) => return Err(stop),
         };
-        Err(Failure::new(Reason::InvalidOutput, fault).into())
+        Err(fault.into())
+    }
+
+    async fn accept(&mut self, reply: &Reply) -> Result<Result<Value, Failure>, Stop> {
+        match self.judge(reply)? {
+            Ok(output) => self.guard(output).await,
+            Err(fault) => Ok(Err(Failure::new(Reason::InvalidOutput, fault))),
+        }
     }
 
     /// A new turn would start over and pay for the first answer again, so a repair sits out short
@@ -315,6 +327,9 @@ impl Work<'_> {
         .await?;
         self.warnings = std::mem::take(&mut prompt.warnings);
         prompt.request.tools.clone_from(&self.progress.offers);
+        let attendance =
+            self.order.mandate.attendance.as_ref().filter(|_| !self.assignment.agent.has_guards());
+        prompt.request.sink = attendance.and_then(|it| it.sink.clone());
         if self.progress.steps > 0 {
             prompt
                 .request

@@ -8,6 +8,7 @@ use errand_store::definitions::Key;
 use crate::{
     Question,
     log::{Child, Entry, Event, ToolOutcome},
+    prompt::is_repair,
     tools::Offer,
 };
 
@@ -49,6 +50,8 @@ pub(super) struct CallState {
     pub question: Option<Question>,
     /// Their text, and whether they approved.
     pub response: Option<(Option<String>, Option<bool>)>,
+    /// Whether the customer has agreed to it.
+    pub is_confirmed: bool,
     pub result: Option<String>,
 }
 
@@ -56,7 +59,8 @@ impl Progress {
     pub fn apply(&mut self, Entry { at, event }: &Entry) {
         match event {
             Event::Began { tools, uses } => {
-                (self.began_at, self.offers, self.uses) = (Some(*at), tools.clone(), uses.clone())
+                self.began_at.get_or_insert(*at);
+                (self.offers, self.uses) = (tools.clone(), uses.clone());
             }
             Event::Request(sent) => {
                 sent.extend(&mut self.sent);
@@ -74,6 +78,7 @@ impl Progress {
                     child: None,
                     question: None,
                     response: None,
+                    is_confirmed: false,
                     result: None,
                 };
                 self.open = (!tool_calls.is_empty()).then(|| OpenStep {
@@ -99,7 +104,12 @@ impl Progress {
             }
             Event::Asked { question } => step.calls.get_mut(question.call)?.question = Some(question.clone()),
             Event::Answered { call, text, approve, .. } => {
-                step.calls.get_mut(*call)?.response = Some((text.clone(), *approve))
+                let state = step.calls.get_mut(*call)?;
+                if *approve == Some(true) && state.question.as_ref().is_some_and(Question::is_confirmation) {
+                    (state.is_confirmed, state.question) = (true, None);
+                } else {
+                    state.response = Some((text.clone(), *approve));
+                }
             }
             Event::ToolResult { call, tool, outcome, result, ms, is_cut } => {
                 let state = step.calls.get_mut(*call)?;
@@ -146,6 +156,27 @@ impl Progress {
 
     pub fn awaits_tools(&self) -> bool {
         self.calls().iter().any(|call| call.result.is_none())
+    }
+
+    /// Its own calls so far, each with its result, in no provider's form.
+    pub fn work(&self) -> Vec<Message> {
+        let mut all = self.transcript();
+        let input =
+            all.iter().rposition(|message| matches!(message, Message::User { .. }) && !is_repair(message));
+        all.drain(..input.map_or(all.len(), |input| input + 1));
+        let own = |message| match message {
+            Message::Assistant { tool_calls, .. } if !tool_calls.is_empty() => {
+                Some(Message::Assistant { content: String::new(), tool_calls, replay: None })
+            }
+            Message::Tool { call_id, name, content } if content.is_empty() => Some(Message::Tool {
+                call_id,
+                name,
+                content: "No result: the call was not made, or was cut off.".into(),
+            }),
+            Message::Tool { .. } => Some(message),
+            _ => None,
+        };
+        all.into_iter().filter_map(own).collect()
     }
 
     /// What the next request says after the examples; nothing before the first.

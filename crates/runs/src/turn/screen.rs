@@ -103,6 +103,20 @@ impl Screen<'_> {
         if matches!(tool.action, Action::Delegate(_)) && self.depth >= DEEPEST {
             return refused("work cannot be handed on any further. Do it yourself.");
         }
+        let approval = |of_customer| About::Approval {
+            tool: call.name.clone(),
+            arguments: call.arguments.clone(),
+            of_customer,
+        };
+        if tool.confirm && self.mandate.is_for_customer && !state.is_confirmed {
+            return match &state.response {
+                None => Screened::Ask(approval(true)),
+                Some(_) => Screened::Settled(
+                    ToolOutcome::Rejected,
+                    "The customer did not confirm this call, so it was not made.".into(),
+                ),
+            };
+        }
         if let Some(pretence) = self.pretence(tool, &call.name) {
             return Screened::Settled(ToolOutcome::Rehearsed, pretence);
         }
@@ -115,12 +129,13 @@ impl Screen<'_> {
                     format!("A person rejected this call, so it was not made.{why}"),
                 )
             }
-            None if tool.supervised => self.needs_a_person(About::Approval {
-                tool: call.name.clone(),
-                arguments: call.arguments.clone(),
-            }),
+            None if self.is_supervised(tool) => self.needs_a_person(approval(false)),
             None => Screened::Go(equipped.clone()),
         }
+    }
+
+    fn is_supervised(&self, tool: &Tool) -> bool {
+        tool.supervised || (tool.confirm && !self.mandate.is_for_customer)
     }
 
     /// What a rehearsal answers in place of the call.
@@ -130,7 +145,7 @@ impl Screen<'_> {
             return Some(super::act::as_text(mock.clone()));
         }
         let is_live = live_tools.iter().any(|name| name == called || *name == tool.offer.name);
-        (tool.supervised || (tool.effect != Effect::None && !is_live))
+        (self.is_supervised(tool) || (tool.effect != Effect::None && !is_live))
             .then(|| "This is a test, so the call was not made. Go on as if it had worked.".into())
     }
 
@@ -148,7 +163,7 @@ impl Screen<'_> {
                 Reason::MissingInformation,
                 format!("nobody could be asked: {text}"),
             )),
-            About::Approval { tool, arguments } if was_told => Screened::Fail(Failure::new(
+            About::Approval { tool, arguments, .. } if was_told => Screened::Fail(Failure::new(
                 Reason::ApprovalRequired,
                 format!("nobody could approve: {tool} with {arguments}"),
             )),

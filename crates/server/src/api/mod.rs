@@ -3,6 +3,7 @@
 mod access;
 mod agents;
 mod catalogs;
+mod chats;
 mod conversations;
 mod definitions;
 mod deliveries;
@@ -15,8 +16,11 @@ mod models;
 mod people;
 mod runs;
 mod service;
+mod standards;
 mod tools;
+mod trials;
 mod usage;
+pub(crate) mod web_chat;
 
 pub(crate) use self::live::{Pulse, keep_pulse};
 use crate::http::Routes;
@@ -27,12 +31,15 @@ pub(crate) fn routes() -> Routes {
     agents::routes(&mut routes);
     runs::routes(&mut routes);
     conversations::routes(&mut routes);
+    chats::routes(&mut routes);
     catalogs::routes(&mut routes);
     knowledge::routes(&mut routes);
     people::routes(&mut routes);
     journeys::routes(&mut routes);
+    standards::routes(&mut routes);
     deliveries::routes(&mut routes);
     tools::routes(&mut routes);
+    trials::routes(&mut routes);
     mcp::routes(&mut routes);
     definitions::routes(&mut routes);
     filters::routes(&mut routes);
@@ -40,6 +47,7 @@ pub(crate) fn routes() -> Routes {
     usage::routes(&mut routes);
     access::routes(&mut routes);
     service::routes(&mut routes);
+    web_chat::routes(&mut routes);
     crate::braze::routes(&mut routes);
     routes
 }

@@ -151,7 +151,10 @@ struct Catalog {
 }
 
 async fn describe(app: &App, name: String) -> errand_store::Result<Catalog> {
-    let (columns, num_items) = app.engine.catalogs.columns(&name).await?;
+    let (columns, num_items) = app.engine.catalogs.columns(&name).await.map_err(|error| match error {
+        errand_catalogs::Error::Store(error) => error,
+        file => Error::Invalid(file.to_string()),
+    })?;
     let conn = &mut *app.db().reader().acquire().await?;
     let version = definitions::require(conn, &CatalogSpec::key(&name)).await?;
     let description = version.parse::<CatalogSpec>()?.description.unwrap_or_default();

@@ -12,14 +12,14 @@ mod triggers;
 mod users;
 
 pub(crate) use self::frame::{BrazeError, frame};
-use crate::http::Routes;
+use crate::http::{Frame, Routes};
 
 pub(crate) fn routes(routes: &mut Routes) {
     routes.section(
         "Braze",
         "Braze's routes and shapes, at the root. An error is `{\"message\": …}`, and a body holds at most 4 MB.",
     );
-    routes.as_braze(|routes| {
+    routes.framed(Frame::Braze, |routes| {
         track::routes(routes);
         users::routes(routes);
         subscriptions::routes(routes);

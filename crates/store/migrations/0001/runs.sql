@@ -27,13 +27,15 @@ CREATE TABLE runs (
     interactive BIGINT NOT NULL,
     parent BIGINT, -- the run that handed it its task
     root BIGINT, -- the topmost run above it
-    question TEXT -- while it waits for a person
+    question TEXT, -- while it waits for a person
+    awaits_approval BIGINT NOT NULL DEFAULT 0 -- whether that is for staff to approve
 );
 CREATE INDEX runs_by_time ON runs (created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_by_agent ON runs (agent, created_at, id, version, model, source, state, reason, warned);
 CREATE INDEX runs_amiss ON runs (created_at, id, agent, version, model, source, state, reason, warned) WHERE state <> 'succeeded';
 CREATE INDEX runs_by_subject ON runs (subject, created_at, id) WHERE subject IS NOT NULL;
 CREATE INDEX runs_unfinished ON runs (batch) WHERE state = 'queued' OR state = 'running' OR state = 'waiting';
+CREATE INDEX runs_to_approve ON runs (id) WHERE awaits_approval = 1 AND question IS NOT NULL;
 CREATE INDEX runs_by_root ON runs (root, id) WHERE root IS NOT NULL;
 
 -- Each row holds the events of one commit, as a JSON list.

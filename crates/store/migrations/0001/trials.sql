@@ -1,6 +1,13 @@
 -- Cases that were imported or saved from a run. They may be about a person, so no definition holds them.
-CREATE TABLE test_cases (id BIGINT PRIMARY KEY, test_set TEXT NOT NULL, subject TEXT, run BIGINT, body TEXT NOT NULL);
-CREATE INDEX test_cases_by_set ON test_cases (test_set, id);
+CREATE TABLE test_cases (
+    id BIGINT PRIMARY KEY,
+    test_set TEXT NOT NULL,
+    subject TEXT,
+    run BIGINT, -- that it was saved from
+    is_simulation BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX test_cases_by_set ON test_cases (test_set, id, is_simulation);
 CREATE INDEX test_cases_by_subject ON test_cases (subject) WHERE subject IS NOT NULL;
 
 CREATE TABLE tests (
@@ -13,7 +20,6 @@ CREATE TABLE tests (
     terms TEXT NOT NULL -- the set's rules and each side's agent, which never change
 );
 CREATE INDEX tests_by_set ON tests (test_set, id);
-CREATE INDEX tests_by_agent ON tests (agent, id);
 
 -- One case on one side, and all that came of it.
 CREATE TABLE test_results (

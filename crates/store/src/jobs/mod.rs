@@ -42,7 +42,7 @@ impl Lane {
 pub struct Batch(pub i64);
 
 /// The process that alone may claim a job while it lives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Owner(i64);
 
 impl Owner {
@@ -69,7 +69,18 @@ static DEFER: Statement = Statement::deltas(
      WHERE jobs.batch = v.column1 AND jobs.due < v.column2 AND jobs.holder IS NULL",
 );
 
+static RESCHEDULE: Statement = Statement::deltas(
+    2,
+    "UPDATE jobs SET due = v.column2, error = NULL FROM (VALUES {rows}) AS v
+     WHERE jobs.batch = v.column1 AND jobs.holder IS NULL",
+);
+
 impl Writes {
+    /// Sets when a batch's unclaimed jobs are due, also those that were set aside.
+    pub fn reschedule(&mut self, batch: Batch, due: i64) {
+        self.add(&RESCHEDULE, params![batch.0, due]);
+    }
+
     /// Keeps a batch's unclaimed jobs from starting before `until`.
     pub fn defer(&mut self, batch: Batch, until: i64) {
         self.add(&DEFER, params![batch.0, until]);
@@ -185,6 +196,10 @@ impl Batch {
     /// The batch of one journey entry. [`Self::new`] never counts this high.
     pub fn of_entry(entry: i64) -> Self {
         Self(1 << 62 | entry)
+    }
+
+    pub fn of_chat(chat: i64) -> Self {
+        Self(1 << 61 | chat)
     }
 
     /// The batch of something that has a name rather than an id: a hash, in a range of its own.

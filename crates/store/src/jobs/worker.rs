@@ -118,6 +118,11 @@ impl Worker {
         self.wait(self.signals.watch(batch), Duration::ZERO, check).await
     }
 
+    /// Changes at each commit of a batch's jobs in this process.
+    pub fn commits(&self, batch: Batch) -> watch::Receiver<()> {
+        self.signals.watch(batch)
+    }
+
     async fn wait<T, F>(
         &self,
         mut committed: watch::Receiver<()>,

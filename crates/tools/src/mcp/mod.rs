@@ -73,7 +73,8 @@ pub(crate) async fn open(tools: &Tools, name: &str, spec: &ToolSpec) -> Result<V
         let remote = Remote { server: server.clone(), name: listed.name.into() };
         Tool {
             offer,
-            supervised: spec.supervised,
+            supervised: false,
+            confirm: false,
             effect,
             scope: None,
             action: Action::Call(Arc::new(remote)),

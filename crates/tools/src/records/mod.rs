@@ -28,6 +28,8 @@ struct Records {
     catalog: String,
     spec: ToolSpec,
     reach: Reach,
+    /// The column by which any tool tells whose a record of this catalog is. It binds them all in a chat.
+    personal_by: Option<String>,
 }
 
 /// A column, and the external id that it must hold.
@@ -41,6 +43,10 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
             "the catalog {catalog:?} has no columns yet; import a file first"
         )));
     }
+    let others = tools.all().await?.into_iter().filter(|other| other.catalog == spec.catalog);
+    let personal_by = others
+        .filter_map(|other| other.owner)
+        .find_map(|owner| Some(reach::find(&columns, &owner)?.name.clone()));
     let reach = Reach::new(spec, columns).map_err(unfit)?;
     let (does, effect) = match spec.tool_type {
         ToolType::CreateRecord => ("Adds a record to", Effect::Once),
@@ -52,16 +58,24 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
     Ok(Tool {
         offer: Offer { name: String::new(), description, parameters },
         supervised: false,
+        confirm: false,
         effect,
         scope: Some(if effect == Effect::None { "catalogs:read" } else { "catalogs:write" }),
-        action: Action::Call(Arc::new(Records { tools: tools.clone(), catalog, spec: spec.clone(), reach })),
+        action: Action::Call(Arc::new(Records {
+            tools: tools.clone(),
+            catalog,
+            spec: spec.clone(),
+            reach,
+            personal_by,
+        })),
     })
 }
 
 impl Records {
-    async fn owner(&self, subject: Option<&str>) -> Result<Owner<'_>, ToolError> {
-        let Some(column) = &self.reach.owner else { return Ok(None) };
-        let id = profile::subject(&self.tools.db, subject).await?.external_id;
+    async fn owner(&self, call: &Call<'_>) -> Result<Owner<'_>, ToolError> {
+        let implied = self.personal_by.as_ref().filter(|_| call.mandate.is_for_customer);
+        let Some(column) = self.reach.owner.as_ref().or(implied) else { return Ok(None) };
+        let id = profile::subject(&self.tools.db, call.subject).await?.external_id;
         Ok(Some((
             column,
             id.ok_or_else(|| ToolError::Failed("the user has no external id, so no records".into()))?,
@@ -126,6 +140,7 @@ impl Records {
             }
             ToolType::UpdateRecord => {
                 let id = self.reachable(arguments, &owner).await?;
+                values.retain(|name, _| owner.as_ref().is_none_or(|(column, _)| name != column));
                 catalogs.edit(name, id, Edit { values, hand_back: Vec::new() }).await?
             }
             ToolType::DeleteRecord => {
@@ -148,7 +163,7 @@ impl Callable for Records {
                 "a run that fills this catalog cannot also change its records".into(),
             ));
         }
-        let owner = self.owner(call.subject).await?;
+        let owner = self.owner(&call).await?;
         Ok(causes::during(call.mandate.causes.clone(), self.act(call.arguments, owner)).await?)
     }
 }

@@ -15,15 +15,16 @@ pub(crate) struct Reach {
     pub owner: Option<String>,
 }
 
+pub(super) fn find<'a>(all: &'a [CatalogColumn], name: &str) -> Option<&'a CatalogColumn> {
+    let exact = all.iter().find(|column| column.name == name);
+    exact.or_else(|| all.iter().find(|column| column.name.to_lowercase() == name.trim().to_lowercase()))
+}
+
 impl Reach {
     /// With no `fields`, as for a catalog that is attached to an agent, a look-up reaches every column.
     pub fn new(spec: &ToolSpec, mut all: Vec<CatalogColumn>) -> Result<Self, Problem> {
         let find = |field: &str, name: &str| {
-            let exact = all.iter().find(|column| column.name == name);
-            let found = exact.or_else(|| {
-                all.iter().find(|column| column.name.to_lowercase() == name.trim().to_lowercase())
-            });
-            found.map(|column| column.name.clone()).ok_or_else(|| {
+            find(&all, name).map(|column| column.name.clone()).ok_or_else(|| {
                 let names: Vec<_> = all.iter().map(|column| column.name.as_str()).collect();
                 Problem::at(
                     &[field],

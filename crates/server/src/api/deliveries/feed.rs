@@ -58,7 +58,7 @@ struct Token {
 
 impl Token {
     async fn check(&self, app: &App, channel: &str, reader: &Reader) -> Result<()> {
-        if app.engine.post.opens_feed(&self.token, channel, &reader.external_id).await? {
+        if app.engine.post.token_holds(channel, &self.token, &reader.external_id).await? {
             return Ok(());
         }
         Err(ApiError::forbidden(

@@ -48,7 +48,7 @@ async fn receive_webhook(
     }
     let about = delivery.as_deref().zip(attempt);
     let request = Signed { inbound_id: &inbound_id, path: &path, about, signature, body: &body };
-    let answer = app.engine.post.receive(request).await?.map(Receipt::Twiml).ok_or_else(|| {
+    let answer = app.engine.post.receive(request, &**conversations).await?.map(Receipt::Twiml).ok_or_else(|| {
         ApiError::forbidden(format!(
             "X-Twilio-Signature does not hold for {}{path}; check the channel's auth_token and the server's --public-url",
             app.url()

@@ -14,11 +14,22 @@ const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in
 /// For those who get messages. A signature in the request lets them in, from any site, and no cookie is read.
 const SIGNED: [&str; 6] =
     ["follow_link", "list_own_feed", "mark_own_read", "offer_unsubscribe", "receive_webhook", "unsubscribe"];
+/// For a web chat's visitors, from its channel's origins. No cookie is read.
+const WEB_CHAT: [&str; 7] = [
+    "get_web_chat",
+    "ask_for_code",
+    "start_web_session",
+    "end_web_session",
+    "send_web_message",
+    "call_for_person",
+    "follow_web_chat",
+];
 const ANY_KEY: [&str; 5] = ["check_filter", "get_session", "get_status", "list_languages", "stream_events"];
 const ANY_PERSON: [&str; 3] = ["change_name", "change_password", "sign_out"];
 /// They are sent a body, and change nothing but what the caller has read.
 const READS_BY_POST: &[&str] = &[
     "check_definition",
+    "check_journey",
     "mark_assistant_read",
     "estimate_field",
     "estimate_rerun",
@@ -27,6 +38,7 @@ const READS_BY_POST: &[&str] = &[
     "sample_audience",
     "export_users",
     "estimate_journey",
+    "estimate_test",
     "search_source",
 ];
 /// They also read, run or send what another scope guards.
@@ -35,6 +47,20 @@ const ALSO_NEED: &[(&str, Scope)] = &[
     ("respond_to_run", Scope::RunsRead),
     ("cancel_run", Scope::RunsRead),
     ("send_utterance", Scope::RunsRead),
+    ("assign_chat", Scope::InboxRead),
+    ("take_over_chat", Scope::InboxRead),
+    ("reply_in_chat", Scope::InboxRead),
+    ("note_in_chat", Scope::InboxRead),
+    ("resolve_chat", Scope::InboxRead),
+    ("hand_back_chat", Scope::InboxRead),
+    ("start_chat_preview", Scope::PeopleRead),
+    ("say_in_chat_preview", Scope::PeopleRead),
+    ("check_journey", Scope::PeopleRead),
+    ("get_evaluation", Scope::PeopleRead),
+    ("evaluate_journey", Scope::PeopleRead),
+    ("evaluate_journey", Scope::RunsStart),
+    ("preview_standard", Scope::PeopleRead),
+    ("preview_standard", Scope::RunsStart),
     ("try_tool", Scope::RunsStart),
     ("test_journey", Scope::PeopleRead),
     ("preview_message", Scope::PeopleRead),
@@ -107,7 +133,7 @@ fn routes_that_ask_little_of_their_callers_are_the_listed_ones() {
         routes.iter().filter(|it| test(it)).map(|it| it.id).collect::<BTreeSet<_>>()
     };
     assert_eq!(ids(|_| true).len(), routes.len(), "two routes share a name");
-    assert_eq!(ids(|route| route.public), PUBLIC.into_iter().chain(SIGNED).collect());
+    assert_eq!(ids(|route| route.public), PUBLIC.into_iter().chain(SIGNED).chain(WEB_CHAT).collect());
     assert_eq!(
         ids(|route| !route.public && route.scope.is_none()),
         ANY_KEY.into_iter().chain(ANY_PERSON).collect()
@@ -166,7 +192,7 @@ on_both_databases! {
         let (editor, viewer) = (cookies(&join(&api, "editor").await), cookies(&join(&api, "viewer").await));
         let support = cookies(&join(&api, "support").await);
 
-        for route in routes().into_iter().filter(|route| !SIGNED.contains(&route.id)) {
+        for route in routes().into_iter().filter(|route| !SIGNED.contains(&route.id) && !WEB_CHAT.contains(&route.id)) {
             if !route.method.is_safe() {
                 route.refuses("a cookie with no header", 403, route.request(&api).header("cookie", &admin)).await;
             }

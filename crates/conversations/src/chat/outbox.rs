@@ -1,0 +1,56 @@
+//! Sending a chat's lines to a phone, one at a time and in order.
+
+use errand_deliveries::{Reply, Verdict};
+use errand_people::Profile;
+use errand_store::Result;
+
+use super::{Chat, ChatSettingsSpec, Line, record::Outgoing, text, wording::Phrase};
+use crate::Conversations;
+
+/// Asked in the transaction that marks a message `sending`.
+const NOBODY_HAS_TAKEN_OVER: &str = "SELECT id FROM chats WHERE id IN ({list}) AND state <> 'person'";
+
+pub(super) fn key(chat: &Chat, line: i64, part: usize) -> String {
+    format!("chat {} {line} {part}", chat.id)
+}
+
+impl Chat {
+    /// The messages that carry a line. A template is one, whatever its text.
+    pub(super) fn parts(&self, line: &Line, settings: &ChatSettingsSpec) -> Vec<String> {
+        let how = settings.phrase(Phrase::Numbered, self.standing.language.as_deref());
+        let mut parts = text::parts(&line.text, &line.choices, how);
+        parts.truncate(if line.template.is_some() { 1 } else { usize::MAX });
+        parts
+    }
+}
+
+impl Conversations {
+    /// Returns when to try again, if it is to be. A part that has gone is not sent twice.
+    pub(super) async fn send_line(
+        &self,
+        it: &Chat,
+        outgoing: Outgoing,
+        profile: Option<&Profile>,
+        settings: &ChatSettingsSpec,
+    ) -> Result<Option<i64>> {
+        let number = outgoing.line;
+        let line =
+            Line::read(&mut *self.db.reader().acquire().await?, it.id, number - 1, number).await?.pop();
+        let Some((line, profile)) = line.zip(profile) else { return Ok(None) };
+        for (part, text) in it.parts(&line, settings).iter().enumerate() {
+            let reply = Reply {
+                key: key(it, number, part),
+                channel: &it.channel,
+                profile,
+                chat: it.id.0,
+                text,
+                template: line.template.as_ref().map(|(sid, variables)| (sid.as_str(), variables)),
+                wanted: (!outgoing.is_staffs).then_some((NOBODY_HAS_TAKEN_OVER, it.id.0)),
+            };
+            if let Verdict::Later { until } = self.post.reply(reply).await? {
+                return Ok(Some(until.as_millisecond()));
+            }
+        }
+        Ok(None)
+    }
+}

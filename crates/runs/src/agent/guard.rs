@@ -1,0 +1,115 @@
+//! Guards: rules that an agent's output must keep to before anyone gets it.
+
+use std::sync::Arc;
+
+use errand_store::Problem;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use super::{Agent, Output, strings};
+use crate::{
+    Assignment, Failure,
+    models::ModelName,
+    text::{Breach, Checker, TextChecks},
+};
+
+const MOST_GUARDS: usize = 20;
+const LONGEST_RULE: usize = 2000;
+
+/// Output that breaks it gets one repair, and then the run fails to its fallback.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "AgentGuard")]
+pub struct GuardSpec {
+    /// The output field whose texts it covers. Every text in the output when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(flatten)]
+    pub checks: TextChecks,
+    /// In plain language. Each answer is then judged by a run of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// What judges the rule; the agent's own model when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelName>,
+}
+
+pub(crate) struct Guard {
+    pub spec: GuardSpec,
+    checker: Checker,
+    /// Loaded at its first use, with why its model cannot be called, if so.
+    pub judge: OnceCell<(Arc<Assignment>, Option<Failure>)>,
+}
+
+impl Guard {
+    pub(super) fn compile_all(
+        specs: &[GuardSpec],
+        output: &Output,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Self> {
+        if specs.len() > MOST_GUARDS {
+            problems.push(Problem::at(&["guards"], format!("at most {MOST_GUARDS}")));
+            return Vec::new();
+        }
+        let compile = |(index, spec): (usize, &GuardSpec)| {
+            let locate = |mut problem: Problem| {
+                problem.path.splice(..0, ["guards".into(), index.to_string()]);
+                problems.push(problem);
+            };
+            Self::compile(spec, output).map_err(locate).ok()
+        };
+        specs.iter().enumerate().filter_map(compile).collect()
+    }
+
+    fn compile(spec: &GuardSpec, output: &Output) -> Result<Self, Problem> {
+        let fields = output.fields().unwrap_or_default();
+        match spec {
+            GuardSpec { field: Some(field), .. } if !fields.contains(&field.as_str()) => {
+                let has = if fields.is_empty() { "none".into() } else { fields.join(", ") };
+                Err(Problem::at(&["field"], format!("the output has no field {field:?}; it has: {has}")))
+            }
+            GuardSpec { rule: Some(rule), .. } if rule.trim().is_empty() || rule.len() > LONGEST_RULE => {
+                Err(Problem::at(&["rule"], format!("1 to {LONGEST_RULE} characters")))
+            }
+            GuardSpec { rule: None, model: Some(_), .. } => {
+                Err(Problem::at(&["model"], "only a rule needs a model"))
+            }
+            GuardSpec { rule: None, checks, .. } if checks.is_empty() => {
+                Err(Problem::at(&[], "give a length, words, a pattern, allowed links or a rule"))
+            }
+            _ => Ok(Self { spec: spec.clone(), checker: spec.checks.compile()?, judge: OnceCell::new() }),
+        }
+    }
+
+    pub fn covered<'v>(&self, output: &'v Value) -> &'v Value {
+        self.spec.field.as_ref().map_or(output, |field| &output[field])
+    }
+
+    /// What is wrong with each text that it covers, in words that a model can act on.
+    pub(super) fn faults(&self, output: &Value, is_known: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut faults = Vec::new();
+        for (pointer, text) in strings(self.covered(output)).into_iter().filter(|(_, text)| is_known(text)) {
+            let place = [self.spec.field.as_deref().unwrap_or_default(), &pointer.replace('/', ".")].concat();
+            let place = if place.is_empty() { place } else { format!("{}: ", place.trim_start_matches('.')) };
+            let describe = |Breach { message, evidence }| format!("{place}{message} (“{evidence}”)");
+            faults.extend(self.checker.breaches(text).into_iter().map(describe));
+        }
+        faults
+    }
+}
+
+impl Agent {
+    /// Nothing that such an agent writes may be shown before its run has ended.
+    pub fn has_guards(&self) -> bool {
+        !self.guards.is_empty()
+    }
+
+    /// How `output` breaks the exact checks of its guards, if it does.
+    pub fn breach(&self, output: &Value) -> Option<String> {
+        const MOST_TOLD: usize = 5;
+        let faults = self.guards.iter().flat_map(|guard| guard.faults(output, |_| true));
+        Some(faults.take(MOST_TOLD).collect::<Vec<_>>().join("; ")).filter(|faults| !faults.is_empty())
+    }
+}
