@@ -40,6 +40,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let (link, stop) =
         (links::url(&app.url(), &errand_access::demo_link(app.db()).await?), serve::interrupted()?);
     terminal::print(format_args!("The sample shop is open. Sign in with this one-time link: {link}"))?;
+    terminal::print(format_args!("Its customers chat at {}/{}", app.url(), errand_demo::PAGE))?;
     if !args.no_browser && std::io::stdout().is_terminal() {
         // Where there is no browser, the link is enough.
         let _ = open::that_detached(&link);

@@ -36,6 +36,9 @@ pub struct Args {
     /// The most requests a second from one user or key
     #[arg(long, env = "ERRAND_RATE_LIMIT", value_name = "N", default_value_t = GuardOptions::default().rate_limit)]
     rate_limit: NonZeroU32,
+    /// The most web chat messages a minute from one address. Visitors' other limits follow from it
+    #[arg(long, env = "ERRAND_CHAT_RATE_LIMIT", value_name = "N", default_value_t = GuardOptions::default().chat_rate_limit)]
+    chat_rate_limit: NonZeroU32,
 }
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<()> {
@@ -70,7 +73,7 @@ impl Opened {
     }
 
     pub async fn listen(self, args: Args, demo: bool) -> Result<Server> {
-        let Args { listen, public_url, trusted_proxies, rate_limit } = args;
+        let Args { listen, public_url, trusted_proxies, rate_limit, chat_rate_limit } = args;
         let address = listen.unwrap_or(USUAL_ADDRESS);
         let listener = match TcpListener::bind(address).await {
             // Its link says where it is.
@@ -79,8 +82,13 @@ impl Opened {
         };
         let listener = listener
             .map_err(|error| anyhow!("cannot listen on {address}: {error}; choose another with --listen"))?;
-        let (Self { engine, model_loading }, guard) = (self, GuardOptions { trusted_proxies, rate_limit });
-        let options = Options { guard, public_url, demo, console: console::assets(), model_loading };
+        let (Self { engine, model_loading }, guard) =
+            (self, GuardOptions { trusted_proxies, rate_limit, chat_rate_limit });
+        let console = match demo {
+            true => console::assets().with(errand_demo::PAGE, errand_demo::page()?.into()),
+            false => console::assets(),
+        };
+        let options = Options { guard, public_url, demo, console, model_loading };
         Ok(Server::start(engine, listener, options).await?)
     }
 }

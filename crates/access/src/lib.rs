@@ -12,8 +12,8 @@ pub mod links;
 mod password;
 mod scope;
 pub mod sessions;
-mod throttle;
-mod token;
+pub mod throttle;
+pub mod token;
 pub mod users;
 
 use errand_store::{Db, Tx};

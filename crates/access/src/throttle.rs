@@ -1,15 +1,13 @@
-//! Limits guesses at passwords. The counts are in the database, so they hold across nodes.
+//! Limits guesses at passwords and one-time codes. The counts are in the database, so they hold across nodes.
 
 use std::{net::IpAddr, time::Duration};
 
 use errand_store::{Conn, Db};
 
-use crate::{Error, MINUTE, Result, token};
-
-const WINDOW: i64 = 15 * MINUTE;
+use crate::{DAY, Error, MINUTE, Result, token};
 
 /// What an attempt counts against.
-pub(crate) enum Counter<'a> {
+pub enum Counter<'a> {
     Address(IpAddr),
     /// Counted whether or not anyone has this email address.
     Account(&'a str),
@@ -18,6 +16,11 @@ pub(crate) enum Counter<'a> {
     Browser(&'a str),
     /// A signed-in person who is asked for their current password.
     User(i64),
+    /// Codes that were asked for, for an email address or a number.
+    Codes(&'a str),
+    CodesInADay(&'a str),
+    /// Tries at one code.
+    Challenge(&'a str),
 }
 
 impl Counter<'_> {
@@ -28,20 +31,29 @@ impl Counter<'_> {
             Self::Account(email) => format!("account {email}"),
             Self::Browser(token) => format!("browser {token}"),
             Self::User(id) => format!("user {id}"),
+            Self::Codes(address) => format!("codes {address}"),
+            Self::CodesInADay(address) => format!("daily codes {address}"),
+            Self::Challenge(challenge) => format!("challenge {challenge}"),
         })
     }
 
     fn limit(&self) -> i64 {
         match self {
             Self::Address(_) => 50,
-            Self::Account(_) | Self::Browser(_) | Self::User(_) => 10,
+            Self::Account(_) | Self::Browser(_) | Self::User(_) | Self::CodesInADay(_) => 10,
+            Self::Challenge(_) => 5,
+            Self::Codes(_) => 3,
         }
+    }
+
+    fn window(&self) -> i64 {
+        if matches!(self, Self::CodesInADay(_)) { DAY } else { 15 * MINUTE }
     }
 }
 
 /// Counts an attempt before its password is checked, so that parallel guesses cannot outrun the limit.
 /// A refused attempt counts for nothing, and does not prolong the wait.
-pub(crate) async fn spend(db: &Db, counters: &[Counter<'_>]) -> Result<()> {
+pub async fn spend(db: &Db, counters: &[Counter<'_>]) -> Result<()> {
     let now = db.clock.millis();
     let mut tx = db.begin().await?;
     for counter in counters {
@@ -53,7 +65,7 @@ pub(crate) async fn spend(db: &Db, counters: &[Counter<'_>]) -> Result<()> {
              RETURNING attempts, expires_at",
         );
         let (attempts, until): (i64, i64) =
-            count.bind(counter.key()).bind(now).bind(now + WINDOW).fetch_one(&mut *tx).await?;
+            count.bind(counter.key()).bind(now).bind(now + counter.window()).fetch_one(&mut *tx).await?;
         if attempts > counter.limit() {
             return Err(Error::Throttled(Duration::from_millis(until.abs_diff(now))));
         }

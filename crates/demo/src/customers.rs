@@ -24,7 +24,7 @@ fn event(name: &str, properties: Value) -> Change {
     Change::Event { name: name.into(), properties: object(properties), at: None }
 }
 
-fn rows(csv: &str) -> Result<Vec<csv::StringRecord>> {
+pub(crate) fn rows(csv: &str) -> Result<Vec<csv::StringRecord>> {
     let rows = csv::Reader::from_reader(csv.as_bytes()).into_records().collect::<Result<_, _>>();
     rows.map_err(|fault| Error::Invalid(format!("the sample shop: {fault}")))
 }

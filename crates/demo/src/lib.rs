@@ -1,6 +1,7 @@
 //! A made-up outdoor shop. Only its definitions and files are given: its cells, logs and charts come from real runs.
 
 mod customers;
+mod page;
 
 use errand_catalogs::{
     Result,
@@ -10,22 +11,33 @@ use errand_definitions::{Document, Stage};
 use errand_engine::Engine;
 use errand_store::{Error, Process, definitions::Key};
 
+pub use self::page::{PAGE, page};
+
 const AUTHOR: &str = "Errand demo";
 const DEFINITIONS: &str = concat!(
     include_str!("../shop/definitions.yaml"),
     "---\n",
     include_str!("../shop/journeys.yaml"),
     "---\n",
-    include_str!("../shop/background.yaml")
+    include_str!("../shop/standards.yaml"),
+    "---\n",
+    include_str!("../shop/background.yaml"),
+    "---\n",
+    include_str!("../shop/chat.yaml"),
+    "---\n",
+    include_str!("../shop/tests.yaml")
 );
 /// Its first version shows that a workspace is the sample one.
 const BRAND: &str = "fernhollow";
 
+const PRODUCTS: &str = include_str!("../shop/products.csv");
+
 /// Each catalog's name, key and file.
-const CATALOGS: [(&str, &str, &str); 3] = [
+const CATALOGS: [(&str, &str, &str); 4] = [
     ("reviews", "id", include_str!("../shop/reviews.csv")),
-    ("products", "sku", include_str!("../shop/products.csv")),
+    ("products", "sku", PRODUCTS),
     ("faq", "id", include_str!("../shop/faq.csv")),
+    ("orders", "id", include_str!("../shop/orders.csv")),
 ];
 
 /// Whether the workspace is the sample one, or so new that it can become that. The demo signs in with no password,
@@ -68,5 +80,5 @@ pub async fn set_up(engine: &Engine, process: &Process) -> Result<()> {
         };
         engine.catalogs.import_file(process, import, &drop).await?;
     }
-    Ok(customers::add(engine, CATALOGS[0].2, CATALOGS[1].2).await?)
+    Ok(customers::add(engine, CATALOGS[0].2, PRODUCTS).await?)
 }

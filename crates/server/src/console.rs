@@ -15,6 +15,15 @@ use crate::{
     http::{ApiError, Result},
 };
 
+/// The web chat's script, which other sites load on every page, whatever their own encoding.
+const WIDGET: &str = "chat.js";
+const WIDGET_HEADERS: [(&str, &str); 4] = [
+    ("content-type", "text/javascript; charset=utf-8"),
+    ("cache-control", "public, max-age=600"),
+    ("cross-origin-resource-policy", "cross-origin"),
+    ("access-control-allow-origin", "*"),
+];
+
 type Read = dyn Fn(&str) -> Option<Cow<'static, [u8]>> + Send + Sync;
 
 /// The built console. The default has no files.
@@ -25,6 +34,11 @@ impl Assets {
     /// `read` gets a relative path whose every part is a plain name.
     pub fn new(read: impl Fn(&str) -> Option<Cow<'static, [u8]>> + Send + Sync + 'static) -> Self {
         Self(Some(Arc::new(read)))
+    }
+
+    /// With one more file.
+    pub fn with(self, name: &'static str, bytes: Vec<u8>) -> Self {
+        Self::new(move |path| if path == name { Some(bytes.clone().into()) } else { self.get(path) })
     }
 
     fn get(&self, path: &str) -> Option<Cow<'static, [u8]>> {
@@ -56,6 +70,9 @@ pub(crate) async fn file(State(app): State<App>, method: Method, uri: Uri) -> Re
         || ApiError::not_found(format!("there is no route {method} /{path}; see /api/v1/openapi.json"));
     if path.starts_with("api/") || !matches!(method, Method::GET | Method::HEAD) {
         return Err(unknown());
+    }
+    if path == WIDGET {
+        return Ok((WIDGET_HEADERS, assets.get(path).ok_or_else(unknown)?).into_response());
     }
     // These carry a hash of their content in their names.
     let is_hashed = path.starts_with("assets/");

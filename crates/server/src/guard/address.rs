@@ -27,7 +27,7 @@ impl FromStr for Network {
 }
 
 /// The address that limits count against.
-pub(super) fn of(app: &App, parts: &Parts) -> IpAddr {
+pub(crate) fn of(app: &App, parts: &Parts) -> IpAddr {
     let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>().map_or(app.address, |peer| peer.0);
     client(peer.ip(), &parts.headers, &app.options.guard.trusted_proxies)
 }

@@ -67,7 +67,7 @@ pub(super) fn is_https(app: &App) -> bool {
 pub(super) fn must_be_the_console(app: &App, parts: &Parts) -> Result<()> {
     if let Some(origin) = parts.headers.get(header::ORIGIN) {
         let origin = String::from_utf8_lossy(origin.as_bytes());
-        if !is_ours(&origin, host(parts), &app.url()) {
+        if !is_own_origin(app, parts, &origin) {
             return Err(ApiError::forbidden(format!(
                 "this server's console is at {}, not {origin}; open it there, or have the operator set the \
                  server's public URL (--public-url)",
@@ -80,6 +80,10 @@ pub(super) fn must_be_the_console(app: &App, parts: &Parts) -> Result<()> {
         return Err(ApiError::forbidden("without an API key, send the header `X-Requested-With: errand`"));
     }
     Ok(())
+}
+
+pub(crate) fn is_own_origin(app: &App, parts: &Parts, origin: &str) -> bool {
+    is_ours(origin, host(parts), &app.url())
 }
 
 /// Anyone can point a name of their own at this server's address (DNS rebinding), and their page then has

@@ -56,18 +56,18 @@ impl Limits {
     }
 }
 
-struct Limit<K: Hash + Eq + Clone> {
+pub(super) struct Limit<K: Hash + Eq + Clone> {
     limiter: DefaultKeyedRateLimiter<K, StateInformationMiddleware>,
     requests: AtomicU32,
     excess: String,
 }
 
 impl<K: Hash + Eq + Clone> Limit<K> {
-    fn new(quota: Quota, excess: String) -> Self {
+    pub fn new(quota: Quota, excess: String) -> Self {
         Self { limiter: RateLimiter::keyed(quota).with_middleware(), requests: AtomicU32::new(1), excess }
     }
 
-    fn count(&self, key: &K) -> Result<Allowance> {
+    pub fn count(&self, key: &K) -> Result<Allowance> {
         if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(SWEEP) {
             self.limiter.retain_recent();
         }

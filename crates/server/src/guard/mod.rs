@@ -5,6 +5,7 @@ mod audit;
 mod browser;
 mod headers;
 mod limits;
+mod visitors;
 
 use std::num::NonZeroU32;
 
@@ -17,13 +18,15 @@ use axum::{
 use errand_access::{Caller, keys, sessions};
 
 pub use self::address::Network;
-use self::limits::Limits;
 pub(crate) use self::{
+    address::of as address_of,
     audit::Audit,
-    browser::{Browser, Cookies},
+    browser::{Browser, Cookies, is_own_origin},
     headers::protect,
     limits::Allowance,
+    visitors::Seat,
 };
+use self::{limits::Limits, visitors::VisitorLimits};
 use crate::{
     App,
     http::{Access, ApiError, Input, Result, Route},
@@ -36,11 +39,13 @@ pub struct GuardOptions {
     pub trusted_proxies: Vec<Network>,
     /// Requests a second from one person or key, on one node.
     pub rate_limit: NonZeroU32,
+    /// Web chat messages a minute from one address, on one node. Visitors' other limits follow from it.
+    pub chat_rate_limit: NonZeroU32,
 }
 
 impl Default for GuardOptions {
     fn default() -> Self {
-        Self { trusted_proxies: Vec::new(), rate_limit: limits::USUAL }
+        Self { trusted_proxies: Vec::new(), rate_limit: limits::USUAL, chat_rate_limit: visitors::USUAL }
     }
 }
 
@@ -48,11 +53,16 @@ impl Default for GuardOptions {
 pub(crate) struct Guard {
     keys: keys::Checker,
     limits: Limits,
+    pub visitors: VisitorLimits,
 }
 
 impl Guard {
     pub fn new(options: &GuardOptions) -> Self {
-        Self { keys: keys::Checker::default(), limits: Limits::new(options.rate_limit) }
+        Self {
+            keys: keys::Checker::default(),
+            limits: Limits::new(options.rate_limit),
+            visitors: VisitorLimits::new(options.chat_rate_limit),
+        }
     }
 }
 

@@ -16,5 +16,5 @@ pub(crate) use self::{
     openapi::{Input, Operation, Output},
     output::{Accepted, Created, Json, NoContent},
     page::{Page, Paging},
-    routes::{Access, Route, Routes},
+    routes::{Access, Frame, Route, Routes},
 };

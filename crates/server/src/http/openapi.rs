@@ -7,7 +7,7 @@ use schemars::{
 };
 use serde_json::{Map, Value, json};
 
-use super::{Access, Route, error::ErrorBody};
+use super::{Access, Frame, Route, error::ErrorBody};
 use crate::braze::BrazeError;
 
 /// Something that a handler takes.
@@ -100,7 +100,7 @@ impl Document {
         if !parameters.is_empty() {
             entry["parameters"] = parameters.into();
         }
-        let errors = if route.is_braze { ["BrazeError"; 2] } else { ["Refused", "Failed"] };
+        let errors = if route.frame == Frame::Braze { ["BrazeError"; 2] } else { ["Refused", "Failed"] };
         for (class, name) in ["4XX", "5XX"].into_iter().zip(errors) {
             entry["responses"][class] = json!({"$ref": format!("#/components/responses/{name}")});
         }

@@ -21,7 +21,7 @@ use super::{
     input::LARGEST_BODY,
     openapi::{Described, Document},
 };
-use crate::{App, braze, guard};
+use crate::{App, api::web_chat, braze, guard};
 
 /// Who may call a route.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +38,17 @@ impl From<Scope> for Access {
     }
 }
 
+/// What stands around a family of routes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Frame {
+    #[default]
+    None,
+    /// They answer in Braze's shapes.
+    Braze,
+    /// Other sites' pages call them.
+    WebChat,
+}
+
 pub(crate) struct Route {
     /// The handler's name, which is the operation's id.
     pub name: &'static str,
@@ -47,8 +58,7 @@ pub(crate) struct Route {
     pub summary: &'static str,
     /// Whether a call that succeeds goes in the audit log.
     pub audited: bool,
-    /// Whether it answers in Braze's shapes.
-    pub(super) is_braze: bool,
+    pub(super) frame: Frame,
     pub(super) section: &'static str,
     pub(super) query_names: Vec<String>,
 }
@@ -57,7 +67,7 @@ pub(crate) struct Route {
 pub(crate) struct Routes {
     section: &'static str,
     prefix: &'static str,
-    is_braze: bool,
+    frame: Frame,
     table: Vec<(Route, MethodRouter<App>)>,
     pub(crate) document: Document,
 }
@@ -77,7 +87,7 @@ macro_rules! methods {
                 access: access.into(),
                 summary,
                 audited: $audited,
-                is_braze: self.is_braze,
+                frame: self.frame,
                 section: self.section,
                 query_names: Vec::new(),
             };
@@ -99,12 +109,12 @@ impl Routes {
         self.prefix = prefix;
     }
 
-    /// The routes that `add` adds are at the root, and inside [`braze::frame`].
-    pub fn as_braze(&mut self, add: impl FnOnce(&mut Self)) {
+    /// The routes that `add` adds are at the root, and inside `frame`.
+    pub fn framed(&mut self, frame: Frame, add: impl FnOnce(&mut Self)) {
         let prefix = std::mem::take(&mut self.prefix);
-        self.is_braze = true;
+        self.frame = frame;
         add(self);
-        (self.prefix, self.is_braze) = (prefix, false);
+        (self.prefix, self.frame) = (prefix, Frame::None);
     }
 
     methods! {
@@ -125,16 +135,16 @@ impl Routes {
     }
 
     pub fn into_router(self, app: &App) -> Router {
-        let (mut router, mut brazes) = (Router::new(), Router::new());
+        let (mut router, mut brazes, mut chats) = (Router::new(), Router::new(), Router::new());
         for (route, handler) in self.table {
-            let (path, is_braze, route) = (route.path.clone(), route.is_braze, Arc::new(route));
+            let (path, frame, route) = (route.path.clone(), route.frame, Arc::new(route));
             let handler = handler
                 .route_layer(middleware::from_fn_with_state(route.clone(), check_address))
                 .route_layer(middleware::from_fn_with_state((app.clone(), route), admit));
-            if is_braze {
-                brazes = brazes.route(&path, handler);
-            } else {
-                router = router.route(&path, handler);
+            match frame {
+                Frame::None => router = router.route(&path, handler),
+                Frame::Braze => brazes = brazes.route(&path, handler),
+                Frame::WebChat => chats = chats.route(&path, handler),
             }
         }
         let wrong_method = async |method: Method| {
@@ -143,9 +153,13 @@ impl Routes {
         let brazes = brazes
             .method_not_allowed_fallback(wrong_method)
             .route_layer(middleware::from_fn_with_state(app.clone(), braze::frame));
+        let chats = chats
+            .method_not_allowed_fallback(wrong_method)
+            .route_layer(middleware::from_fn_with_state(app.clone(), web_chat::frame));
         router
             .method_not_allowed_fallback(wrong_method)
             .merge(brazes)
+            .merge(chats)
             .layer(DefaultBodyLimit::max(LARGEST_BODY))
             .layer(CatchPanicLayer::custom(|_| ApiError::internal("a handler panicked").into_response()))
             .with_state(app.clone())

@@ -1,0 +1,93 @@
+//! Writing, and hearing back.
+
+use errand_testkit::{Latch, on_both_databases};
+
+use super::*;
+
+on_both_databases! {
+    async fn a_reply_streams_and_is_in_the_history_afterwards(scratch: &Scratch) {
+        let latch = Latch::default();
+        latch.shut();
+        let held = latch.clone();
+        let shop = Shop::open_with(scratch, Options::default(), move || {
+            Play::text("It left on Monday.").halfway_behind(&held)
+        }).await;
+        let session = shop.stranger().await;
+        let mut stream = shop.follow(&session, "").await;
+        assert!(stream.history().await.is_empty());
+
+        let message = json!({"text": "Where is it?\n\ndata: <b>", "key": "k-1", "language": "en-GB"});
+        for _ in 0..2 {
+            send(shop.within(&session, Method::POST, "site/messages").json(&message)).await.ok();
+        }
+        let own = stream.until("line", |_| true).await;
+        assert_eq!([&own["text"], &own["key"]], [&message["text"], &message["key"]]);
+        stream.until("draft", |draft| draft["text"].as_str().unwrap().trim_end().ends_with("It left")).await;
+        latch.open();
+        let reply = stream.until("line", |line| line["role"] == "agent").await;
+        assert!(reply["text"].as_str().unwrap().ends_with("It left on Monday."), "{reply}");
+
+        let history = shop.follow(&session, "").await.history().await;
+        assert_eq!(shop.written(&session).await.len(), 1);
+        assert_eq!((&history[0], history.last()), (&own, Some(&reply)));
+        let after = format!("?after={}", own["id"].as_str().unwrap());
+        assert_eq!(shop.follow(&session, &after).await.history().await, history[1..]);
+        send(shop.within(&session, Method::GET, "site/events?after=soon")).await.refused(400);
+        shop.api.stop().await;
+        while stream.next().await.is_some() {}
+    }
+
+    async fn nobody_reads_another_visitors_chat_whatever_line_they_name(scratch: &Scratch) {
+        let shop = Shop::open(scratch).await;
+        let sessions = [
+            shop.stranger().await,
+            shop.stranger().await,
+            shop.customer("ada", ADAS_TOKEN).await,
+            shop.customer("bob", BOBS_TOKEN).await,
+        ];
+        let mut firsts = Vec::new();
+        for (number, session) in sessions.iter().enumerate() {
+            shop.say(session, &format!("I am {number}")).await.ok();
+            firsts.push(shop.follow(session, "").await.history().await[0]["id"].as_str().unwrap().to_owned());
+        }
+        for (number, session) in sessions.iter().enumerate() {
+            let own = format!("I am {number}");
+            assert_eq!(shop.written(session).await, [own.as_str()]);
+            for first in &firsts {
+                let start = format!("?after={}-0", first.split_once('-').unwrap().0);
+                let lines = shop.follow(session, &start).await.history().await;
+                assert!(lines.iter().all(|line| line["role"] != "customer" || line["text"] == own), "{lines:?}");
+            }
+        }
+        assert_eq!(shop.written(&shop.customer("ada", ADAS_TOKEN).await).await, ["I am 2"]);
+    }
+
+    async fn a_visitor_calls_a_person_and_reads_their_reply_but_not_their_note(scratch: &Scratch) {
+        let shop = Shop::open(scratch).await;
+        let session = shop.stranger().await;
+        let mut stream = shop.follow(&session, "").await;
+        send(shop.within(&session, Method::POST, "site/handoff")).await.ok();
+        stream.until("status", |status| status["state"] == "queued").await;
+
+        let queue = shop.api.get("/chats?view=queue").await.ok();
+        let chat = format!("/chats/{}", queue["items"][0]["id"].as_str().unwrap());
+        shop.api.post(&format!("{chat}/notes"), json!({"text": "Between us."})).await.ok();
+        shop.api.post(&format!("{chat}/replies"), json!({"text": "Here I am."})).await.ok();
+        assert_eq!(stream.until("line", |line| line["role"] != "notice").await["text"], "Here I am.");
+        assert!(!json!(shop.follow(&session, "").await.history().await).to_string().contains("Between us"));
+        assert!(shop.model.calls().is_empty());
+    }
+
+    async fn a_message_that_is_blank_or_too_long_is_refused(scratch: &Scratch) {
+        let shop = Shop::open(scratch).await;
+        let session = shop.stranger().await;
+        shop.say(&session, " \n").await.refused(422);
+        shop.say(&session, &"é".repeat(4001)).await.refused(422);
+        assert!(shop.say(&session, &"a".repeat(70_000)).await.refused(413).contains("64 KB"));
+        assert!(shop.written(&session).await.is_empty());
+        for text in ["🥾".repeat(4000), "a\0b".into()] {
+            shop.say(&session, &text).await.ok();
+        }
+        assert_eq!(shop.written(&session).await.len(), 2);
+    }
+}
