@@ -2,7 +2,7 @@
 
 use errand_tabular::{DateOrder, Format, ReadOptions};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Reading the file (only where the file does not show it)")]
 pub struct FileArgs {
     /// csv, tsv, xlsx or jsonl

@@ -106,8 +106,7 @@ impl Workspace {
 
     /// The agent that `NAME|FILE` means. A file is applied first; in a dry run, only for the moment.
     pub async fn agent(&self, agent: &str, dry_run: bool) -> Result<Assignment> {
-        let is_file = agent.contains(['/', '\\'])
-            || [".yaml", ".yml", ".json"].iter().any(|ending| agent.to_lowercase().ends_with(ending));
+        let is_file = is_file(agent);
         let documents = if is_file { Document::read(Path::new(agent))? } else { Vec::new() };
         let agents = documents.iter().filter(|document| document.key.kind == AgentSpec::KIND);
         let name = match agents.map(|document| document.key.name.as_str()).collect::<Vec<_>>()[..] {
@@ -131,6 +130,12 @@ impl Workspace {
         }
         Ok(runner.published(name).await?)
     }
+}
+
+/// Whether `NAME|FILE` is the latter.
+pub fn is_file(given: &str) -> bool {
+    given.contains(['/', '\\'])
+        || [".yaml", ".yml", ".json"].iter().any(|ending| given.to_lowercase().ends_with(ending))
 }
 
 /// Whom a new version is credited to.

@@ -23,3 +23,5 @@ mod providers;
 mod render;
 mod served;
 mod shop_exports;
+mod standards;
+mod trials;

@@ -262,7 +262,10 @@ async fn ask(
     let (mut writes, tokens) = (turn.writes, turn.spent.tokens);
     let mut count = |outcome: &str, ended: bool| {
         let (input, output) = (tokens.input_tokens, tokens.output_tokens);
-        writes.add(&TOTALS, params![fill.0, outcome, ended, turn.warned, input, output, turn.spent.cost.0]);
+        writes.add(
+            &TOTALS,
+            params![fill.0, outcome, ended, !turn.warnings.is_empty(), input, output, turn.spent.cost.0],
+        );
     };
     let (output, reason) = match turn.verdict {
         Verdict::Succeeded(output) => {
