@@ -8,7 +8,20 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import background, built_in, commands, enrich, journeys, knowledge, people, restate, server
+from bench import (
+    background,
+    built_in,
+    chats,
+    commands,
+    enrich,
+    journeys,
+    knowledge,
+    people,
+    restate,
+    server,
+    standards,
+    trials,
+)
 from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
 
 CASES: dict[str, Callable[[Bench], None]] = {
@@ -39,6 +52,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "journey-postgres": server.on_postgres(journeys.walk),
     "waiting": journeys.waiting,
     "waiting-postgres": server.on_postgres(journeys.waiting),
+    "check": standards.check,
+    "check-postgres": server.on_postgres(standards.check),
     "retrieval": knowledge.retrieval,
     "search": knowledge.search,
     "search-postgres": server.on_postgres(knowledge.search),
@@ -46,6 +61,10 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "steps-postgres": server.on_postgres(background.steps),
     "asking": background.asking,
     "asking-postgres": server.on_postgres(background.asking),
+    "chats": chats.turns,
+    "chats-postgres": server.on_postgres(chats.turns),
+    "tests": trials.compare,
+    "tests-postgres": server.on_postgres(trials.compare),
     "demo": server.demo,
     "sentiment": built_in.sentiment,
     "wordings": built_in.wordings,

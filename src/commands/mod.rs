@@ -2,6 +2,7 @@
 
 mod agents;
 mod apply;
+mod check;
 mod converse;
 mod deliveries;
 mod demo;
@@ -19,6 +20,7 @@ mod search;
 mod secrets;
 mod serve;
 mod settings;
+mod test;
 mod usage;
 mod users;
 mod versions;
@@ -38,8 +40,12 @@ pub enum Command {
     Enrich(Box<enrich::Args>),
     /// Run an agent on the given input, or toward an objective
     Run(Box<run::Args>),
+    /// Run test sets on an agent, or compare two of its versions or models
+    Test(Box<test::Args>),
     /// Save and publish the definitions in a file or folder, all or none
     Apply(apply::Args),
+    /// Check a journey against the built-in checks and its standards
+    Check(check::Args),
     /// Offer the published agents as MCP tools, on standard input and output
     Mcp,
     /// Print a rendered Liquid template
@@ -96,6 +102,8 @@ impl Command {
         match self {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
             Self::Run(args) => return run::run(*args, workspace).await,
+            Self::Test(args) => return test::run(*args, workspace).await,
+            Self::Check(args) => return check::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
             Self::Demo(args) => demo::run(args, workspace).await?,
             Self::Serve(args) => serve::run(args, workspace).await?,

@@ -396,6 +396,262 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/chats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List chats */
+        get: operations["list_chats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a chat's transcript, and who it is with */
+        get: operations["get_chat"];
+        put?: never;
+        post?: never;
+        /** Delete a chat and its runs */
+        delete: operations["delete_chat"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/lines/{line}/media/{index}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Fetch a file that a customer sent */
+        get: operations["get_chat_media"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count what waits for staff, and list who can take it */
+        get: operations["get_inbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/assign": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Assign a chat to a colleague, or to nobody; takes inbox:read too */
+        post: operations["assign_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/take_over": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a chat over, and silence the agent; takes inbox:read too */
+        post: operations["take_over_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/replies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reply to the customer, taking over; takes inbox:read too */
+        post: operations["reply_in_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/notes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add a note that only staff see; takes inbox:read too */
+        post: operations["note_in_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/resolve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End a chat; takes inbox:read too */
+        post: operations["resolve_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chats/{id}/hand_back": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a chat back to the agent; takes inbox:read too */
+        post: operations["hand_back_chat"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/approvals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the calls that wait for approval, oldest first */
+        get: operations["list_approvals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/approvals/{run}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve or reject a call */
+        post: operations["decide_approval"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chat_previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a chat that changes and sends nothing; takes people:read too */
+        post: operations["start_chat_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chat_previews/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write as a preview's customer; takes people:read too */
+        post: operations["say_in_chat_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/chat_figures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Add up what each workflow has come to */
+        get: operations["get_chat_figures"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/catalogs": {
         parameters: {
             query?: never;
@@ -1227,6 +1483,143 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/standards/checks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the exact checks and the ready-made rulesets */
+        get: operations["list_checks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/standards/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try a standard, saved or not, on a journey */
+        post: operations["preview_standard"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a journey at once, with no model */
+        post: operations["check_journey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a model judge what changed, and keep the results */
+        post: operations["evaluate_journey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List evaluations, newest first */
+        get: operations["list_evaluations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/evaluations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an evaluation */
+        get: operations["get_evaluation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/waivers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a journey's waivers, lapsed ones too */
+        get: operations["list_waivers"];
+        put?: never;
+        /** Waive a Fail or a Warning */
+        post: operations["waive_result"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/journeys/{name}/waivers/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw a waiver */
+        delete: operations["withdraw_waiver"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/deliveries": {
         parameters: {
             query?: never;
@@ -1511,6 +1904,265 @@ export interface paths {
         put?: never;
         /** Call a published tool, for real and without approval */
         post: operations["try_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List test sets, each with its last test */
+        get: operations["list_test_sets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets/{name}/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a set's stored cases */
+        get: operations["list_test_cases"];
+        put?: never;
+        /** Store a case, or save a run as one; takes runs:read too */
+        post: operations["add_test_case"];
+        /** Remove all of a set's stored cases */
+        delete: operations["clear_test_cases"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets/{name}/cases/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change a stored case */
+        put: operations["change_test_case"];
+        post?: never;
+        /** Remove a stored case */
+        delete: operations["remove_test_case"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets/{name}/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Store the rows of a CSV, TSV, XLSX or JSON Lines file as cases */
+        post: operations["import_test_cases"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets/{name}/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Estimate a test's runs and cost */
+        post: operations["estimate_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/test-sets/{name}/tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a test; another model or an unsaved agent takes definitions:write, and a case with a user people:read */
+        post: operations["start_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List tests, newest first */
+        get: operations["list_tests"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a test, waiting for its end if asked */
+        get: operations["get_test"];
+        put?: never;
+        post?: never;
+        /** Delete a test and its results */
+        delete: operations["delete_test"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a test, keeping what is graded */
+        post: operations["cancel_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what a test's results add up to */
+        get: operations["get_test_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/results": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a test's results, case by case */
+        get: operations["list_test_results"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/results/{place}/sides/{side}/grades/{index}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Overrule a model's grade; takes runs:read too */
+        put: operations["overrule_grade"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a test's results as a table */
+        get: operations["export_test"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tests/{id}/junit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a test's results as JUnit XML */
+        get: operations["get_test_junit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/{name}/required-tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the sets that a version must pass before it is published */
+        get: operations["list_required_tests"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2151,6 +2803,125 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/web_chat/{channel}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get how a web chat looks */
+        get: operations["get_web_chat"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/codes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for a one-time code */
+        post: operations["ask_for_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a session */
+        post: operations["start_web_session"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End one's session */
+        delete: operations["end_web_session"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write in the chat */
+        post: operations["send_web_message"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/handoff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for a person */
+        post: operations["call_for_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/web_chat/{channel}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow one's own chat */
+        get: operations["follow_web_chat"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/users/track": {
         parameters: {
             query?: never;
@@ -2458,6 +3229,29 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /** @description Output that breaks it gets one repair, and then the run fails to its fallback. */
+        AgentGuard: {
+            /** @description The output field whose texts it covers. Every text in the output when absent. */
+            field?: string | null;
+            /**
+             * Format: uint32
+             * @description In characters.
+             */
+            min_length?: number | null;
+            /** Format: uint32 */
+            max_length?: number | null;
+            /** @description Whole words or phrases, in any letter case. */
+            forbidden_words?: string[];
+            required_words?: string[];
+            /** @description A regular expression that must match somewhere. */
+            pattern?: string | null;
+            /** @description Hosts, with their subdomains, such as `example.com` or `example.com/help`. An empty list allows no link. */
+            allowed_links?: string[] | null;
+            /** @description In plain language. Each answer is then judged by a run of its own. */
+            rule?: string | null;
+            /** @description What judges the rule; the agent's own model when absent. */
+            model?: components["schemas"]["ModelName"] | null;
+        };
         /** @description What an agent is shown besides its `input`. */
         AgentInclude: {
             context?: boolean;
@@ -2511,6 +3305,8 @@ export interface components {
             output?: unknown;
             /** @description The output of a failed run. Its strings are Liquid. */
             fallback?: unknown;
+            /** @description Rules that every answer must keep to. */
+            guards?: components["schemas"]["AgentGuard"][];
             limits?: components["schemas"]["Limits"];
             /** @description `false` stops an identical request from reusing an answer of the last ten minutes. */
             reuse?: boolean | null;
@@ -2575,6 +3371,11 @@ export interface components {
             alias_name: string;
             alias_label: string;
         };
+        AllowedValue: {
+            value: unknown;
+            /** @description When it applies, or other words for it. */
+            description?: string | null;
+        };
         /**
          * Format: double
          * @description Dollars or credits, held in billionths so that sums are exact.
@@ -2615,6 +3416,25 @@ export interface components {
              * @default false
              */
             dry_run?: boolean;
+        };
+        Approval: {
+            run: components["schemas"]["RunId"];
+            agent: string;
+            /** @description Null for a run in the background. */
+            chat: components["schemas"]["ConversationId"] | null;
+            question: components["schemas"]["RunQuestion"];
+        };
+        ApprovalDecision: {
+            approve: boolean;
+            /** @description The reason. The agent is told it. */
+            text?: string | null;
+            /** @description The id of the question that was seen. */
+            question?: string | null;
+        };
+        ApprovalPage: {
+            items: components["schemas"]["Approval"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         /** @description The latest change comes first. */
         AssistantFeed: {
@@ -3132,8 +3952,23 @@ export interface components {
             service_account?: components["schemas"]["Secret"] | null;
             base_url?: string | null;
             url?: string | null;
-            /** @description Webhook: what requests are signed with. In-app: what the tokens that read the feed are. */
+            /** @description Webhook: what requests are signed with. In-app and web: what the tokens of known people are. */
             secret?: components["schemas"]["Secret"] | null;
+            /** @description Who answers people's messages. */
+            agent?: string | null;
+            /** @description The sites that may show the widget, such as `https://shop.example`. */
+            origins?: string[];
+            title?: string | null;
+            /** @description Such as `#0b7285`. */
+            color?: string | null;
+            /** @description What the widget says before anyone has written. */
+            opening?: string | null;
+            /** @description Quick replies to the opening. */
+            suggestions?: string[];
+            /** @description Whether visitors may write without saying who they are; true when absent. */
+            anonymous?: boolean | null;
+            /** @description The email or SMS channel that sends one-time codes. */
+            codes_by?: string | null;
         };
         /** @description A published channel. */
         ChannelStatus: {
@@ -3161,8 +3996,216 @@ export interface components {
             state: components["schemas"]["DeliveryState"];
             reason: string | null;
         };
+        ChannelType: ("sandbox" | "smtp" | "twilio" | "fcm" | "webhook" | "in_app") | "web";
+        Chat: {
+            id: components["schemas"]["ConversationId"];
+            channel: string;
+            medium: components["schemas"]["ChatMedium"];
+            agent: string;
+            state: components["schemas"]["ChatState"];
+            /** @description Once it has ended. */
+            outcome: components["schemas"]["ChatOutcome"] | null;
+            handoff: components["schemas"]["Handoff"] | null;
+            assignee: components["schemas"]["Colleague"] | null;
+            profile: components["schemas"]["ProfileId"] | null;
+            /** @description What to call the customer. */
+            label: string;
+            /** @description Whether the customer is known to be that profile's person. */
+            is_verified: boolean;
+            is_preview: boolean;
+            is_typing: boolean;
+            needs_approval: boolean;
+            /** @description The one that it is in, or last was. */
+            workflow: string | null;
+            language: string | null;
+            last_text: string;
+            /** Format: uint64 */
+            turns: number;
+            cost: components["schemas"]["Amount"];
+            /** Format: date-time */
+            queued_at: string | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        ChatAlert: {
+            /** @description An email or webhook channel. */
+            channel: string;
+            /** @description An email address; when absent, everyone with the support role. */
+            to?: string | null;
+        };
+        ChatAssignment: {
+            /** @description An id from the inbox's `staff`. */
+            to?: string | null;
+        };
+        ChatCall: {
+            tool: string;
+            arguments: unknown;
+            result: string;
+        };
+        /** @description A line's place among all of a customer's. */
+        ChatCursor: string;
+        ChatDelivery: {
+            state: components["schemas"]["DeliveryState"];
+            reason: string | null;
+        };
+        ChatDetail: {
+            id: components["schemas"]["ConversationId"];
+            channel: string;
+            medium: components["schemas"]["ChatMedium"];
+            agent: string;
+            state: components["schemas"]["ChatState"];
+            /** @description Once it has ended. */
+            outcome: components["schemas"]["ChatOutcome"] | null;
+            handoff: components["schemas"]["Handoff"] | null;
+            assignee: components["schemas"]["Colleague"] | null;
+            profile: components["schemas"]["ProfileId"] | null;
+            /** @description What to call the customer. */
+            label: string;
+            /** @description Whether the customer is known to be that profile's person. */
+            is_verified: boolean;
+            is_preview: boolean;
+            is_typing: boolean;
+            needs_approval: boolean;
+            /** @description The one that it is in, or last was. */
+            workflow: string | null;
+            language: string | null;
+            last_text: string;
+            /** Format: uint64 */
+            turns: number;
+            cost: components["schemas"]["Amount"];
+            /** Format: date-time */
+            queued_at: string | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            /** @description The last 1,000. */
+            lines: components["schemas"]["ChatLine"][];
+            person: components["schemas"]["ChatPerson"] | null;
+            /** @description The workflow's. */
+            attributes: {
+                [key: string]: unknown;
+            };
+            approval: components["schemas"]["RunQuestion"] | null;
+            approval_run: components["schemas"]["RunId"] | null;
+            /** @description Whether WhatsApp's 24 hours have passed. */
+            needs_template: boolean;
+        };
+        /** @description Previews are not counted. */
+        ChatFigures: {
+            /** @description Empty for the chats that ended without one, and the turns outside any. */
+            workflow: string;
+            /** Format: uint64 */
+            started: number;
+            /** Format: uint64 */
+            completed: number;
+            /** Format: uint64 */
+            handed_off: number;
+            /**
+             * Format: uint64
+             * @description The customer fell silent, or moved to another workflow.
+             */
+            abandoned: number;
+            /** Format: uint64 */
+            turns: number;
+            /** @description In dollars. */
+            cost: components["schemas"]["Amount"];
+            credits: components["schemas"]["Amount"];
+        };
+        ChatFiguresPage: {
+            items: components["schemas"]["ChatFigures"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        ChatLine: {
+            /** Format: int64 */
+            id: number;
+            role: components["schemas"]["ChatRole"];
+            text: string;
+            /** Format: date-time */
+            at: string;
+            by: string | null;
+            run_id: components["schemas"]["RunId"] | null;
+            choices: string[];
+            media: components["schemas"]["ChatMedia"][];
+            /** @description The journey that sent it. */
+            journey: string | null;
+            calls: components["schemas"]["ChatCall"][];
+            /** @description Why a run failed. */
+            detail: string | null;
+            /** @description A keyword, or taken by a journey. No model sees it. */
+            is_aside: boolean;
+            /** @description A person took over before it was sent. */
+            is_withheld: boolean;
+            /** @description Of the part that has come least far. */
+            delivery: components["schemas"]["ChatDelivery"] | null;
+        };
+        ChatMedia: {
+            content_type: string;
+        };
+        /**
+         * @description RCS counts as SMS.
+         * @enum {string}
+         */
+        ChatMedium: "web" | "sms" | "whatsapp";
         /** @enum {string} */
-        ChannelType: "sandbox" | "smtp" | "twilio" | "fcm" | "webhook" | "in_app";
+        ChatOutcome: "completed" | "handed_off" | "abandoned";
+        ChatPage: {
+            items: components["schemas"]["Chat"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        ChatPerson: {
+            id: components["schemas"]["ProfileId"];
+            label: string;
+            external_id: string | null;
+            attributes: {
+                [key: string]: unknown;
+            };
+            activity: components["schemas"]["Activity"][];
+        };
+        /** @description The customer sees the first four. */
+        ChatRole: ("customer" | "agent" | "staff" | "note" | "event") | "notice" | "work";
+        /** @description What holds for all chats. */
+        ChatSettingsSpec: {
+            /**
+             * Format: uint32
+             * @description The agent's turns for one person in a UTC day; 100 when absent.
+             */
+            daily_turns?: number | null;
+            /**
+             * Format: uint32
+             * @description The same for all who are not known by an external id, together; 5,000 when absent.
+             */
+            strangers_daily_turns?: number | null;
+            /** @description The silence after which a chat ends; when absent, 30m on the web and 24h by phone. */
+            idle?: components["schemas"]["Span"] | null;
+            /** @description Always when absent. */
+            staffed?: components["schemas"]["StaffedHours"] | null;
+            /** @description Who is told when a chat needs a person. */
+            alerts?: components["schemas"]["ChatAlert"][];
+            /** @description By a language's code, texts in place of Errand's own. */
+            wording?: {
+                [key: string]: components["schemas"]["ChatWording"];
+            };
+        };
+        /** @description Who has the word. */
+        ChatState: ("agent" | "person" | "closed") | "queued";
+        ChatStatus: {
+            /** @description Null before the first message. */
+            state: components["schemas"]["ChatState"] | null;
+            is_typing: boolean;
+        };
+        ChatText: {
+            /** @description At most 4,000 characters. */
+            text: string;
+        };
+        /** @description By the name of a phrase: disclosure, failure, handoff, away, limit, approval, confirm, yes, no or numbered. */
+        ChatWording: {
+            [key: string]: string;
+        };
         CheckDefinition: {
             kind: string;
             name: string;
@@ -3214,6 +4257,10 @@ export interface components {
             /** Format: int64 */
             version: number;
         };
+        Colleague: {
+            id: string;
+            name: string;
+        };
         ColumnKind: ("string" | "number" | "boolean") | "time" | "json";
         ComingFill: {
             field: string;
@@ -3225,6 +4272,25 @@ export interface components {
             credits: components["schemas"]["Amount"];
             /** @description At the field's cost for a run so far; null if that is not known. */
             cost: components["schemas"]["Amount"] | null;
+        };
+        ConfusionCell: {
+            expected: string;
+            /** @description Null where there was no answer. */
+            actual: string | null;
+            /** Format: uint64 */
+            count: number;
+        };
+        ConfusionMatrix: {
+            /** @description Empty for an output that has no fields. */
+            field: string;
+            labels: string[];
+            /** @description Those that are not zero. */
+            cells: components["schemas"]["ConfusionCell"][];
+            /**
+             * Format: double
+             * @description A case without an answer counts as wrong.
+             */
+            accuracy: number;
         };
         ConsentChange: {
             medium: components["schemas"]["Medium"];
@@ -3471,6 +4537,7 @@ export interface components {
             address: string | null;
             journey: string;
             step: string;
+            /** @description With no journey, the chat that it is a reply in, or 0. */
             entry: string;
             state: components["schemas"]["DeliveryState"];
             reason: string | null;
@@ -3500,6 +4567,7 @@ export interface components {
             address: string | null;
             journey: string;
             step: string;
+            /** @description With no journey, the chat that it is a reply in, or 0. */
             entry: string;
             state: components["schemas"]["DeliveryState"];
             reason: string | null;
@@ -3633,6 +4701,15 @@ export interface components {
                 [key: string]: unknown;
             };
             output: unknown;
+        };
+        /** @description A call that the agent or its team must make, or must not. */
+        ExpectedCall: {
+            tool: string;
+            /** @description Only those that are given are compared. */
+            arguments?: {
+                [key: string]: unknown;
+            };
+            never?: boolean;
         };
         ExperimentOutcome: {
             /** @description The path that the others are compared with. */
@@ -3818,6 +4895,12 @@ export interface components {
             /** @description What API calls may name it by, besides its name: its id in Braze, for one. */
             api_id?: string | null;
         };
+        Handoff: {
+            cause: components["schemas"]["HandoffCause"];
+            reason: string;
+        };
+        /** @enum {string} */
+        HandoffCause: "agent" | "customer" | "failure" | "staff";
         Health: {
             ok: boolean;
         };
@@ -3957,6 +5040,18 @@ export interface components {
             context?: {
                 [key: string]: string;
             };
+        };
+        /** @description How much there is to do. */
+        InboxSummary: {
+            /** Format: int64 */
+            queued: number;
+            /** Format: int64 */
+            mine: number;
+            /** Format: int64 */
+            approvals: number;
+            /** @description The caller's id, as an assignee has it. */
+            me: string;
+            staff: components["schemas"]["Colleague"][];
         };
         /** @description An invitation that has not been accepted yet. */
         Invitation: {
@@ -4650,6 +5745,19 @@ export interface components {
             name: string;
         };
         Need: "optional" | "required";
+        NewChatPreview: {
+            /** @description One that has an agent. */
+            channel: string;
+            /** @description An anonymous visitor when absent. */
+            profile?: components["schemas"]["ProfileId"] | null;
+            /**
+             * @description Whether workflows in the state `draft` are open too.
+             * @default false
+             */
+            drafts?: boolean;
+            /** @description In place of any of its name. It takes definitions:write. */
+            workflow?: components["schemas"]["UnsavedWorkflow"] | null;
+        };
         /** @description Names the person by one of `profile` and `external_id`. */
         NewEntry: {
             profile?: components["schemas"]["ProfileId"] | null;
@@ -4689,6 +5797,11 @@ export interface components {
         NewState: {
             /** @description Only agents and journeys can be paused. Publishing a version brings back what is archived. */
             state: components["schemas"]["DefinitionState"];
+        };
+        NewTestCase: {
+            /** @description Gives the case its input. Unless `case` says what is expected, that is this run's output. */
+            run?: components["schemas"]["RunId"] | null;
+            case?: components["schemas"]["TestCase"] | null;
         };
         OfferedInput: {
             name: string;
@@ -4963,6 +6076,17 @@ export interface components {
          * @enum {string}
          */
         ProviderType: "openai-compatible" | "openai" | "azure" | "anthropic" | "gemini" | "databricks";
+        PublicLine: {
+            id: components["schemas"]["ChatCursor"];
+            role: components["schemas"]["ChatRole"];
+            text: string;
+            /** @description A colleague's first name. */
+            name: string | null;
+            choices: string[];
+            key: string | null;
+            /** Format: date-time */
+            at: string;
+        };
         QuietHours: {
             /** @description Such as `21:00`. */
             from: string;
@@ -5008,7 +6132,7 @@ export interface components {
             encoding?: string | null;
         };
         /** @description Why a run failed, or why it waits. */
-        Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input" | "step_limit") | "input_too_large" | "template_error" | "aborted" | "missing_information" | "approval_required" | "no_activity" | "effect_unknown" | "tool_unavailable";
+        Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input" | "step_limit") | "guard" | "input_too_large" | "template_error" | "aborted" | "missing_information" | "approval_required" | "no_activity" | "effect_unknown" | "tool_unavailable";
         /** @enum {string} */
         RecordChange: "created" | "changed" | "created_or_changed";
         Reentry: {
@@ -5048,11 +6172,11 @@ export interface components {
         };
         RerunCells: ("failed" | "empty" | "outdated") | "all";
         /**
-         * @description A viewer reads. An editor also changes agents and catalogs, and starts runs. An admin also manages
-         *     providers, budgets, people and keys.
+         * @description Support works the inbox, and sees nothing else. A viewer reads. An editor also changes agents and catalogs,
+         *     starts runs and works the inbox. An admin also manages providers, budgets, people and keys.
          * @enum {string}
          */
-        Role: "viewer" | "editor" | "admin";
+        Role: "support" | "viewer" | "editor" | "admin";
         RoleChange: {
             role: components["schemas"]["Role"];
         };
@@ -5223,6 +6347,8 @@ export interface components {
             kind: "approval";
             tool: string;
             arguments: unknown;
+            /** @description Whether it is for the customer in a chat to give, and not for staff. */
+            of_customer?: boolean;
         });
         /** @description `text` answers a question. `approve` decides an approval, and a `text` with it gives the reason. */
         RunResponse: {
@@ -5253,7 +6379,7 @@ export interface components {
          * @description One thing that a person or a key may do.
          * @enum {string}
          */
-        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "people:read" | "people:write" | "settings:write" | "access:admin";
+        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "people:read" | "people:write" | "inbox:read" | "inbox:write" | "settings:write" | "access:admin";
         /** @description A secret field of a definition. */
         Secret: string | {
             env: string;
@@ -5320,6 +6446,299 @@ export interface components {
             /** @description In dollars; zero for a model without a price. */
             cost: components["schemas"]["Amount"];
         };
+        StaffReply: {
+            /** @description With a template, what the transcript shows of it. */
+            text: string;
+            /** @description A template that Twilio holds, sent in place of the text. */
+            content_sid?: string | null;
+            /** @default {} */
+            content_variables?: {
+                [key: string]: string;
+            };
+        };
+        /** @enum {string} */
+        StaffedDay: "mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun";
+        /** @description In the workspace's time zone. Hours that end before they start run into the next day. */
+        StaffedHours: {
+            days: components["schemas"]["StaffedDay"][];
+            /** @description Such as `09:00`. */
+            from: string;
+            until: string;
+        };
+        StandardApplied: {
+            name: string;
+            /** Format: int64 */
+            version: number;
+            required: boolean;
+        };
+        /** @description Every exact check, and the ready-made rulesets that they make up. */
+        StandardCatalogue: {
+            rulesets: components["schemas"]["StandardRulesetInfo"][];
+            checks: components["schemas"]["StandardCheck"][];
+        };
+        StandardCheck: {
+            id: string;
+            title: string;
+            description: string;
+            ruleset: components["schemas"]["StandardReadyMade"];
+            severity: components["schemas"]["StandardSeverity"];
+            /** @description Whether it runs with no set-up, and comes with `use`. Any other needs its parameter, if it has one. */
+            built_in: boolean;
+            parameter: components["schemas"]["StandardParameter"] | null;
+            /** Format: uint32 */
+            default_max: number | null;
+        };
+        StandardCheckRequest: {
+            /** @description A JourneySpec, which may be half typed. The latest version when absent. */
+            body?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        StandardCounts: {
+            /** Format: uint */
+            pass: number;
+            /** Format: uint */
+            warning: number;
+            /** Format: uint */
+            fail: number;
+            /** Format: uint */
+            not_applicable: number;
+            /** Format: uint */
+            ignored: number;
+        };
+        StandardEvaluation: {
+            /** @description Worst first, as they were then. */
+            results: components["schemas"]["StandardResult"][];
+            id: string;
+            journey: string;
+            /**
+             * Format: int64
+             * @description 0 for one that was not saved.
+             */
+            version: number;
+            author: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Whether the journey's latest version, something that it uses, or one of these standards is different now. */
+            stale: boolean;
+            counts: components["schemas"]["StandardCounts"];
+            blocks_launch: boolean;
+            /**
+             * Format: uint
+             * @description How many results no model has ruled on.
+             */
+            unjudged: number;
+            /**
+             * Format: uint
+             * @description How many a model ruled on just now.
+             */
+            judged: number;
+            /**
+             * Format: uint
+             * @description How many have an earlier ruling, since what they cover is unchanged.
+             */
+            kept: number;
+            /**
+             * Format: uint
+             * @description How many real people the messages were rendered for.
+             */
+            people: number;
+            standards: components["schemas"]["StandardApplied"][];
+        };
+        StandardEvaluationRequest: {
+            /** @description The latest version when absent. */
+            body?: components["schemas"]["JourneySpec"] | null;
+            /** @description All that apply when absent. */
+            standards?: string[] | null;
+        };
+        StandardEvaluationSummary: {
+            id: string;
+            journey: string;
+            /**
+             * Format: int64
+             * @description 0 for one that was not saved.
+             */
+            version: number;
+            author: string;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Whether the journey's latest version, something that it uses, or one of these standards is different now. */
+            stale: boolean;
+            counts: components["schemas"]["StandardCounts"];
+            blocks_launch: boolean;
+            /**
+             * Format: uint
+             * @description How many results no model has ruled on.
+             */
+            unjudged: number;
+            /**
+             * Format: uint
+             * @description How many a model ruled on just now.
+             */
+            judged: number;
+            /**
+             * Format: uint
+             * @description How many have an earlier ruling, since what they cover is unchanged.
+             */
+            kept: number;
+            /**
+             * Format: uint
+             * @description How many real people the messages were rendered for.
+             */
+            people: number;
+            standards: components["schemas"]["StandardApplied"][];
+        };
+        StandardEvaluationSummaryPage: {
+            items: components["schemas"]["StandardEvaluationSummary"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @enum {string} */
+        StandardParameter: "words" | "links" | "max";
+        StandardPreviewRequest: {
+            standard: components["schemas"]["StandardSpec"];
+            /** @description Its latest version is checked. */
+            journey: string;
+            /**
+             * Format: uint
+             * @description The place of the only ruleset to try, from 0.
+             */
+            ruleset?: number | null;
+        };
+        /** @enum {string} */
+        StandardReadyMade: "setup" | "structure" | "audience" | "copy" | "links" | "personalization" | "compliance";
+        StandardReport: {
+            /** @description Worst first. */
+            results: components["schemas"]["StandardResult"][];
+            counts: components["schemas"]["StandardCounts"];
+            blocks_launch: boolean;
+            /**
+             * Format: uint
+             * @description How many results no model has ruled on.
+             */
+            unjudged: number;
+            /**
+             * Format: uint
+             * @description How many a model ruled on just now.
+             */
+            judged: number;
+            /**
+             * Format: uint
+             * @description How many have an earlier ruling, since what they cover is unchanged.
+             */
+            kept: number;
+            /**
+             * Format: uint
+             * @description How many real people the messages were rendered for.
+             */
+            people: number;
+            standards: components["schemas"]["StandardApplied"][];
+        };
+        /** @description One rule, at one step or for the whole journey. An exact check that finds nothing has one result. */
+        StandardResult: {
+            rule: string;
+            status: components["schemas"]["StandardStatus"];
+            /** @description Null for the journey as a whole. */
+            step: string | null;
+            message: string;
+            evidence: string | null;
+            fix: string | null;
+            title: string;
+            ruleset: string;
+            /** @description Null for a built-in check. */
+            standard: string | null;
+            /** @description Whether the rule is in plain language. */
+            judged: boolean;
+            /** @description Whether no model has ruled on this content. It then counts as broken. */
+            unjudged: boolean;
+            run: components["schemas"]["RunId"] | null;
+            /** @description Whose message it quotes. */
+            profile: components["schemas"]["ProfileId"] | null;
+            /** @description Whether it keeps the journey from going live. */
+            blocks: boolean;
+            /** @description What a waiver names. It changes with the rule, and with what the rule covered. */
+            key: string;
+            waiver: components["schemas"]["StandardWaiver"] | null;
+        };
+        /** @description It has either a `rule` or a `check`. */
+        StandardRule: {
+            /** @description What results call it. When absent, its check, or its ruleset and place. */
+            id?: string | null;
+            /** @description In plain language, for a model to judge. */
+            rule?: string | null;
+            /** @description An exact check's id. */
+            check?: string | null;
+            /** @description When absent, the check's own, or `fail`. */
+            severity?: components["schemas"]["StandardSeverity"] | null;
+            words?: string[];
+            /** @description Hosts, with their subdomains, such as `example.com` or `example.com/help`. */
+            links?: string[];
+            /** Format: uint32 */
+            max?: number | null;
+        };
+        StandardRuleset: {
+            /** @description Needed without `use`. */
+            name?: string | null;
+            /** @description It has the built-in checks of this ready-made ruleset. A rule with the same `check` takes one's place. */
+            use?: components["schemas"]["StandardReadyMade"] | null;
+            /** @default journey */
+            scope?: components["schemas"]["StandardScope"];
+            rules?: components["schemas"]["StandardRule"][];
+        };
+        StandardRulesetInfo: {
+            id: components["schemas"]["StandardReadyMade"];
+            title: string;
+            description: string;
+        };
+        /** @description What a model is shown for a rule. An exact check looks only within it. */
+        StandardScope: ("journey" | "message_step" | "branch_step") | "campaign";
+        /**
+         * @description What breaking a rule counts as.
+         * @enum {string}
+         */
+        StandardSeverity: "fail" | "warning" | "off";
+        /** @description Rules that journeys are checked against. */
+        StandardSpec: {
+            description?: string | null;
+            tags?: string[];
+            /**
+             * @description Whether a Fail keeps a journey from going live, until it is fixed or waived.
+             * @default false
+             */
+            required?: boolean;
+            /** @description The journeys that it applies to, which need not exist yet. All when absent. */
+            journeys?: string[];
+            /**
+             * @description What judges the rules in plain language. It is shown messages as real people would get them.
+             * @default auto
+             */
+            model?: components["schemas"]["ModelName"];
+            rulesets: components["schemas"]["StandardRuleset"][];
+        };
+        /** @description Worst first. */
+        StandardStatus: ("fail" | "warning" | "pass" | "not_applicable") | "ignored";
+        StandardWaiver: {
+            key: string;
+            rule: string;
+            standard: string | null;
+            step: string | null;
+            reason: string;
+            author: string;
+            /** Format: date-time */
+            created_at: string;
+        };
+        StandardWaiverPage: {
+            items: components["schemas"]["StandardWaiver"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        StandardWaiverRequest: {
+            /** @description Of the result. */
+            key: string;
+            reason: string;
+            /** @description The journey that has that result. The latest version when absent. */
+            body?: components["schemas"]["JourneySpec"] | null;
+        };
         Status: {
             version: string;
             /** @description Whether this is the sample workspace. */
@@ -5334,6 +6753,19 @@ export interface components {
             outcomes: {
                 [key: string]: number;
             };
+        };
+        StoredTestCase: {
+            id: components["schemas"]["TestId"];
+            case: components["schemas"]["TestCase"];
+            /** @description The person whom it is about. It is erased with them. */
+            subject: string | null;
+            /** @description The run that it was saved from. */
+            run: components["schemas"]["RunId"] | null;
+        };
+        StoredTestCasePage: {
+            items: components["schemas"]["StoredTestCase"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
         };
         /** @enum {string} */
         Subscription: "opted_in" | "subscribed" | "unsubscribed";
@@ -5382,6 +6814,334 @@ export interface components {
             /** @description Null if no model was called. */
             latency_ms: components["schemas"]["Latency"] | null;
         };
+        Test: {
+            id: components["schemas"]["TestId"];
+            set: string;
+            agent: string;
+            state: components["schemas"]["TestState"];
+            author: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: uint64 */
+            cases: number;
+            /**
+             * Format: uint64
+             * @description Attempts that are graded.
+             */
+            done: number;
+            /**
+             * Format: uint64
+             * @description Cases times sides.
+             */
+            total: number;
+            /**
+             * Format: double
+             * @description The set's `pass_rate`.
+             */
+            needs: number;
+            /** @description Whether it took only some of the cases, and so cannot let an agent be published. */
+            is_sample: boolean;
+            /** @description Whether the last side reached what it needs. Null until it is done. */
+            passes: boolean | null;
+            /** @description Of two, the first is the baseline. */
+            sides: components["schemas"]["TestSide"][];
+        };
+        TestAttempt: {
+            /** @default pending */
+            status: components["schemas"]["TestStatus"];
+            /**
+             * @description The agent's last. A fallback is no answer, so this is null if its run failed.
+             * @default null
+             */
+            output: unknown;
+            /**
+             * @description The agent's first.
+             * @default null
+             */
+            run: components["schemas"]["RunId"] | null;
+            /**
+             * @description The agent's, the customer's and the judge's.
+             * @default []
+             */
+            runs: components["schemas"]["RunId"][];
+            /** @default null */
+            failure: components["schemas"]["Failure"] | null;
+            /**
+             * Format: uint64
+             * @description The agent's time, without any wait.
+             * @default 0
+             */
+            duration_ms: number;
+            /**
+             * @description The agent's, with its team's.
+             * @default {
+             *       "input_tokens": 0,
+             *       "output_tokens": 0,
+             *       "cached_tokens": 0,
+             *       "reasoning_tokens": 0,
+             *       "credits": 0,
+             *       "cost": 0
+             *     }
+             */
+            usage: components["schemas"]["Spent"];
+            /**
+             * @description The judge's, and that of the model that played the customer.
+             * @default {
+             *       "input_tokens": 0,
+             *       "output_tokens": 0,
+             *       "cached_tokens": 0,
+             *       "reasoning_tokens": 0,
+             *       "credits": 0,
+             *       "cost": 0
+             *     }
+             */
+            grading: components["schemas"]["Spent"];
+            /** @default [] */
+            grades: components["schemas"]["TestGrade"][];
+            /** @default [] */
+            calls: components["schemas"]["ToolCallMade"][];
+            /**
+             * @description Of a simulation.
+             * @default []
+             */
+            transcript: components["schemas"]["TestLine"][];
+            /**
+             * @description The preview in which a simulation on a channel was held. Previews are kept for 7 days.
+             * @default null
+             */
+            chat: components["schemas"]["ConversationId"] | null;
+        };
+        /** @description An input, or a scenario to play out, and what should come of it. */
+        TestCase: {
+            name?: string | null;
+            /** @description The agent's input; in a simulation, the conversation's context. */
+            input?: {
+                [key: string]: unknown;
+            };
+            /** @description Such as `de`. Results are grouped by it, and a simulation is held in it. */
+            language?: string | null;
+            /** @description Makes it a simulation: who the customer is and what they want, for the model that plays them. */
+            scenario?: string | null;
+            /** @description The customer's first message; the model writes it when absent. */
+            message?: string | null;
+            /** @description The external id of the profile whom the agent takes the customer for. */
+            user?: string | null;
+            /**
+             * Format: uint32
+             * @description The customer's messages at most; 6 when absent.
+             */
+            max_turns?: number | null;
+            /** @description The right output. Of an object, only the fields that are given are compared. */
+            expected?: unknown;
+            checks?: components["schemas"]["TestChecks"] | null;
+            calls?: components["schemas"]["ExpectedCall"][];
+            /** @description Statements that a model judges, each on its own. They are a simulation's expected outcomes. */
+            rubric?: string[];
+            /** @description What each of these tools answers, in place of being called. */
+            mocks?: {
+                [key: string]: unknown;
+            };
+        };
+        /** @enum {string} */
+        TestChange: "better" | "worse" | "same";
+        /**
+         * @description On the texts in an answer; in a simulation, on all that the agent said. Required words and the pattern may be in
+         *     any of them. The other checks hold for each.
+         */
+        TestChecks: {
+            /** @description The one output field to look at; all of them when absent. */
+            field?: string | null;
+            /**
+             * Format: uint32
+             * @description In characters.
+             */
+            min_length?: number | null;
+            /** Format: uint32 */
+            max_length?: number | null;
+            /** @description Whole words or phrases, in any letter case. */
+            forbidden_words?: string[];
+            required_words?: string[];
+            /** @description A regular expression that must match somewhere. */
+            pattern?: string | null;
+            /** @description Hosts, with their subdomains, such as `example.com` or `example.com/help`. An empty list allows no link. */
+            allowed_links?: string[] | null;
+        };
+        TestColumn: {
+            name: string;
+            role: components["schemas"]["TestColumnRole"];
+            /** @description The agent's name for the input or the output. Null for the whole output. */
+            field: string | null;
+        };
+        /** @enum {string} */
+        TestColumnRole: "input" | "expected" | "name" | "language" | "rubric" | "scenario" | "message" | "unused";
+        /** @description The second side against the first, on the cases that passed or failed on both. */
+        TestComparison: {
+            /** Format: uint64 */
+            better: number;
+            /** Format: uint64 */
+            worse: number;
+            /** Format: uint64 */
+            same: number;
+            /**
+             * Format: double
+             * @description The chance of a difference this large if neither side were better, by McNemar's exact test.
+             */
+            p_value: number;
+        };
+        /** @description The least that a test takes. Tools, repairs and each further turn of a simulation add to it. */
+        TestEstimate: {
+            /** Format: uint */
+            cases: number;
+            /** Format: uint64 */
+            runs: number;
+            credits: components["schemas"]["Amount"];
+            /** @description In dollars, from the length of the text. Null if a hosted model has no price. */
+            cost: components["schemas"]["Amount"] | null;
+            has_simulations: boolean;
+        };
+        /** @description One thing that was checked. */
+        TestGrade: {
+            kind: components["schemas"]["TestGradeKind"];
+            about: string;
+            /** @description As it was first given, even if it has been overruled. */
+            status: components["schemas"]["TestMark"];
+            reason: string | null;
+            overruled: components["schemas"]["TestOverruled"] | null;
+        };
+        TestGradeKind: ("expected" | "check" | "call") | "run" | "rubric";
+        /** @description Of a test or a stored case. In JSON it is a string, so that clients treat it as a name. */
+        TestId: string;
+        TestImport: {
+            /** Format: uint */
+            cases: number;
+            saved: boolean;
+            /** @description What each was taken for. */
+            columns: components["schemas"]["TestColumn"][];
+            /** @description The agent's outputs, which a column can be expected of. */
+            fields: string[];
+            /** @description The first cases. */
+            sample: components["schemas"]["TestCase"][];
+            warnings: string[];
+        };
+        TestLanguageScore: {
+            /** @description Null for the cases that name none. */
+            language: string | null;
+            score: components["schemas"]["TestScore"];
+        };
+        TestLatency: {
+            /** Format: uint64 */
+            p50_ms: number;
+            /** Format: uint64 */
+            p95_ms: number;
+            /** Format: uint64 */
+            max_ms: number;
+        };
+        TestLine: {
+            role: components["schemas"]["TestSpeaker"];
+            text: string;
+            /** @description What the agent called before it said this. */
+            calls: components["schemas"]["ToolCallMade"][];
+        };
+        /**
+         * @description From best to worst.
+         * @enum {string}
+         */
+        TestMark: "passed" | "inconclusive" | "failed";
+        TestOverruled: {
+            status: components["schemas"]["TestMark"];
+            by: string;
+            note: string | null;
+            /** Format: date-time */
+            at: string;
+        };
+        TestOverruling: {
+            /** @description Null gives the grade back to the model. */
+            status?: components["schemas"]["TestMark"] | null;
+            note?: string | null;
+        };
+        TestPage: {
+            items: components["schemas"]["Test"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        TestReport: {
+            test: components["schemas"]["Test"];
+            /** @description Null for one side. */
+            comparison: components["schemas"]["TestComparison"] | null;
+            sides: components["schemas"]["TestSideReport"][];
+        };
+        TestRequest: {
+            /**
+             * @description One, or a baseline and then what is compared with it. The agent's latest version when absent.
+             * @default []
+             */
+            sides?: components["schemas"]["TestSideRequest"][];
+            /**
+             * Format: int64
+             * @description When absent, the published one, or else the draft.
+             */
+            set_version?: number | null;
+            /**
+             * Format: uint
+             * @description Takes only this many cases, evenly spread.
+             */
+            limit?: number | null;
+        };
+        TestRequirement: {
+            set: string;
+            /**
+             * Format: double
+             * @description The set's `pass_rate`.
+             */
+            needs: number;
+            is_met: boolean;
+            message: string;
+            /** @description The latest that ran this agent to the end, on the cases as they now are. */
+            test: components["schemas"]["Test"] | null;
+        };
+        TestRequirementPage: {
+            items: components["schemas"]["TestRequirement"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @description One case, on every side. */
+        TestResult: {
+            /**
+             * Format: int64
+             * @description From 1.
+             */
+            place: number;
+            case: components["schemas"]["TestCase"];
+            subject: string | null;
+            /** @description Of the second side against the first. Null unless each passed or failed. */
+            change: components["schemas"]["TestChange"] | null;
+            sides: components["schemas"]["TestAttempt"][];
+        };
+        TestResultPage: {
+            items: components["schemas"]["TestResult"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        TestScore: {
+            /** Format: uint64 */
+            passed: number;
+            /** Format: uint64 */
+            failed: number;
+            /** Format: uint64 */
+            inconclusive: number;
+            /**
+             * Format: double
+             * @description The share that passed, from 0 to 1. Null until a case is graded.
+             */
+            rate: number | null;
+            /**
+             * Format: double
+             * @description The ends of the rate's 95% Wilson interval.
+             */
+            low: number | null;
+            /** Format: double */
+            high: number | null;
+        };
         TestSend: {
             sample: components["schemas"]["MessageSample"];
             /** @description Your phone number or push token. Email always goes to the address that you sign in with. */
@@ -5392,6 +7152,96 @@ export interface components {
             state: components["schemas"]["DeliveryState"];
             reason: string | null;
         };
+        /** @description Cases to try an agent on, and how its answers are graded. */
+        TestSetSpec: {
+            description?: string | null;
+            agent: string;
+            /** @description Whether a changed version of the agent must pass this before it can be published. */
+            required?: boolean;
+            /**
+             * Format: double
+             * @description The share of cases that must pass, from 0 to 1; all when absent.
+             */
+            pass_rate?: number | null;
+            /** @description The model that judges rubrics and plays the customer; when absent, that of the first side. */
+            judge?: components["schemas"]["ModelName"] | null;
+            /** @description A web or Twilio channel, on which simulations are held as chats. When absent, they are held in the background. */
+            channel?: string | null;
+            /** @description Whether those chats may also use workflows in the state `draft`. */
+            draft_workflows?: boolean;
+            /** @description For every case. */
+            checks?: components["schemas"]["TestChecks"] | null;
+            /** @description For every case. */
+            rubric?: string[];
+            /** @description What each of these tools answers, in place of being called. A case's own come first. */
+            mocks?: {
+                [key: string]: unknown;
+            };
+            /** @description Tools that really act. Any other that would change something only says that it did. */
+            allow_tools?: string[];
+            /** @description Those that were imported or saved from a run are kept apart, and follow these. */
+            cases?: components["schemas"]["TestCase"][];
+        };
+        TestSetSummary: {
+            name: string;
+            description: string | null;
+            agent: string;
+            required: boolean;
+            /** Format: double */
+            pass_rate: number;
+            /**
+             * Format: uint64
+             * @description Typed and stored.
+             */
+            cases: number;
+            /**
+             * Format: uint64
+             * @description Among them.
+             */
+            simulations: number;
+            last: components["schemas"]["Test"] | null;
+        };
+        TestSetSummaryPage: {
+            items: components["schemas"]["TestSetSummary"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        TestSide: {
+            /**
+             * Format: int64
+             * @description 0 for one that was not saved.
+             */
+            version: number;
+            model: string;
+            score: components["schemas"]["TestScore"];
+        };
+        TestSideReport: {
+            /** @description The agent's. */
+            usage: components["schemas"]["Spent"];
+            /** @description The judge's, and that of the model that played the customer. */
+            grading: components["schemas"]["Spent"];
+            /** @description Of the cases that the agent answered. */
+            latency: components["schemas"]["TestLatency"] | null;
+            languages: components["schemas"]["TestLanguageScore"][];
+            /** @description One for each field with listed values that a case expects. */
+            matrices: components["schemas"]["ConfusionMatrix"][];
+        };
+        TestSideRequest: {
+            /**
+             * Format: int64
+             * @description Published or not; the latest when absent.
+             */
+            version?: number | null;
+            /** @description In place of the agent's own. Its backups are then not used. */
+            model?: components["schemas"]["ModelName"] | null;
+            /** @description An agent that is not saved, in place of a version. */
+            spec?: components["schemas"]["AgentSpec"] | null;
+        };
+        /** @enum {string} */
+        TestSpeaker: "customer" | "agent";
+        /** @enum {string} */
+        TestState: "running" | "done" | "cancelled";
+        TestStatus: ("pending" | "passed" | "failed" | "cancelled") | "inconclusive";
         /**
          * @description How long a model may reason before it answers.
          * @enum {string}
@@ -5413,6 +7263,13 @@ export interface components {
             id: string;
             name: string;
             arguments: unknown;
+        };
+        ToolCallMade: {
+            tool: string;
+            arguments: unknown;
+            outcome: components["schemas"]["ToolOutcome"];
+            /** @description As the model was given it. */
+            result: string;
         };
         /** @description A tool that the model may call. */
         ToolOffer: {
@@ -5469,6 +7326,20 @@ export interface components {
             parameters?: unknown;
             /** @description Whether staff must approve each call. */
             supervised?: boolean;
+            /** @description Whether the customer in a chat must agree to each call. Anywhere else it counts as supervised. */
+            confirm?: boolean;
+            /**
+             * @description Parameters that the model never sees, each with what fills it: `external_id`, another attribute of the
+             *     person whom the run is about, or `workflow.NAME`.
+             */
+            pinned?: {
+                [key: string]: string;
+            };
+            /**
+             * @description In a chat, a parameter with a name such as `email` or `customer_id` must hold the customer's own, unless
+             *     it is one of these.
+             */
+            unpinned?: string[];
         };
         ToolTrial: {
             /** @description Which one, where an MCP server has several. */
@@ -5592,6 +7463,10 @@ export interface components {
              */
             limit?: number | null;
         };
+        UnsavedWorkflow: {
+            name: string;
+            body: components["schemas"]["WorkflowSpec"];
+        };
         /** @description The rate's relative change, where 0.1 is a tenth more, with its 95% interval. */
         Uplift: {
             /** Format: double */
@@ -5661,11 +7536,98 @@ export interface components {
             next_cursor: string | null;
         };
         WaitingRule: "move" | "keep";
+        WebChatAddress: {
+            /** @description An email address, or a phone number with its country code. */
+            address: string;
+        };
+        /** @description The same whether or not anyone has the address. */
+        WebChatChallenge: {
+            challenge: string;
+        };
+        WebChatDraft: {
+            /** @description The whole reply so far. Empty, it withdraws what was shown. */
+            text: string;
+        };
+        WebChatLook: {
+            title: string | null;
+            /** @description `#rrggbb`. */
+            color: string | null;
+            opening: string | null;
+            suggestions: string[];
+            /** @description Whether a visitor may write without signing in. */
+            anonymous: boolean;
+            /**
+             * @description Where one-time codes go, if the channel sends any.
+             * @enum {string|null}
+             */
+            codes_to: "email" | "phone" | null;
+        };
+        WebChatMessage: {
+            /** @description At most 4,000 characters. */
+            text: string;
+            /** @description The sender's own id for it. A repeat is dropped. */
+            key?: string | null;
+            /** @description The browser's, such as `de-AT`. */
+            language?: string | null;
+        };
+        /**
+         * @description Nothing, for an anonymous visitor; `external_id` and `token`; or `challenge` and `code`. If a customer also sends
+         *     an anonymous session, its open chat becomes theirs, and it ends.
+         */
+        WebChatProof: {
+            external_id?: string | null;
+            /** @description `EXPIRES.SIGNATURE`: Unix seconds, and the hex HMAC-SHA256 of `EXPIRES.EXTERNAL_ID` under the channel's secret. */
+            token?: string | null;
+            challenge?: string | null;
+            code?: string | null;
+        };
+        WebChatSession: {
+            /** @description For the header `X-Errand-Session`. */
+            session: string;
+            /** @description What to call a known customer. */
+            name: string | null;
+        };
         /** @enum {string} */
         Weekday: "monday" | "tuesday" | "wednesday" | "thursday" | "friday" | "saturday" | "sunday";
         WhichVersion: {
             /** Format: int64 */
             version: number;
+        };
+        WorkflowAttribute: {
+            /** @default string */
+            type?: components["schemas"]["WorkflowAttributeType"];
+            description?: string | null;
+            /** @description The only ones that it may have. */
+            values?: components["schemas"]["AllowedValue"][];
+        };
+        /** @enum {string} */
+        WorkflowAttributeType: "string" | "number" | "integer" | "boolean";
+        /** @description A task that an agent can take a customer through. */
+        WorkflowSpec: {
+            /** @default active */
+            state?: components["schemas"]["WorkflowState"];
+            /** @description What the agent picks it by. */
+            purpose: string;
+            /** @description Every channel that has an agent when absent. */
+            channels?: string[];
+            /** @description The customer must be in all of them. */
+            segments?: string[];
+            /** @description Whether it is only for customers who are known. */
+            verified?: boolean;
+            /** @description What the agent collects. Steps read them as `workflow.NAME`. */
+            attributes?: {
+                [key: string]: components["schemas"]["WorkflowAttribute"];
+            };
+            steps: components["schemas"]["WorkflowStep"][];
+        };
+        WorkflowState: "active" | "draft";
+        WorkflowStep: {
+            name?: string | null;
+            /** @description Liquid. */
+            instructions: string;
+            tools?: string[];
+            /** @description Knowledge sources that it can search. */
+            knowledge?: string[];
         };
         /** @description Settings for every agent. */
         WorkspaceSpec: {
@@ -6408,6 +8370,425 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LanguageChoicePage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_chats: {
+        parameters: {
+            query?: {
+                view?: ("open" | "closed" | "all" | "previews") | "queue" | "mine";
+                channel?: string;
+                /** @description The last that it was in. */
+                workflow?: string;
+                profile?: components["schemas"]["ProfileId"];
+                /** @description The one that this run is a turn of, preview or not. */
+                run?: components["schemas"]["RunId"];
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_chat_media: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                line: string;
+                index: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_inbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxSummary"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    assign_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChatAssignment"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    take_over_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    reply_in_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StaffReply"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    note_in_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChatText"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    resolve_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    hand_back_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_approvals: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApprovalPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    decide_approval: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApprovalDecision"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    start_chat_preview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewChatPreview"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    say_in_chat_preview: {
+        parameters: {
+            query?: {
+                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChatText"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatDetail"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_chat_figures: {
+        parameters: {
+            query?: {
+                /** @description UTC days, today included; 30 when absent. */
+                days?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatFiguresPage"];
                 };
             };
             "4XX": components["responses"]["Refused"];
@@ -8124,6 +10505,243 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    list_checks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardCatalogue"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    preview_standard: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StandardPreviewRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardReport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    check_journey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StandardCheckRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardReport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    evaluate_journey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StandardEvaluationRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardEvaluation"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_evaluations: {
+        parameters: {
+            query?: {
+                journey?: string;
+                standard?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardEvaluationSummaryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_evaluation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardEvaluation"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_waivers: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardWaiverPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    waive_result: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StandardWaiverRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StandardWaiver"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    withdraw_waiver: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     list_deliveries: {
         parameters: {
             query?: {
@@ -8655,6 +11273,542 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ToolTrialResult"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_test_sets: {
+        parameters: {
+            query?: {
+                agent?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestSetSummaryPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_test_cases: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredTestCasePage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    add_test_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTestCase"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredTestCase"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    clear_test_cases: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    change_test_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestCase"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredTestCase"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    remove_test_case: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    import_test_cases: {
+        parameters: {
+            query: {
+                /** @description The file's name, such as `cases.csv`. */
+                file: string;
+                /** @description The columns that hold the right answers, as `FIELD=COLUMN,FIELD=COLUMN`, where their headers do not say so. */
+                expect?: string;
+                /** @description Whether to remove the stored cases first, but for those that were saved from runs. */
+                replace?: boolean;
+                /** @description Whether only to read the file. */
+                dry_run?: boolean;
+                sheet?: string;
+                header_row?: number;
+                delimiter?: string;
+                encoding?: string;
+                decimal?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestImport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    estimate_test: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestEstimate"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    start_test: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Sent again within 24 hours, the same key and request start nothing new, and answer about the work that they started. With another request, the key is a conflict. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_tests: {
+        parameters: {
+            query?: {
+                set?: string;
+                agent?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_test: {
+        parameters: {
+            query?: {
+                /** @description Such as `10s`, and at most `2m`. The answer comes as soon as the run has ended or waits for a person. */
+                wait?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    delete_test: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    cancel_test: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Test"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_test_report: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestReport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_test_results: {
+        parameters: {
+            query?: {
+                /** @description The side that `status` and `actual` are about, from 0; the last when absent. */
+                side?: number;
+                status?: components["schemas"]["TestStatus"];
+                change?: components["schemas"]["TestChange"];
+                language?: string;
+                /** @description The output field that `expected` and `actual` are about; the whole output when absent. */
+                field?: string;
+                expected?: string;
+                /** @description Empty for no answer. */
+                actual?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestResultPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    overrule_grade: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                place: string;
+                side: string;
+                index: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TestOverruling"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestResult"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    export_test: {
+        parameters: {
+            query?: {
+                format?: components["schemas"]["Format"];
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/csv": unknown;
+                    "text/tab-separated-values": unknown;
+                    "application/jsonl": unknown;
+                    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": unknown;
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_test_junit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/xml": unknown;
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_required_tests: {
+        parameters: {
+            query?: {
+                /** @description The latest when absent. */
+                version?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestRequirementPage"];
                 };
             };
             "4XX": components["responses"]["Refused"];
@@ -9729,7 +12883,7 @@ export interface operations {
                 content: {
                     "text/event-stream": {
                         /** @enum {unknown} */
-                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "conversations" | "status";
+                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "conversations" | "tests" | "status";
                         data: string;
                     };
                 };
@@ -9776,6 +12930,202 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_web_chat: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebChatLook"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    ask_for_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebChatAddress"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebChatChallenge"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    start_web_session: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The `session` that starting one gave. */
+                "X-Errand-Session"?: string;
+            };
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebChatProof"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebChatSession"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    end_web_session: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The `session` that starting one gave. */
+                "X-Errand-Session"?: string;
+            };
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    send_web_message: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description The `session` that starting one gave. */
+                "X-Errand-Session": string;
+            };
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebChatMessage"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    call_for_person: {
+        parameters: {
+            query?: never;
+            header: {
+                /** @description The `session` that starting one gave. */
+                "X-Errand-Session": string;
+            };
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    follow_web_chat: {
+        parameters: {
+            query?: {
+                /** @description The id of the last line that the client has. Without it, the history comes first. */
+                after?: string;
+            };
+            header: {
+                /** @description The `session` that starting one gave. */
+                "X-Errand-Session": string;
+            };
+            path: {
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": {
+                        /** @enum {unknown} */
+                        event: "line" | "draft" | "status";
+                        data: string;
+                    };
                 };
             };
             "4XX": components["responses"]["Refused"];

@@ -76,7 +76,10 @@ impl Definitions {
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
         let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
-        let users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
+        let mut users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
+        for user in &mut users {
+            user.known.extend(self.against_user(&mut applied.tx, &user.key).await?);
+        }
         let mut befores = Vec::new();
         for (document, spec) in documents.iter().zip(&mut specs) {
             let before = definitions::published(&mut applied.tx, &document.key).await?;
@@ -102,7 +105,7 @@ impl Definitions {
             faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
         for user in &users {
-            faults.extend(user.new_faults(&mut applied.tx).await?);
+            faults.extend(user.new_faults(user.spec.check_in(&mut applied.tx, &user.key.name).await?));
         }
         if !faults.is_empty() {
             return Err(Error::Faults(faults));
@@ -116,6 +119,9 @@ impl Definitions {
                 let objections = gate.objections(&mut applied.tx, &publishing).await?;
                 faults.extend(objections.into_iter().map(|problem| documents[index].locate(problem)));
             }
+        }
+        for user in &users {
+            faults.extend(user.new_faults(self.against_user(&mut applied.tx, &user.key).await?));
         }
         if !faults.is_empty() {
             return Err(Error::Faults(faults));

@@ -15,7 +15,7 @@ const LARGEST_FILE: u64 = 10_000_000;
 #[derive(Debug, Clone)]
 pub struct Document {
     pub key: Key,
-    pub(crate) body: Value,
+    pub body: Value,
     /// The latest version that its author had seen, 0 for none; `None` to save over anything.
     pub(crate) after: Option<i64>,
     /// The stored version that it is, if it is only to be published.

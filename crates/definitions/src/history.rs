@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use errand_store::{
-    Error, Result,
+    Error, Fault, Result,
     definitions::{self, Head, Key, State, Version},
 };
 use serde_json::{Value, json};
@@ -118,7 +118,15 @@ impl Definitions {
         }
         let mut tx = definitions::begin(&self.db).await?;
         let published = definitions::published(&mut tx, key).await?.filter(|_| heeds_state);
+        let was = definitions::head(&mut tx, key).await?.state;
         definitions::set_state(&mut tx, key, state).await?;
+        for gate in self.gates.iter().filter(|_| (was, state) == (State::Paused, State::Active)) {
+            let problems = gate.against_resuming(&mut tx, key).await?.into_iter();
+            let faults: Vec<_> = problems.map(|problem| Fault { place: key.to_string(), problem }).collect();
+            if !faults.is_empty() {
+                return Err(Error::Faults(faults));
+            }
+        }
         if let Some(spec) = published.and_then(|version| self.parse(key, &version.body).ok()) {
             spec.take_effect(&mut tx, &key.name, self.db.clock.millis()).await?;
         }

@@ -13,7 +13,7 @@ pub(crate) struct User {
     pub key: Key,
     pub spec: Box<dyn AnySpec>,
     /// The faults that it had before, which are no reason to refuse the change.
-    known: Vec<Problem>,
+    pub known: Vec<Problem>,
 }
 
 impl Definitions {
@@ -42,12 +42,11 @@ impl Definitions {
 
 impl User {
     /// They have no path, since they are not in the document that is being saved.
-    pub async fn new_faults(&self, conn: &mut Conn) -> Result<Vec<Fault>> {
-        let problems = self.spec.check_in(conn, &self.key.name).await?;
+    pub fn new_faults(&self, problems: Vec<Problem>) -> Vec<Fault> {
         let fault = |problem| Fault {
             place: "not published".into(),
             problem: Problem::at(&[], format!("this would break {}, which uses it: {problem}", self.key)),
         };
-        Ok(problems.into_iter().filter(|problem| !self.known.contains(problem)).map(fault).collect())
+        problems.into_iter().filter(|problem| !self.known.contains(problem)).map(fault).collect()
     }
 }

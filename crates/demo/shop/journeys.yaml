@@ -26,6 +26,7 @@ output:
   fields:
     subject: {type: string, maxLength: 70}
 fallback: {subject: Your cart is waiting}
+guards: [{forbidden_words: [ultimate, revolutionary, cheap, guaranteed, act now], allowed_links: []}]
 ---
 kind: journey
 name: review-follow-up

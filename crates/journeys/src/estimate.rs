@@ -8,7 +8,9 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{ActionSpec, JourneySpec, Journeys, Trigger, plan::Plan, publish::GRACE, spec::AgentStep};
+use crate::{
+    ActionSpec, JourneySpec, Journeys, Schedule, Trigger, plan::Plan, publish::GRACE, spec::AgentStep,
+};
 
 /// What is allowed for values that are not known before a person enters.
 const TOKENS_PER_VALUE: u64 = 30;
@@ -101,12 +103,19 @@ fn unknown_tokens(AgentStep { input, include, .. }: &AgentStep) -> u64 {
     TOKENS_PER_VALUE * values as u64 + if include.context { TOKENS_OF_CONTEXT } else { 0 }
 }
 
+impl Schedule {
+    /// Whether a launch now would let nobody in.
+    pub fn is_over(&self, now: i64, home: &TimeZone) -> bool {
+        self.next_pass(Clock::timestamp(now - GRACE), Clock::timestamp(now), home).is_none()
+    }
+}
+
 fn warnings(spec: &JourneySpec, now: i64, home: &TimeZone) -> Vec<String> {
     let unreached = spec.steps.iter().zip(spec.reached_from(0)).filter(|(_, is_reached)| !is_reached);
     let mut warnings: Vec<_> =
         unreached.map(|(step, _)| format!("nothing leads to the step {:?}", step.id)).collect();
     if let Trigger::Schedule(schedule) = &spec.entry {
-        if schedule.next_pass(Clock::timestamp(now - GRACE), Clock::timestamp(now), home).is_none() {
+        if schedule.is_over(now, home) {
             warnings.push("the schedule is over, so nobody will enter".into());
         } else if schedule.is_partly_over(Clock::timestamp(now - GRACE), home) {
             warnings.push("the time has passed in some time zones, whose people will not enter".into());

@@ -7,6 +7,7 @@ mod estimate;
 mod keeper;
 mod listener;
 mod plan;
+pub mod proof;
 mod publish;
 mod rehearsal;
 pub mod results;
@@ -31,7 +32,7 @@ pub use self::{
     estimate::Estimate,
     keeper::{KEEPER_JOB, Keepers},
     rehearsal::{Sample, Test, TestRun},
-    spec::{ActionSpec, JourneySpec, Trigger},
+    spec::{ActionSpec, JourneySpec, Link, MOST_STEPS, StepSpec, Trigger, Wanted},
     tally::pulse,
     time::{Period, Schedule, WallTime},
     trigger::{Recipient, check_context},

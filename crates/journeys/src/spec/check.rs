@@ -6,7 +6,7 @@ use errand_store::Problem;
 use super::{ActionSpec, END, JourneySpec, StepSpec, Trigger, links::in_step};
 use crate::{time::Length, values::Values};
 
-const MOST_STEPS: usize = 200;
+pub const MOST_STEPS: usize = 200;
 const MOST_PATHS: usize = 8;
 const MOST_CONVERSIONS: usize = 4;
 const MOST_VALUES: usize = 100;

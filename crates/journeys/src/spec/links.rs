@@ -14,7 +14,8 @@ pub struct Link<'a> {
     pub outcome: &'a str,
     /// Its keys within the step.
     place: Vec<String>,
-    to: Option<&'a str>,
+    /// `None` for the step below.
+    pub to: Option<&'a str>,
 }
 
 /// The keys of a part of the step at `index`.
@@ -34,7 +35,7 @@ fn in_path(index: usize, key: &str) -> Vec<String> {
 }
 
 impl StepSpec {
-    pub(crate) fn links(&self) -> Vec<Link<'_>> {
+    pub fn links(&self) -> Vec<Link<'_>> {
         fn link<'a>(outcome: &'a str, key: &str, to: &'a Option<String>) -> Link<'a> {
             Link { outcome, place: vec![key.into()], to: to.as_deref() }
         }
@@ -61,7 +62,7 @@ impl StepSpec {
     }
 
     /// The condition of each path that can have one, with its keys within the step.
-    pub(crate) fn filters(&self) -> Vec<(Vec<String>, Option<&Filter>)> {
+    pub fn filters(&self) -> Vec<(Vec<String>, Option<&Filter>)> {
         match &self.action {
             ActionSpec::Decision(step) => vec![(vec!["if".into()], step.filter.as_ref())],
             ActionSpec::AudiencePaths(step) => step
@@ -87,7 +88,7 @@ impl JourneySpec {
     }
 
     /// The step that a link of the step at `from` leads to; `None` for the end.
-    pub(crate) fn target(&self, from: usize, link: &Link<'_>) -> Option<usize> {
+    pub fn target(&self, from: usize, link: &Link<'_>) -> Option<usize> {
         match link.to {
             Some(id) => self.index_of(id),
             None => Some(from + 1).filter(|&below| below < self.steps.len()),

@@ -10,7 +10,11 @@ use errand_store::{Conn, Problem, Reference, Result, Spec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::steps::ActionSpec;
+pub use self::{
+    check::MOST_STEPS,
+    links::Link,
+    steps::{ActionSpec, StepSpec},
+};
 pub(crate) use self::{links::END, steps::*};
 use crate::time::{Length, Schedule};
 

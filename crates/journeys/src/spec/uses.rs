@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use errand_deliveries::ChannelSpec;
 use errand_liquid::Template;
-use errand_people::{Audience, SegmentSpec};
+use errand_people::{Audience, GroupSpec, SegmentSpec};
 use errand_runs::{
     agent::{Agent, AgentSpec, Need, strings},
     context::{self, BrandSpec},
@@ -17,7 +18,7 @@ use super::{
 
 impl StepSpec {
     /// Each piece of Liquid, with its keys within the step.
-    fn texts(&self) -> Vec<(Vec<&str>, &str)> {
+    pub fn texts(&self) -> Vec<(Vec<&str>, &str)> {
         let own = match &self.action {
             ActionSpec::Agent(step) => vec![("instructions", step.instructions.as_ref())],
             ActionSpec::Delay(delay) => vec![("until", delay.until.as_ref())],
@@ -69,8 +70,8 @@ pub(super) fn references(spec: &JourneySpec) -> Vec<Reference> {
                     .for_each(|name| add(&["include", "segments"], SegmentSpec::KIND, name));
             }
             ActionSpec::Message(message) => {
-                add(&["channel"], errand_deliveries::ChannelSpec::KIND, &message.channel);
-                message.group.iter().for_each(|group| add(&["group"], errand_people::GroupSpec::KIND, group));
+                add(&["channel"], ChannelSpec::KIND, &message.channel);
+                message.group.iter().for_each(|group| add(&["group"], GroupSpec::KIND, group));
             }
             _ => {}
         }
@@ -93,15 +94,26 @@ pub(super) async fn problems(spec: &JourneySpec, conn: &mut Conn, name: &str) ->
         }
     }
     let mut answers = Answers::default();
+    let (mut channels, mut groups, mut agents) = (HashMap::new(), HashMap::new(), HashMap::new());
     for (index, step) in spec.steps.iter().enumerate() {
         match &step.action {
             ActionSpec::Message(message) => {
-                let faults = message.check_in(conn).await?.into_iter();
+                // A name that is unknown is left to its reference.
+                let Some(channel) = once(conn, &mut channels, &message.channel, |it: ChannelSpec| it).await?
+                else {
+                    continue;
+                };
+                let group = match &message.group {
+                    Some(group) => once(conn, &mut groups, group, |it: GroupSpec| it).await?,
+                    None => None,
+                };
+                let faults = message.check_beside(channel, group).into_iter();
                 problems.extend(faults.map(|fault| Problem { path: in_step(index, &fault.path), ..fault }));
             }
             ActionSpec::Agent(step) => {
-                let agent = AgentSpec::published(conn, &step.agent).await?;
-                for (name, need) in agent.iter().flat_map(|agent| &agent.inputs).flatten() {
+                let compile = |spec| Agent::compile(&step.agent, spec).ok();
+                let agent = once(conn, &mut agents, &step.agent, compile).await?.and_then(Option::as_ref);
+                for (name, need) in agent.iter().flat_map(|agent| &agent.spec.inputs).flatten() {
                     let is_given =
                         step.input.contains_key(name) || step.include.names().any(|other| other == name);
                     if *need == Need::Required && !is_given {
@@ -109,8 +121,7 @@ pub(super) async fn problems(spec: &JourneySpec, conn: &mut Conn, name: &str) ->
                         problems.push(problem(in_step(index, ["input"]), fault));
                     }
                 }
-                let agent = agent.and_then(|agent| Agent::compile(&step.agent, agent).ok());
-                answers.add(&step.save_as, agent.as_ref().and_then(fields_of));
+                answers.add(&step.save_as, agent.and_then(fields_of));
             }
             ActionSpec::Context(step) => step.set.keys().for_each(|name| answers.add(name, None)),
             _ => {}
@@ -118,6 +129,19 @@ pub(super) async fn problems(spec: &JourneySpec, conn: &mut Conn, name: &str) ->
     }
     problems.extend(answers.misreadings(spec));
     Ok(problems)
+}
+
+/// A published definition, read and prepared once however many steps name it.
+async fn once<'k, S: Spec, T>(
+    conn: &mut Conn,
+    known: &'k mut HashMap<String, Option<T>>,
+    name: &str,
+    prepare: impl FnOnce(S) -> T,
+) -> Result<Option<&'k T>> {
+    if !known.contains_key(name) {
+        known.insert(name.into(), S::published(conn, name).await?.map(prepare));
+    }
+    Ok(known.get(name).and_then(Option::as_ref))
 }
 
 async fn taken_id(spec: &JourneySpec, conn: &mut Conn, name: &str) -> Result<Option<Problem>> {

@@ -1,0 +1,256 @@
+//! Rules in plain language. Each ruling is kept under a hash of the rule, the model and what was covered, so an edit
+//! has only its own step judged again, and asking twice cannot turn a Fail into a Pass.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use errand_definitions::to_yaml;
+use errand_people::ProfileId;
+use errand_runs::{
+    Mandate,
+    direct::{self, Requests},
+    judge::{self, Finding, Ruling},
+    log::{self, Run, RunId},
+    models::ModelName,
+};
+use errand_store::{Error, Once, Result, batch, jobs::Worker, params};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Standards, Status, Verdict,
+    checks::Case,
+    draft::substance,
+    sample::{Rendering, Who},
+    spec::Severity,
+};
+
+/// Of one message, for one rule.
+const MOST_RENDERINGS: usize = 3;
+/// In one evaluation. The next goes on with the rest.
+const MOST_RUNS: usize = 600;
+
+/// One rule at one place.
+pub(crate) struct Matter<'a> {
+    pub step: Option<usize>,
+    pub hash: String,
+    pub model: &'a ModelName,
+    pub severity: Severity,
+    pub result: Verdict,
+}
+
+/// What the judge is shown. It is about one person at most, so that its run is erased with them.
+struct Exhibit {
+    person: Option<ProfileId>,
+    about: String,
+    text: String,
+}
+
+impl Matter<'_> {
+    fn take(&mut self, ruling: Ruling, run: Option<RunId>, person: Option<ProfileId>) {
+        let result = &mut self.result;
+        (result.run, result.unjudged) = (run, ruling.finding == Finding::Unjudged);
+        (result.status, result.message) = match ruling.finding {
+            Finding::Pass => (Status::Pass, "a model found that this follows the rule".into()),
+            Finding::NotApplicable => {
+                (Status::NotApplicable, "a model found that the rule is not about this".into())
+            }
+            Finding::Fail => (self.severity.into(), ruling.reason),
+            Finding::Unjudged if run.is_some() => {
+                (self.severity.into(), format!("it could not be judged: {}", ruling.reason))
+            }
+            Finding::Unjudged => (self.severity.into(), ruling.reason),
+        };
+        let advice =
+            result.unjudged.then(|| "Evaluate the journey, in the console or with `errand check`.".into());
+        (result.evidence, result.fix, result.profile) = if result.status.is_broken() {
+            (ruling.evidence, ruling.fix.or(advice), person)
+        } else {
+            Default::default()
+        };
+    }
+
+    fn take_run(&mut self, run: &Run) {
+        self.take(Ruling::of(run), Some(run.id), run.subject.as_deref().and_then(ProfileId::of_subject));
+    }
+}
+
+impl Standards {
+    /// Gives each matter its result. Returns how many were judged now, and how many had a ruling already.
+    pub(crate) async fn settle(
+        &self,
+        case: &Case<'_>,
+        matters: &mut [Matter<'_>],
+        worker: Option<&Worker>,
+    ) -> Result<(usize, usize)> {
+        let hashes: Vec<_> = matters.iter().map(|matter| matter.hash.as_str().into()).collect();
+        let sql = "SELECT hash, finding, run FROM rulings WHERE hash IN ({list})";
+        let rows: Vec<(String, String, i64)> =
+            batch::fetch(&mut *self.db.reader().acquire().await?, sql, &[], 1, &hashes).await?;
+        let kept: HashMap<_, _> =
+            rows.into_iter().map(|(hash, finding, run)| (hash, (finding, RunId(run)))).collect();
+
+        let (count, mut open) = (matters.len(), Vec::new());
+        for matter in matters {
+            let Some((finding, run)) = kept.get(&matter.hash) else {
+                matter.take(
+                    Ruling::unjudged("it has not been judged since it last changed".into()),
+                    None,
+                    None,
+                );
+                open.push(matter);
+                continue;
+            };
+            let finding = Finding::deserialize(json!(finding))?;
+            matter.take(
+                Ruling { finding, ..Ruling::unjudged(Verdict::wordless(false).into()) },
+                Some(*run),
+                None,
+            );
+            if finding == Finding::Fail
+                && let Some(run) = Error::unless_gone(log::get(&self.db, *run).await)?
+            {
+                matter.take_run(&run);
+            }
+        }
+        let kept = count - open.len();
+        let Some(worker) = worker else { return Ok((0, kept)) };
+
+        let (runs, mut rows) = (self.ask(case, &open, worker).await?, BTreeMap::new());
+        for matter in &mut open {
+            let Some(run) = runs.get(&matter.hash) else { continue };
+            matter.take_run(run);
+            if !matter.result.unjudged {
+                let finding = json!(Ruling::of(run).finding);
+                rows.insert(matter.hash.clone(), params![&*matter.hash, finding.as_str(), run.id.0]);
+            }
+        }
+        let sql = "INSERT INTO rulings (hash, finding, run) VALUES {rows} ON CONFLICT DO NOTHING";
+        let rows: Vec<_> = rows.into_values().flatten().collect();
+        batch::execute(&mut *self.db.writer().acquire().await?, sql, 3, &rows).await?;
+        Ok((open.iter().filter(|matter| !matter.result.unjudged).count(), kept))
+    }
+
+    /// By each matter's hash, the run that found the worst.
+    async fn ask(
+        &self,
+        case: &Case<'_>,
+        matters: &[&mut Matter<'_>],
+        worker: &Worker,
+    ) -> Result<HashMap<String, Run>> {
+        type Docket<'m> = (&'m ModelName, Vec<&'m str>, Vec<Map<String, Value>>);
+        let (mut dockets, mut seen, mut room) = (BTreeMap::<_, Docket<'_>>::new(), HashSet::new(), MOST_RUNS);
+        for matter in matters.iter().filter(|matter| seen.insert(&matter.hash)) {
+            let exhibits = exhibits(case, matter.step)?;
+            let Some(left) = room.checked_sub(exhibits.len()) else { break };
+            room = left;
+            for Exhibit { person, about, text } in exhibits {
+                let (_, hashes, inputs) = dockets.entry((matter.model.to_string(), person)).or_insert((
+                    matter.model,
+                    Vec::new(),
+                    Vec::new(),
+                ));
+                hashes.push(&matter.hash);
+                inputs.push(judge::input(&matter.result.title, &about, &text));
+            }
+        }
+        let (source, mut started) = (&format!("standards:{}", case.draft.name), Vec::new());
+        for ((_, person), (model, hashes, inputs)) in &dockets {
+            let assignment = &*self.runner.trial(judge::NAME, 0, judge::spec((*model).clone())).await?;
+            let (subject, once, mandate) =
+                (person.map(ProfileId::subject), Once::default(), Mandate::default());
+            let requests = Requests {
+                assignment,
+                inputs,
+                source,
+                subject: subject.as_deref(),
+                fresh: true,
+                once,
+                mandate,
+            };
+            started.push((hashes, direct::start(&self.runner, worker, requests).await?));
+        }
+        let (mut worst, mut lost) = (HashMap::<String, Run>::new(), Vec::new());
+        for (hashes, started) in started {
+            let runs = started.wait(&self.runner, worker).await?;
+            // The person was erased meanwhile.
+            if runs.len() < hashes.len() {
+                lost.extend(hashes);
+                continue;
+            }
+            for (&hash, run) in hashes.iter().zip(runs) {
+                if worst.get(hash).is_none_or(|known| gravity(known) < gravity(&run)) {
+                    worst.insert(hash.into(), run);
+                }
+            }
+        }
+        worst.retain(|hash, _| !lost.contains(&hash.as_str()));
+        Ok(worst)
+    }
+}
+
+fn gravity(run: &Run) -> u8 {
+    match Ruling::of(run).finding {
+        Finding::NotApplicable => 0,
+        Finding::Pass => 1,
+        Finding::Unjudged => 2,
+        Finding::Fail => 3,
+    }
+}
+
+fn exhibits(case: &Case<'_>, step: Option<usize>) -> Result<Vec<Exhibit>> {
+    let draft = case.draft;
+    let of_definition =
+        |about: &str, value| Ok(vec![Exhibit { person: None, about: about.into(), text: to_yaml(&value)? }]);
+    let Some(step) = step else {
+        let mut journey = draft.settings();
+        journey["steps"] = draft.spec.steps.iter().map(substance).collect();
+        let about = "The text defines a customer journey. Each step goes on to the one below, unless it names another.";
+        return of_definition(about, journey);
+    };
+    let mut renderings: Vec<_> =
+        case.sample.renderings[step].iter().filter(|it| it.proof.content.is_some()).collect();
+    let Some(channel) = draft.channel(step).filter(|_| !renderings.is_empty()) else {
+        return of_definition(
+            "The text defines one step of a customer journey.",
+            substance(&draft.spec.steps[step]),
+        );
+    };
+    // The usual case first, then the two that go wrong most often.
+    let usual = renderings.iter().find(|it| it.who.profile().is_some()).map_or(Who::Typical, |it| it.who);
+    renderings
+        .sort_by_key(|it| (it.who != usual, !matches!(it.who, Who::Blank | Who::Unlucky), it.is_guessed));
+    let mut seen = HashSet::new();
+    renderings.retain(|it| seen.insert(&it.words));
+    let exhibit = |rendering: &&Rendering| {
+        let is_personal = |id: &ProfileId| {
+            let own = Who::Real(*id);
+            !case.sample.renderings[step]
+                .iter()
+                .any(|it| it.who != own && it.who.profile().is_none() && it.words == rendering.words)
+        };
+        let content = rendering.proof.content.as_ref();
+        let subject = if content.is_some_and(|it| it.subject.is_some()) {
+            " Its first line is the subject."
+        } else {
+            ""
+        };
+        let guesses = if rendering.is_guessed {
+            " A name in [brackets] stands for a value that will be filled in."
+        } else {
+            ""
+        };
+        let link = content
+            .and_then(|it| it.link.as_ref())
+            .map(|link| format!("\nIt opens: {link}"))
+            .unwrap_or_default();
+        Exhibit {
+            person: rendering.who.profile().filter(|id| !link.is_empty() || is_personal(id)),
+            about: format!(
+                "The text is a message to a customer, by {}.{subject}{guesses}",
+                channel.medium().as_str()
+            ),
+            text: format!("{}{link}", rendering.words),
+        }
+    };
+    Ok(renderings.iter().take(MOST_RENDERINGS).map(exhibit).collect())
+}
