@@ -8,6 +8,7 @@ import { AxeBuilder } from '@axe-core/playwright';
 import type { BrowserContext, BrowserContextOptions, Page } from '@playwright/test';
 
 import { test as base, expect } from './harness';
+import type { Errand } from './harness/errand';
 
 export { expect };
 
@@ -64,6 +65,17 @@ origins: ["${shop.url}"]
 ${more}
 `;
 
+/** The one code that a sandbox has been given. */
+export async function sentCode(errand: Errand): Promise<string> {
+  const sent = async () => {
+    const { items } = await errand.api('GET', '/deliveries?limit=500');
+    return items.filter(({ summary }: { summary: string }) => summary === 'Your code for our chat');
+  };
+  await expect.poll(sent).toHaveLength(1);
+  const { content } = await errand.api('GET', `/deliveries/${(await sent())[0].id}`);
+  return content.body.slice(0, 6);
+}
+
 export class Widget {
   constructor(readonly page: Page) {}
 
@@ -86,6 +98,11 @@ export class Widget {
   /** The strip that says how the chat stands. */
   get standing() {
     return this.window.getByRole('status');
+  }
+
+  /** The agent's replies with this text that are whole. What is still streaming may yet be withdrawn. */
+  reply(hasText: string) {
+    return this.log.locator('.agent:not([aria-busy])').filter({ hasText });
   }
 
   button(name: string) {

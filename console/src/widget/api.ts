@@ -6,7 +6,7 @@ export type Look = Schemas['WebChatLook'];
 export type Proof = Schemas['WebChatProof'];
 export type Admission = Schemas['WebChatSession'];
 export type Line = Schemas['PublicLine'];
-export type Status = Schemas['WebChatStatus'];
+export type Status = Schemas['ChatStatus'];
 export type Update =
   | { event: 'line'; data: Line }
   | { event: 'draft'; data: { text: string } }

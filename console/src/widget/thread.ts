@@ -39,6 +39,9 @@ export class Thread {
   private hasEnded = false;
   private following?: AbortController;
   private sending = Promise.resolve();
+  private tried = () => {};
+  /** Settles once the stream has first spoken, or failed. A reply streams only to those who are listening already. */
+  private readonly firstTry = new Promise<void>((resolve) => (this.tried = resolve));
 
   constructor(
     private readonly api: Api,
@@ -57,8 +60,7 @@ export class Thread {
     this.listener.changed();
     this.sending = this.sending.then(async () => {
       try {
-        await this.withSession((session) => this.api.say(session, message.text, message.key));
-        this.follow();
+        await this.post((session) => this.api.say(session, message.text, message.key));
       } catch (error) {
         message.failure = statusOf(error) === 429 ? 'tooFast' : 'notSent';
         this.listener.changed();
@@ -68,8 +70,7 @@ export class Thread {
 
   async callPerson() {
     await this.sending;
-    await this.withSession((session) => this.api.callPerson(session));
-    this.follow();
+    await this.post((session) => this.api.callPerson(session));
   }
 
   follow() {
@@ -86,6 +87,12 @@ export class Thread {
   end() {
     this.hasEnded = true;
     this.pause();
+  }
+
+  private async post(act: (session: string) => Promise<void>) {
+    this.follow();
+    await this.firstTry;
+    await this.withSession(act);
   }
 
   private async withSession(act: (session: string) => Promise<void>, mayRenew = true): Promise<void> {
@@ -112,6 +119,7 @@ export class Thread {
       await this.withSession((session) => this.api.follow(session, this.lines.at(-1)?.id, stop, hear)).catch(
         () => undefined,
       );
+      this.tried();
       if (stop.aborted) return;
       // One break is usual, as when a proxy tires of the connection.
       this.isOffline = failures > 0;
@@ -127,14 +135,14 @@ export class Thread {
     if (event === 'status') {
       this.status = data;
       this.hasHistory = true;
+      this.tried();
     }
-    if (event === 'line') {
+    // After a break, a line may come twice.
+    if (event === 'line' && !this.lines.some(({ id }) => id === data.id)) {
       this.lines.push(data);
       this.outbox = this.outbox.filter(({ key }) => key !== data.key);
-      if (data.role !== 'customer') {
-        this.draft = '';
-        if (this.hasHistory) this.listener.heard(data);
-      }
+      if (data.role === 'agent') this.draft = '';
+      if (data.role !== 'customer' && this.hasHistory) this.listener.heard(data);
     }
     this.listener.changed();
   }
