@@ -61,6 +61,7 @@ pub(crate) struct Route {
     pub(super) frame: Frame,
     pub(super) section: &'static str,
     pub(super) query_names: Vec<String>,
+    takes_any_query: bool,
 }
 
 #[derive(Default)]
@@ -90,6 +91,7 @@ macro_rules! methods {
                 frame: self.frame,
                 section: self.section,
                 query_names: Vec::new(),
+                takes_any_query: false,
             };
             self.document.add(&mut route, H::describe);
             self.table.push((route, on(MethodFilter::$method, handler)));
@@ -115,6 +117,13 @@ impl Routes {
         self.frame = frame;
         add(self);
         (self.prefix, self.frame) = (prefix, Frame::None);
+    }
+
+    /// The last route ignores parameters that it does not know.
+    pub fn take_any_query(&mut self) {
+        if let Some((route, _)) = self.table.last_mut() {
+            route.takes_any_query = true;
+        }
     }
 
     methods! {
@@ -182,7 +191,8 @@ async fn check_address(State(route): State<Arc<Route>>, request: Request, next: 
     }
     let mut names =
         url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).map(|(name, _)| name);
-    if let Some(name) = names.find(|name| !known.iter().any(|known| known == name)) {
+    if let Some(name) = names.find(|name| !route.takes_any_query && !known.iter().any(|known| known == name))
+    {
         let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
         return Err(ApiError::bad_request(format!("unknown parameter {name:?}; this route takes: {known}")));
     }

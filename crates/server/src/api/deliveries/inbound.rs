@@ -23,6 +23,8 @@ const IDENTITY_HEADERS: [&str; 3] = ["webhook-id", "webhook-timestamp", "webhook
 pub(super) fn routes(routes: &mut Routes) {
     let about = "Take a report or a message from Twilio, or a message for a channel identity";
     routes.post_unaudited("/channels/{inbound_id}", Access::Anyone, about, receive_webhook);
+    // The address that is set in Twilio may have a query of its owner's, which is signed with the rest.
+    routes.take_any_query();
 }
 
 /// Errand puts these in the callback of each message that it sends.
