@@ -19,7 +19,7 @@ DEFINITIONS: list[Document] = [
     {"kind": "channel", "name": "push", "type": "sandbox", "medium": "push"},
     {"kind": "brand", "name": "shop", "forbidden_words": ["cheap", *(f"phrase {n}" for n in range(50))]},
     {"kind": "content_block", "name": "foot", "content": '<a href="{{ unsubscribe_url }}">Unsubscribe</a>'},
-    {"kind": "segment", "name": "regulars", "where": "orders > 3"},
+    {"kind": "segment", "name": "regulars", "where": "spent > 500"},
 ]
 WRITER: Document = {
     "kind": "agent",
@@ -55,7 +55,7 @@ def block(n: int, word: str) -> list[Document]:
 
 def journey(faulty: int) -> Document:
     steps = [step for n in range(BLOCKS) for step in block(n, "Cheap" if n == faulty else "Look")]
-    return {"entry": {"type": "schedule"}, "audience": "orders > 0", "steps": steps}
+    return {"entry": {"type": "schedule"}, "audience": "spent > 0", "steps": steps}
 
 
 def check(bench: Bench, db: str = "errand.db", engine: str = "") -> None:

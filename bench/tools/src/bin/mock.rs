@@ -3,9 +3,11 @@
 //!
 //! An answer repeats the number after "User " in its request, which ties each answer to its row.
 //! Offered the tool `look`, it first calls that four times; told to "Ask first", it first asks the user.
+//! A chat's answer repeats the number after the last "ticket ", and is streamed if the request says so.
 //! `GET /tool` stands for that tool, and `GET /stats` gives the counters.
 
 use std::{
+    convert::Infallible,
     env,
     sync::{
         Mutex, PoisonError,
@@ -15,14 +17,24 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use http_body_util::BodyExt;
-use hyper::{Request, Response, body::Incoming, server::conn::http1, service::service_fn};
+use futures_util::{StreamExt, stream};
+use http_body_util::{BodyExt, StreamBody, combinators::UnsyncBoxBody};
+use hyper::{
+    Request, Response,
+    body::{Bytes, Frame, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
 use hyper_util::rt::TokioIo;
 use memchr::memmem;
 use tokio::net::TcpSocket;
 
 const REFUSAL: &str =
     r#"{"error":{"message":"Rate limit reached","type":"requests","code":"rate_limit_exceeded"}}"#;
+
+const USAGE: &str = r#""usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}"#;
+
+type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 #[derive(Default)]
 struct Mock {
@@ -69,20 +81,46 @@ impl Drop for InFlight<'_> {
 }
 
 impl Mock {
-    async fn handle(&self, request: Request<Incoming>) -> Result<Response<String>> {
+    async fn handle(&self, request: Request<Incoming>) -> Result<Response<Body>> {
         let response = Response::builder().header("content-type", "application/json");
-        Ok(match request.uri().path() {
-            "/v1/chat/completions" => match self.answer(&request.collect().await?.to_bytes()).await {
-                Some(answer) => response.body(answer),
-                None => response.status(429).header("retry-after", "1").body(REFUSAL.into()),
-            },
+        let response = match request.uri().path() {
+            "/v1/chat/completions" => {
+                let request = request.collect().await?.to_bytes();
+                if memmem::find(&request, br#""stream":true"#).is_some() {
+                    return self.stream(&request);
+                }
+                match self.answer(&request).await {
+                    Some(answer) => response.body(answer),
+                    None => response.status(429).header("retry-after", "1").body(REFUSAL.into()),
+                }
+            }
             "/tool" => {
                 self.tools.fetch_add(1, Relaxed);
                 response.body(r#"{"stock":3}"#.into())
             }
             "/stats" => response.body(self.stats()),
             _ => response.status(404).body("{}".into()),
-        }?)
+        };
+        Ok(response?.map(BodyExt::boxed_unsync))
+    }
+
+    /// The words are spread over the second half of the latency.
+    fn stream(&self, request: &[u8]) -> Result<Response<Body>> {
+        self.answered.fetch_add(1, Relaxed);
+        let event = |fields: &str| format!("data: {{\"choices\":[{{\"index\":0,{fields}}}]}}\n\n");
+        let text = chat_text(request).unwrap_or_default();
+        let words =
+            text.split_inclusive(' ').map(|word| event(&format!(r#""delta":{{"content":"{word}"}}"#)));
+        let finish = event(r#""delta":{},"finish_reason":"stop""#);
+        let last = format!("{finish}data: {{\"choices\":[],{USAGE}}}\n\ndata: [DONE]\n\n");
+        let events: Vec<_> = words.chain([last]).collect();
+        let (middle, gap) = (Instant::now() + self.latency / 2, self.latency / 2 / events.len() as u32);
+        let frames = stream::iter(events.into_iter().zip(1..)).then(move |(event, place)| async move {
+            tokio::time::sleep_until((middle + gap * place).into()).await;
+            Ok(Frame::data(Bytes::from(event)))
+        });
+        let response = Response::builder().header("content-type", "text/event-stream");
+        Ok(response.body(StreamBody::new(frames).boxed_unsync())?)
     }
 
     async fn answer(&self, request: &[u8]) -> Option<String> {
@@ -100,7 +138,8 @@ impl Mock {
             tokio::time::sleep(self.latency).await;
         }
         self.answered.fetch_add(1, Relaxed);
-        Some(tool_call(request).unwrap_or_else(|| completion(&user_number(request))))
+        let chat = || chat_text(request).map(|text| reply("stop", &format!(r#""content":"{text}""#)));
+        Some(tool_call(request).or_else(chat).unwrap_or_else(|| completion(&user_number(request))))
     }
 
     fn stats(&self) -> String {
@@ -113,8 +152,19 @@ impl Mock {
 
 fn user_number(request: &[u8]) -> String {
     const MARK: &[u8] = b"User ";
-    let after = memmem::find(request, MARK).map_or(&[][..], |at| &request[at + MARK.len()..]);
-    after.iter().map(|&byte| char::from(byte)).take_while(char::is_ascii_digit).collect()
+    memmem::find(request, MARK).map(|at| number(&request[at + MARK.len()..])).unwrap_or_default()
+}
+
+fn number(text: &[u8]) -> String {
+    text.iter().map(|&byte| char::from(byte)).take_while(char::is_ascii_digit).collect()
+}
+
+fn chat_text(request: &[u8]) -> Option<String> {
+    const MARK: &[u8] = b"ticket ";
+    let ticket = number(&request[memmem::find_iter(request, MARK).last()? + MARK.len()..]);
+    Some(format!(
+        "Your order left on Monday, and it should be with you by the end of the week. That closes case {ticket}."
+    ))
 }
 
 fn tool_call(request: &[u8]) -> Option<String> {
@@ -147,7 +197,9 @@ fn reply(finish_reason: &str, message: &str) -> String {
         finish_reason,
         r#"","logprobs":null,"message":{"role":"assistant","refusal":null,"#,
         message,
-        r#"}}],"usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}}"#,
+        "}}],",
+        USAGE,
+        "}",
     ]
     .concat()
 }
