@@ -8,6 +8,10 @@ import { test as base } from './harness';
 
 export const ACCOUNT = `AC${'0'.repeat(32)}`;
 
+/** What every media file is: a green PNG, 160 pixels wide. */
+const PHOTO =
+  'iVBORw0KGgoAAAANSUhEUgAAAKAAAAB4AQMAAABPbGssAAAAA1BMVEVcxIn5LsPAAAAAGUlEQVR42u3BAQ0AAADCoPdPbQ8HFAAADwYJ2AABe5SMGwAAAABJRU5ErkJggg==';
+
 interface Twilio {
   url: string;
   messages: Record<string, string>[];
@@ -20,6 +24,7 @@ export const test = base.extend<{ twilio: Twilio }>({
   async twilio({}, use) {
     const twilio: Twilio = { url: '', messages: [], refusals: new Map() };
     const server = createServer(async (request, response) => {
+      if (request.method === 'GET') return void response.end(Buffer.from(PHOTO, 'base64'));
       const message = Object.fromEntries(new URLSearchParams(await text(request)));
       twilio.messages.push(message);
       const [status, code] = twilio.refusals.get(message.To) ?? [201];

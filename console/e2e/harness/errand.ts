@@ -20,6 +20,8 @@ const SCOPES = [
   'catalogs:write',
   'people:read',
   'people:write',
+  'inbox:read',
+  'inbox:write',
   'settings:write',
   'access:admin',
 ];
@@ -148,7 +150,7 @@ export class Errand {
   }
 
   /** Invites ROLE@example.com, and makes the page's browser theirs. */
-  async signInAs(page: Page, role: 'editor' | 'viewer') {
+  async signInAs(page: Page, role: 'editor' | 'viewer' | 'support') {
     const printed = await this.cli('users', 'invite', `${role}@example.com`, '--role', role);
     const link = `${this.url}/join#${/#([0-9a-f]+)/.exec(printed)?.[1]}`;
     // A request that the open page made just as its session ended would be refused.

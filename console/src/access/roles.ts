@@ -5,8 +5,9 @@ import type { Scope } from '../api/session';
 export type Role = Schemas['Role'];
 
 export const ROLES: Record<Role, string> = {
-  viewer: 'Reads agents, catalogs, people, logs and usage.',
-  editor: 'Also edits and runs agents, and changes catalogs and people.',
+  support: 'Answers customers in the inbox and decides approvals. Sees nothing else.',
+  viewer: 'Reads agents, catalogs, people, chats, logs and usage.',
+  editor: 'Also edits and runs agents, changes catalogs and people, and answers customers.',
   admin: 'Also manages providers, budgets, the team and keys.',
 };
 
@@ -19,9 +20,12 @@ export const SCOPES: Record<Scope, string> = {
   'catalogs:write': 'Import, edit and fill catalogs',
   'people:read': 'Read people, their journeys and their messages',
   'people:write': 'Track, import and erase people, and start journeys',
+  'inbox:read': 'Read chats and approvals',
+  'inbox:write': 'Answer chats and decide approvals',
   'settings:write': 'Change providers and budgets',
   'access:admin': 'Manage the team and keys',
 };
 
 /** "an admin", "a viewer" */
-export const withArticle = (role: Role) => `${role === 'viewer' ? 'a' : 'an'} ${role}`;
+export const withArticle = (role: Role) =>
+  ({ support: 'a member of support', viewer: 'a viewer', editor: 'an editor', admin: 'an admin' })[role];

@@ -26,6 +26,8 @@ export function useCan(scope: Scope): boolean {
   return useSession()?.scopes.includes(scope) ?? false;
 }
 
+export const useIsSupport = () => useSession()?.role === 'support';
+
 /** Forgets all that was read as someone else. Call it after signing in, before leaving the page. */
 export function sessionChanged() {
   queryClient.removeQueries();

@@ -6,21 +6,22 @@ import { Link, Outlet, useRouter } from '@tanstack/react-router';
 import { useEffect } from 'react';
 
 import { useLiveUpdates } from '../api/live';
-import { sessionQuery } from '../api/session';
+import { sessionQuery, useIsSupport } from '../api/session';
 import { Assistant } from '../conversations/Assistant';
 import { Logo } from '../ui/Logo';
 import { Banners } from './Banners';
 import classes from './Frame.module.css';
-import { FOOT_NAV, MAIN_NAV } from './nav';
+import { FOOT_NAV, MAIN_NAV, SUPPORT_NAV } from './nav';
 import { NavLinks } from './NavLinks';
 import { UserMenu } from './UserMenu';
 
 function Navigation({ onNavigate }: { onNavigate?: () => void }) {
+  const isSupport = useIsSupport();
   return (
     <nav aria-label="Main" className={classes.nav}>
-      <NavLinks items={MAIN_NAV} onNavigate={onNavigate} />
+      <NavLinks items={isSupport ? SUPPORT_NAV : MAIN_NAV} onNavigate={onNavigate} />
       <div className={classes.spacer} />
-      <NavLinks items={FOOT_NAV} onNavigate={onNavigate} />
+      {!isSupport && <NavLinks items={FOOT_NAV} onNavigate={onNavigate} />}
       <UserMenu onNavigate={onNavigate} />
     </nav>
   );
@@ -38,6 +39,7 @@ function useSignedOut(): boolean {
 
 export function Frame() {
   const [opened, drawer] = useDisclosure();
+  const isSupport = useIsSupport();
   useLiveUpdates();
   if (useSignedOut()) return null;
 
@@ -49,11 +51,15 @@ export function Frame() {
       <header className={classes.sidebar}>
         <div className={classes.brand}>
           <Burger size="sm" hiddenFrom="md" opened={opened} onClick={drawer.toggle} aria-label="Menu" />
-          <Link to="/agents" className={classes.home} activeOptions={{ exact: true }}>
+          <Link
+            to={isSupport ? '/inbox' : '/agents'}
+            className={classes.home}
+            activeOptions={{ exact: true }}
+          >
             <Logo />
           </Link>
         </div>
-        <Assistant className={`${classes.link} ${classes.assistant}`} />
+        {!isSupport && <Assistant className={`${classes.link} ${classes.assistant}`} />}
         <Navigation />
       </header>
       <Drawer
@@ -67,7 +73,7 @@ export function Frame() {
         <Navigation onNavigate={drawer.close} />
       </Drawer>
       <main id="main" tabIndex={-1} className={classes.main}>
-        <Banners />
+        {!isSupport && <Banners />}
         <Outlet />
       </main>
     </div>

@@ -8,10 +8,10 @@ export function NavLinks({ items, onNavigate }: { items: NavItem[]; onNavigate?:
   const scopes = useSession()?.scopes ?? [];
   return items
     .filter(({ scope }) => !scope || scopes.includes(scope))
-    .map(({ label, to, icon: Icon }) => (
+    .map(({ label, to, icon: Icon, Count }) => (
       <Link key={to} to={to} className={classes.link} onClick={onNavigate}>
         {Icon && <Icon size={16} stroke={1.75} aria-hidden />}
-        {label}
+        {label} {Count && <Count />}
       </Link>
     ));
 }

@@ -5,20 +5,28 @@ import {
   IconBooks,
   IconChartBar,
   IconChartPie,
+  IconChecks,
+  IconChecklist,
   IconFlask,
+  IconHeadset,
   IconListDetails,
+  IconListNumbers,
+  IconMessage2,
   IconMessages,
   IconRoute,
   IconSend,
   IconSettings,
+  IconShieldCheck,
   IconSparkles,
   IconTable,
   IconTool,
   IconUsers,
   type TablerIcon,
 } from '@tabler/icons-react';
+import type { ComponentType } from 'react';
 
 import type { Scope } from '../api/session';
+import { ApprovalCount, QueueCount } from '../chats/counts';
 
 export interface NavItem {
   label: string;
@@ -26,17 +34,32 @@ export interface NavItem {
   icon?: TablerIcon;
   /** Hidden from those who lack it. */
   scope?: Scope;
+  /** How much waits there. */
+  Count?: ComponentType;
 }
+
+const INBOX: NavItem = { label: 'Inbox', to: '/inbox', icon: IconHeadset, Count: QueueCount };
+
+/** All that the support role sees, besides its own account. */
+export const SUPPORT_NAV: NavItem[] = [
+  INBOX,
+  { label: 'Approvals', to: '/approvals', icon: IconChecks, Count: ApprovalCount },
+];
 
 export const MAIN_NAV: NavItem[] = [
   { label: 'Agents', to: '/agents', icon: IconSparkles },
   { label: 'Tools', to: '/tools', icon: IconTool },
   { label: 'Testing', to: '/testing', icon: IconFlask },
+  { label: 'Test sets', to: '/test-sets', icon: IconChecklist },
   { label: 'Conversations', to: '/conversations', icon: IconMessages },
   { label: 'Triggers', to: '/triggers', icon: IconBolt },
+  { label: 'Workflows', to: '/workflows', icon: IconListNumbers },
+  INBOX,
+  { label: 'Transcripts', to: '/chats', icon: IconMessage2 },
   { label: 'Catalogs', to: '/catalogs', icon: IconTable },
   { label: 'Knowledge', to: '/knowledge', icon: IconBooks },
   { label: 'Journeys', to: '/journeys', icon: IconRoute },
+  { label: 'Standards', to: '/standards', icon: IconShieldCheck },
   { label: 'People', to: '/people', icon: IconUsers },
   { label: 'Segments', to: '/segments', icon: IconChartPie },
   { label: 'Deliveries', to: '/deliveries', icon: IconSend },
@@ -58,6 +81,7 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Credentials', to: '/settings/credentials' },
   { label: 'Channels', to: '/settings/channels' },
   { label: 'Channel identities', to: '/settings/channel-identities' },
+  { label: 'Chat', to: '/settings/chat' },
   { label: 'Delivery rules', to: '/settings/delivery-rules' },
   { label: 'Subscription groups', to: '/settings/subscription-groups' },
   { label: 'Time zone', to: '/settings/time-zone' },

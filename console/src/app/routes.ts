@@ -7,6 +7,8 @@ import { Frame } from './Frame';
 import { Root } from './Root';
 import { SettingsFrame } from './SettingsFrame';
 
+const FOR_SUPPORT = /^\/(inbox|approvals|account)(\/|$)/;
+
 /** The parent of pages that need no session, and have no sidebar. */
 export const rootRoute = createRootRoute({ component: Root });
 
@@ -15,7 +17,12 @@ export const appRoute = createRoute({
   getParentRoute: () => rootRoute,
   id: 'app',
   async beforeLoad({ location }): Promise<void> {
-    if (await queryClient.ensureQueryData(sessionQuery)) return;
+    const session = await queryClient.ensureQueryData(sessionQuery);
+    if (session?.role === 'support' && !FOR_SUPPORT.test(location.pathname)) {
+      const chat = /^\/chats(\/\d+)$/.exec(location.pathname)?.[1] ?? '';
+      throw redirect({ href: `/inbox${chat}`, replace: true });
+    }
+    if (session) return;
     const next = location.href === '/' ? '' : `?${new URLSearchParams({ next: location.href })}`;
     throw redirect({ href: `/sign-in${next}`, replace: true });
   },

@@ -1,4 +1,13 @@
-import { PasswordInput, Select, Switch, Text, Textarea, TextInput } from '@mantine/core';
+import {
+  ColorInput,
+  PasswordInput,
+  Select,
+  Switch,
+  TagsInput,
+  Text,
+  Textarea,
+  TextInput,
+} from '@mantine/core';
 import type { ReactNode } from 'react';
 
 import { unlessEmpty } from '../agents/agent';
@@ -6,10 +15,12 @@ import { NumberField } from '../agents/form/fields';
 import type { Schemas } from '../api/client';
 import type { Body } from '../definitions/hooks';
 import { errorAt } from '../definitions/problems';
+import { NameSelect } from '../journeys/forms/fields';
 import type { Form } from '../settings/edits';
 import { SecretField } from '../settings/SecretField';
 import { TypePicker } from '../settings/TypePicker';
 import { Section } from '../ui/Page';
+import { useChannels } from './queries';
 import { type Field, TYPES } from './types';
 
 type ChannelForm = Form<'channel'>;
@@ -26,6 +37,7 @@ function secretAfter(body: Body<'channel'>, { saved }: ChannelForm) {
 function Setting({ field, form }: { field: Field; form: ChannelForm }) {
   const { key, label, help, example, input, choices } = field;
   const value = form.body[key];
+  const channels = useChannels().data ?? [];
   const set = (to: unknown) =>
     form.change({ [key]: to, ...(field.locates && secretAfter({ ...form.body, [key]: to }, form)) });
   const type = ({ currentTarget }: { currentTarget: { value: string } }) =>
@@ -51,6 +63,41 @@ function Setting({ field, form }: { field: Field; form: ChannelForm }) {
           {...shown}
           checked={value !== false}
           onChange={({ currentTarget }) => set(currentTarget.checked ? undefined : false)}
+        />
+      );
+    case 'agent':
+      return <NameSelect {...shown} kind="agent" clearable value={value as string} onChange={set} />;
+    case 'code channel':
+      return (
+        <NameSelect
+          {...shown}
+          kind="channel"
+          only={channels
+            .filter(({ medium }) => medium === 'email' || medium === 'sms')
+            .map(({ name }) => name)}
+          clearable
+          value={value as string}
+          onChange={set}
+        />
+      );
+    case 'list':
+      return (
+        <TagsInput
+          {...shown}
+          splitChars={[]}
+          value={(value as string[]) ?? []}
+          onChange={(all) => set(unlessEmpty(all))}
+        />
+      );
+    case 'paragraph':
+      return <Textarea {...shown} autosize value={(value as string) ?? ''} onChange={type} />;
+    case 'color':
+      return (
+        <ColorInput
+          {...shown}
+          withEyeDropper={false}
+          value={(value as string) ?? ''}
+          onChange={(color) => set(unlessEmpty(color))}
         />
       );
     case 'number':

@@ -1,4 +1,4 @@
-// Above a channel's form: what is wrong with it, where Twilio posts, and a test.
+// Above a channel's form: what is wrong with it, where Twilio posts or what a site embeds, and a test.
 import { Alert, Button, Group, TextInput } from '@mantine/core';
 import { IconAlertCircle, IconAlertTriangle, IconCircleCheck } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
@@ -76,9 +76,18 @@ export function ChannelLead(form: LeadProps) {
       {channel.inbound_url && (
         <Section
           title="Replies"
-          description="In Twilio, make this the sender’s webhook for incoming messages, so that STOP and START reach Errand."
+          description="In Twilio, make this the sender’s webhook for incoming messages, so that replies, STOP and START reach Errand."
         >
           <TextView label="The address that Twilio posts to" text={channel.inbound_url} mono />
+        </Section>
+      )}
+      {channel.type === 'web' && (
+        <Section title="On your site" description="Paste this into each page that should have the chat.">
+          <TextView
+            label="The script tag"
+            text={`<script src="${location.origin}/chat.js" data-channel="${channel.name}" defer></script>`}
+            mono
+          />
         </Section>
       )}
       {!form.readOnly && TYPES[channel.type].testAddress !== undefined && <Test {...form} />}

@@ -15,7 +15,7 @@ import { TYPES } from './types';
 function Type({ name }: { name: string }) {
   const channel = useChannel(name);
   if (!channel) return '–';
-  const medium = MEDIA[channel.medium];
+  const medium = channel.type === 'web' ? TYPES.web.label : MEDIA[channel.medium];
   return (
     <Group gap={8}>
       {channel.type === 'sandbox' ? `${medium}, in a sandbox` : medium}
@@ -28,15 +28,24 @@ function Type({ name }: { name: string }) {
   );
 }
 
+function Traffic({ name }: { name: string }) {
+  const isWeb = useChannel(name)?.type === 'web';
+  return (
+    <TextLink to={isWeb ? '/chats' : '/deliveries'} search={{ channel: name }}>
+      See its {isWeb ? 'chats' : 'deliveries'}
+    </TextLink>
+  );
+}
+
 const CHANNELS: Collection<'channel'> = {
   kind: 'channel',
   noun: 'channel',
   users: 'Journeys',
   path: '/settings/channels',
   icon: IconSend,
-  description: 'The ways in which journeys reach people.',
+  description: 'The ways in which journeys reach people, and customers reach agents.',
   lesson:
-    'Start with a sandbox, which needs no account and keeps its messages in the console. Then add email, SMS, push, a webhook or an in-app feed.',
+    'Start with a sandbox, which needs no account and keeps its messages in the console. Then add email, SMS, push, a webhook, an in-app feed or a web chat.',
   blank: { type: 'sandbox' },
   suggestName: ({ type }) => TYPES[type].name,
   exampleName: 'email',
@@ -50,11 +59,7 @@ const CHANNELS: Collection<'channel'> = {
       header: 'Deliveries',
       hideHeader: true,
       from: 'sm',
-      cell: ({ name }) => (
-        <TextLink to="/deliveries" search={{ channel: name }}>
-          See its deliveries
-        </TextLink>
-      ),
+      cell: ({ name }) => <Traffic name={name} />,
     },
   ],
 };

@@ -11,7 +11,8 @@ export interface Field {
   help?: string;
   example?: string;
   /** A line of text when absent. A `key file` is a secret of many lines. */
-  input?: 'secret' | 'key file' | 'number' | 'switch';
+  input?:
+    'secret' | 'key file' | 'number' | 'switch' | 'agent' | 'list' | 'paragraph' | 'color' | 'code channel';
   /** The first is what an absent value means. */
   choices?: { value: string; label: string }[];
   /** Left out of the form of a new channel. */
@@ -98,6 +99,13 @@ export const TYPES: Record<ChannelType, Needs> = {
         example: '+15005550006',
       },
       {
+        key: 'agent',
+        label: 'Agent',
+        help: 'Answers the messages that no journey is waiting for. STOP, START and HELP never reach it.',
+        example: 'None',
+        input: 'agent',
+      },
+      {
         key: 'medium',
         label: 'Network',
         help: 'A sender that starts with whatsapp: is on WhatsApp in any case.',
@@ -123,6 +131,54 @@ export const TYPES: Record<ChannelType, Needs> = {
       otherAddress('Twilio'),
     ],
     testAddress: { label: 'Phone number', example: '+12025550100' },
+  },
+  web: {
+    label: 'Web chat',
+    name: 'site',
+    about: 'A chat on your own site, from one script tag.',
+    fields: [
+      { key: 'agent', label: 'Agent', help: 'Who answers, with your workflows.', input: 'agent' },
+      {
+        key: 'origins',
+        label: 'Sites',
+        help: 'The chat works on these only. Press Enter after each.',
+        example: 'https://shop.example',
+        input: 'list',
+      },
+      { key: 'title', label: 'Title', example: 'Ask us', later: true },
+      { key: 'color', label: 'Colour', example: '#0b7285', input: 'color', later: true },
+      { key: 'opening', label: 'Opening message', example: 'Hello! How can I help?', input: 'paragraph' },
+      {
+        key: 'suggestions',
+        label: 'Suggestions',
+        help: 'Quick replies under the opening message. Press Enter after each.',
+        example: 'Track my order',
+        input: 'list',
+        later: true,
+      },
+      {
+        key: 'anonymous',
+        label: 'Strangers may write',
+        help: 'Otherwise only customers with a signed token or a one-time code.',
+        input: 'switch',
+        later: true,
+      },
+      {
+        key: 'codes_by',
+        label: 'Send one-time codes by',
+        help: 'With one, a customer can prove who they are in the chat.',
+        example: 'No codes',
+        input: 'code channel',
+        later: true,
+      },
+      {
+        key: 'secret',
+        label: 'Token secret',
+        help: 'Optional, and at least 24 characters. Your server signs tokens with it for customers who are signed in.',
+        input: 'secret',
+        later: true,
+      },
+    ],
   },
   fcm: {
     label: 'Push',

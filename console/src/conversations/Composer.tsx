@@ -1,22 +1,33 @@
 import { Button, Group, Textarea } from '@mantine/core';
-import { type SyntheticEvent, useState } from 'react';
+import type { SyntheticEvent } from 'react';
+
+import { store, useStored } from '../ui/stored';
 
 interface ComposerProps {
   label: string;
+  /** The word on its button. */
+  action?: string;
+  /** With a key, unsent text outlives a change of page. */
+  keptAs?: string;
   sending: boolean;
   /** The text stays if this fails. */
   onSend: (text: string) => Promise<unknown>;
 }
 
 /** Enter sends, and Shift-Enter starts a line. */
-export function Composer({ label, sending, onSend }: ComposerProps) {
-  const [text, setText] = useState('');
+export function Composer({ label, action = 'Send', keptAs, sending, onSend }: ComposerProps) {
+  const key = keptAs && `errand:unsent:${keptAs}`;
+  const [text = '', setText] = useStored<string>('sessionStorage', key);
   const isReady = text.trim() !== '' && !sending;
   const submit = (event: SyntheticEvent) => {
     event.preventDefault();
     if (!isReady) return;
     onSend(text).then(
-      () => setText((now) => (now === text ? '' : now)),
+      () => {
+        // It may be off the screen by now, and must not bring back what was sent.
+        if (key) store('sessionStorage', key, undefined);
+        setText((now) => (now === text ? undefined : now));
+      },
       () => undefined,
     );
   };
@@ -36,7 +47,7 @@ export function Composer({ label, sending, onSend }: ComposerProps) {
         }}
       />
       <Button type="submit" disabled={!text.trim()} loading={sending}>
-        Send
+        {action}
       </Button>
     </Group>
   );

@@ -1,13 +1,10 @@
-import { Alert, Button, Group, Stack } from '@mantine/core';
-import { IconFlask, IconTrash } from '@tabler/icons-react';
-import { useMutation } from '@tanstack/react-query';
-import { useNavigate, useParams } from '@tanstack/react-router';
+import { Alert, Group, Stack } from '@mantine/core';
+import { IconFlask } from '@tabler/icons-react';
+import { useParams } from '@tanstack/react-router';
 
 import { api, isMissing, unwrap } from '../api/client';
-import { useCan } from '../api/session';
 import { Outcome } from '../logs/Outcome';
 import { Source } from '../logs/RunFacts';
-import { confirm } from '../ui/confirm';
 import { NotFoundPage } from '../ui/ErrorPage';
 import { errorMessage, formatDateTime } from '../ui/format';
 import { ButtonLink, TextLink } from '../ui/links';
@@ -17,6 +14,7 @@ import { Facts, ValueView } from '../ui/values';
 import { CancelButton } from './CancelButton';
 import { Chat } from './Chat';
 import classes from './conversations.module.css';
+import { DeleteButton } from './DeleteButton';
 import { languageName } from './fields';
 import { Pane } from './Pane';
 import { useConversation } from './queries';
@@ -70,24 +68,6 @@ function Details({ of }: { of: Detail }) {
   );
 }
 
-function DeleteButton({ id }: { id: string }) {
-  const navigate = useNavigate();
-  const remove = useMutation({
-    mutationFn: () => unwrap(api.DELETE('/conversations/{id}', { params: { path: { id } } })),
-    onSuccess: () => navigate({ to: '/conversations', replace: true }),
-  });
-  const ask = async () => {
-    const body = 'Its messages, plans and runs go for good.';
-    if (await confirm({ title: 'Delete this conversation?', body, action: 'Delete', danger: true }))
-      remove.mutate();
-  };
-  return (
-    <Button variant="default" leftSection={<IconTrash size={16} />} onClick={() => void ask()}>
-      Delete
-    </Button>
-  );
-}
-
 function Body({ conversation }: { conversation: Detail }) {
   const { plans, context } = conversation;
   return (
@@ -120,13 +100,17 @@ function Body({ conversation }: { conversation: Detail }) {
 export function ConversationPage() {
   const { id } = useParams({ from: '/app/conversations/$id' });
   const query = useConversation(id);
-  const canDelete = useCan('people:write');
   if (isMissing(query.error)) return <NotFoundPage what="conversation" />;
 
   const actions = query.data && (
     <>
       <CancelButton run={query.data.plans.at(-1)} />
-      {canDelete && <DeleteButton id={id} />}
+      <DeleteButton
+        what="conversation"
+        loses="Its messages, plans and runs go for good."
+        list="/conversations"
+        onDelete={() => unwrap(api.DELETE('/conversations/{id}', { params: { path: { id } } }))}
+      />
       <ButtonLink
         to="/testing"
         search={{ conversation: id }}

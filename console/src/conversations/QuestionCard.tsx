@@ -21,16 +21,18 @@ interface QuestionProps {
   translated?: string;
   /** In a list, which may shift under the pointer. */
   place?: number;
+  /** An approval there takes the inbox's scope, which support has. */
+  inInbox?: boolean;
 }
 
-function Decision({ run, question, place = 0 }: QuestionProps) {
+function Decision({ run, question, place = 0, inInbox }: QuestionProps) {
   const [reason, setReason] = useState('');
   const [restedAt, setRestedAt] = useState<number>();
   useEffect(() => {
     const timer = setTimeout(() => setRestedAt(place), UNREAD_MS);
     return () => clearTimeout(timer);
   }, [place]);
-  const respond = useRespond(run);
+  const respond = useRespond(run, inInbox);
   const button = (approve: boolean) => ({
     disabled: restedAt !== place || respond.isPending,
     loading: respond.isPending && respond.variables.approve === approve,
@@ -86,8 +88,10 @@ export function Asked({ question, translated }: Omit<QuestionProps, 'run'>) {
 
 export function QuestionCard(props: QuestionProps) {
   const { id, kind, expires_at } = props.question;
-  const canRespond = useCan('runs:start');
-  const title = kind === 'approval' ? 'Needs approval' : 'Needs an answer';
+  const canRespond = useCan(props.inInbox ? 'inbox:write' : 'runs:start');
+  const isCustomers = props.question.kind === 'approval' && props.question.of_customer;
+  const needs = kind === 'approval' ? 'Needs approval' : 'Needs an answer';
+  const title = isCustomers ? 'Needs the customer’s yes' : needs;
   const Form = kind === 'approval' ? Decision : Reply;
   return (
     <Stack role="group" aria-label={title} gap={8} className={classes.question}>
@@ -98,7 +102,8 @@ export function QuestionCard(props: QuestionProps) {
         </Text>
       </Group>
       <Asked {...props} />
-      {canRespond ? <Form key={id} {...props} /> : <Text c="dimmed">Editors and admins can respond.</Text>}
+      {!isCustomers &&
+        (canRespond ? <Form key={id} {...props} /> : <Text c="dimmed">Editors and admins can respond.</Text>)}
     </Stack>
   );
 }

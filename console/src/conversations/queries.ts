@@ -88,10 +88,17 @@ export function useSay(id: string) {
 }
 
 /** If a colleague was quicker, the error says so, and the screen catches up. */
-export function useRespond(id: string) {
+export function useRespond(id: string, inInbox = false) {
   return useMutation({
-    mutationFn: (body: Schemas['RunResponse']) =>
-      unwrap(api.POST('/runs/{id}/respond', { params: { path: { id } }, body })),
+    mutationFn: ({ approve, ...body }: Schemas['RunResponse']) =>
+      inInbox
+        ? unwrap<unknown>(
+            api.POST('/approvals/{run}', {
+              params: { path: { run: id } },
+              body: { ...body, approve: approve === true },
+            }),
+          )
+        : unwrap(api.POST('/runs/{id}/respond', { params: { path: { id } }, body: { ...body, approve } })),
     onSettled: reread,
   });
 }

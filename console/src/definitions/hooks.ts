@@ -12,6 +12,7 @@ interface Bodies {
   catalog: Schemas['CatalogSpec'];
   channel: Schemas['ChannelSpec'];
   channel_identity: Schemas['ChannelIdentitySpec'];
+  chat_settings: Schemas['ChatSettingsSpec'];
   content_block: Schemas['ContentBlockSpec'];
   credential: Schemas['CredentialSpec'];
   delivery_rules: Schemas['DeliveryRulesSpec'];
@@ -19,9 +20,12 @@ interface Bodies {
   knowledge_source: Schemas['KnowledgeSpec'];
   provider: Schemas['ProviderSpec'];
   segment: Schemas['SegmentSpec'];
+  standard: Schemas['StandardSpec'];
   subscription_group: Schemas['GroupSpec'];
+  test_set: Schemas['TestSetSpec'];
   tool: Schemas['ToolSpec'];
   trigger: Schemas['TriggerSpec'];
+  workflow: Schemas['WorkflowSpec'];
   workspace: Schemas['WorkspaceSpec'];
 }
 

@@ -36,7 +36,11 @@ function Details({ delivery }: { delivery: Delivery }) {
         items={[
           ['Person', link(`/people/${profile}`, label)],
           ['Channel', link(`/settings/channels/${channel}`, channel)],
-          ['Journey', link(`/journeys/${journey}`, journey, entry === '0' ? {} : { entry })],
+          journey === '' && entry !== '0' && ['Reply in', link(`/chats/${entry}`, `Chat ${entry}`)],
+          journey !== '' && [
+            'Journey',
+            link(`/journeys/${journey}`, journey, entry === '0' ? {} : { entry }),
+          ],
           step !== '' && ['Step', sentence(step)],
           ['Created', formatDateTime(delivery.created_at)],
           attempts > 1 && ['Tries', attempts],

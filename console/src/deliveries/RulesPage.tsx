@@ -1,5 +1,5 @@
 // Quiet hours and frequency caps.
-import { Button, CloseButton, Group, Select, Switch, Text, TextInput } from '@mantine/core';
+import { Button, CloseButton, Group, Select, Switch, Text } from '@mantine/core';
 import { IconPlus } from '@tabler/icons-react';
 
 import { unlessEmpty } from '../agents/agent';
@@ -10,6 +10,7 @@ import type { Medium } from '../people/wording';
 import type { Form } from '../settings/edits';
 import { SinglePage } from '../settings/SinglePage';
 import { Section } from '../ui/Page';
+import { HoursFields } from './HoursFields';
 import { MEDIUM_CHOICES } from './wording';
 
 type RulesForm = Form<'delivery_rules'>;
@@ -22,17 +23,6 @@ const CAPPED = [
 ];
 
 function QuietHours({ body: { quiet_hours: hours }, change, problems }: RulesForm) {
-  const time = (key: 'from' | 'until', label: string) =>
-    hours && (
-      <TextInput
-        type="time"
-        label={label}
-        w={140}
-        value={hours[key]}
-        error={errorAt(problems, 'quiet_hours', key)}
-        onChange={(event) => change({ quiet_hours: { ...hours, [key]: event.currentTarget.value } })}
-      />
-    );
   return (
     <Section
       title="Quiet hours"
@@ -44,10 +34,11 @@ function QuietHours({ body: { quiet_hours: hours }, change, problems }: RulesFor
         onChange={(event) => change({ quiet_hours: event.currentTarget.checked ? NIGHT : undefined })}
       />
       {hours && (
-        <Group align="flex-start">
-          {time('from', 'From')}
-          {time('until', 'Until')}
-        </Group>
+        <HoursFields
+          value={hours}
+          error={(end) => errorAt(problems, 'quiet_hours', end)}
+          onChange={(quiet_hours) => change({ quiet_hours })}
+        />
       )}
     </Section>
   );

@@ -70,7 +70,7 @@ export const JOURNEY: Column<Delivery> = {
   from: 'md',
   cell: ({ journey }) => (
     <Text c="dimmed" className={classes.name}>
-      {journey}
+      {journey || '–'}
     </Text>
   ),
 };

@@ -55,7 +55,8 @@ function Export({ filters }: { filters: Filters }) {
 
 function Pager({ cursor, next }: { cursor?: string; next?: string | null }) {
   const navigate = useNavigate({ from: '/logs' });
-  const go = (to: string | undefined) => void navigate({ search: (search) => ({ ...search, cursor: to }) });
+  const go = (to: string | undefined) =>
+    void navigate({ search: (search: object) => ({ ...search, cursor: to }) });
   if (!cursor && !next) return null;
   const older = () => {
     if (next) pageBefore.set(next, cursor);

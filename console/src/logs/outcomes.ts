@@ -70,6 +70,10 @@ export const REASONS: Record<Reason, Explanation> = {
     label: 'Approval needed',
     meaning: 'It needed a supervised tool, and a non-interactive run has nobody to approve it.',
   },
+  guard: {
+    label: 'Stopped by a guard',
+    meaning: 'Its answer broke one of the agent’s guards, even after a repair, or could not be judged.',
+  },
   step_limit: { label: 'Too many steps', meaning: 'It was still calling tools in its last allowed step.' },
   no_activity: { label: 'Nobody answered', meaning: 'Its question or request for approval expired.' },
   effect_unknown: {
@@ -106,6 +110,7 @@ export function originOf(source: string) {
 
 /** Any other source is the name of a file. */
 export function sourceLabel(source: string): string {
+  if (source.startsWith('chat:')) return `Chat on ${source.slice('chat:'.length)}`;
   const origin = originOf(source);
   return origin ? `${sentence(origin.kind)} ${origin.name}` : (SOURCES.get(source) ?? source);
 }

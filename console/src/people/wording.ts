@@ -1,5 +1,6 @@
 // Attributes, events and media in plain words.
 import type { Schemas } from '../api/client';
+import { formatValue } from '../ui/format';
 
 export type Medium = Schemas['Medium'];
 
@@ -17,6 +18,17 @@ export const STANDARD = {
 };
 
 export const isStandard = (name: string): name is keyof typeof STANDARD => Object.hasOwn(STANDARD, name);
+
+type Fact = [label: string, value: string];
+
+export function attributeFacts(attributes: Record<string, unknown>): { standard: Fact[]; custom: Fact[] } {
+  const standard = Object.entries(STANDARD).filter(([name]) => name in attributes);
+  const custom = Object.entries(attributes).filter(([name]) => !isStandard(name));
+  return {
+    standard: standard.map(([name, label]) => [label, formatValue(attributes[name])]),
+    custom: custom.map(([name, value]) => [name, formatValue(value)]),
+  };
+}
 
 export const MEDIA: Record<Medium, string> = {
   email: 'Email',

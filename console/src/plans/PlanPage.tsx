@@ -5,6 +5,7 @@ import { useParams } from '@tanstack/react-router';
 
 import { Folded } from '../agents/preview/Prompt';
 import { isMissing } from '../api/client';
+import { ChatOfRun } from '../chats/ChatOfRun';
 import { CancelButton } from '../conversations/CancelButton';
 import { useConversationOf } from '../conversations/queries';
 import { QuestionCard } from '../conversations/QuestionCard';
@@ -140,6 +141,7 @@ export function PlanPage() {
 
   const actions = root && (
     <>
+      <ChatOfRun run={root} />
       {conversation && <CancelButton run={root} />}
       <ButtonLink
         to="/testing"

@@ -99,6 +99,7 @@ export function CollectionList<K extends Kind>({ of }: { of: Collection<K> }) {
   );
   return (
     <Page title={capitalize(pluralOf(of))} description={of.description} actions={add}>
+      {of.Overview && Boolean(query.data?.length) && <of.Overview />}
       <Loaded query={query}>
         {(all) =>
           all.length > 0 ? (

@@ -16,6 +16,7 @@ import { Loaded } from '../ui/states';
 import { type Collection, pluralOf } from './collection';
 import { useEdits } from './edits';
 import { SettingEditor } from './SettingEditor';
+import classes from './settings.module.css';
 import { Standing } from './Standing';
 
 interface ItemProps<K extends Kind> {
@@ -49,10 +50,25 @@ function ArchiveButton<K extends Kind>({ of, saved }: ItemProps<K>) {
 
 function Item<K extends Kind>({ of, saved }: ItemProps<K>) {
   const edits = useEdits(of.kind, saved.name, of.blank, saved);
-  return (
-    <SettingEditor kind={of.kind} edits={edits} fields={of.fields} lead={of.Lead && <of.Lead {...edits} />}>
+  const editor = (
+    <SettingEditor
+      kind={of.kind}
+      own={of.tabs}
+      edits={edits}
+      fields={of.fields}
+      lead={of.Lead && <of.Lead {...edits} />}
+    >
       <of.Fields {...edits} />
     </SettingEditor>
+  );
+  if (!of.Aside || edits.readOnly) return editor;
+  return (
+    <div className={classes.beside}>
+      {editor}
+      <div className={classes.aside}>
+        <of.Aside {...edits} />
+      </div>
+    </div>
   );
 }
 
@@ -64,10 +80,17 @@ export function ItemPage<K extends Kind>({ of }: { of: Collection<K> }) {
   return (
     <Page
       title={name}
-      width="narrow"
+      width={of.tabs || (of.Aside && canWrite) ? 'wide' : 'narrow'}
       parent={{ label: capitalize(pluralOf(of)), to: of.path }}
       badges={query.data && <Standing of={query.data} />}
-      actions={query.data && canWrite && <ArchiveButton of={of} saved={query.data} />}
+      actions={
+        query.data && (
+          <>
+            {canWrite && <ArchiveButton of={of} saved={query.data} />}
+            {of.Action && <of.Action saved={query.data} />}
+          </>
+        )
+      }
     >
       <Loaded query={query}>{(saved) => <Item key={name} of={of} saved={saved} />}</Loaded>
     </Page>

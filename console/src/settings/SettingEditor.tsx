@@ -12,6 +12,7 @@ import { notify } from '../ui/notify';
 import { useSearchParams } from '../ui/search';
 import { ErrorAlert } from '../ui/states';
 import { useUnsavedGuard } from '../ui/unsaved';
+import type { Tab } from './collection';
 import { type Edits, unplaced } from './edits';
 import classes from './settings.module.css';
 import { SINGLE_KINDS } from './single';
@@ -78,24 +79,36 @@ function SettingForm<K extends Kind>({ kind, edits, fields, children }: EditorPr
   );
 }
 
-/** `lead` goes above the form. */
-export function SettingEditor<K extends Kind>({ lead, ...form }: EditorProps<K> & { lead?: ReactNode }) {
+/** No other definition can refer to these. */
+const NEVER_USED: Kind[] = [...SINGLE_KINDS, 'standard', 'test_set'];
+
+const FORM_TAB = { value: 'edit', label: 'Settings' };
+
+/** `lead` goes above the form, and `own` are the tabs before the versions. */
+export function SettingEditor<K extends Kind>({
+  lead,
+  own = [FORM_TAB],
+  ...form
+}: EditorProps<K> & { lead?: ReactNode; own?: Tab<K>[] }) {
   const [params, setParams] = useSearchParams();
   const { kind, edits } = form;
   const { saved } = edits;
   useUnsavedGuard(edits.dirty);
 
-  const tabs = saved
-    ? ['versions', ...(SINGLE_KINDS.some((single) => single === kind) ? [] : ['used-by'])]
-    : [];
+  const tabs = saved ? ['versions', ...(NEVER_USED.includes(kind) ? [] : ['used-by'])] : [];
+  const first = own[0]?.value;
   return (
     <Tabs
-      value={tabs.find((tab) => tab === params.tab) ?? 'edit'}
-      onChange={(tab) => setParams({ tab: tab === 'edit' ? null : tab })}
+      value={[...own.map(({ value }) => value), ...tabs].find((tab) => tab === params.tab) ?? first}
+      onChange={(tab) => setParams({ tab: tab === first ? null : tab })}
       keepMounted={false}
     >
       <Tabs.List mb="md">
-        <Tabs.Tab value="edit">Settings</Tabs.Tab>
+        {own.map(({ value, label }) => (
+          <Tabs.Tab key={value} value={value}>
+            {label}
+          </Tabs.Tab>
+        ))}
         <Tabs.Tab value="versions" disabled={!saved}>
           Versions
         </Tabs.Tab>
@@ -114,6 +127,16 @@ export function SettingEditor<K extends Kind>({ lead, ...form }: EditorProps<K> 
           <SettingForm {...form} />
         </Stack>
       </Tabs.Panel>
+      {own.map(
+        ({ value, Panel }) =>
+          Panel && (
+            <Tabs.Panel key={value} value={value}>
+              <Stack>
+                <Panel {...edits} />
+              </Stack>
+            </Tabs.Panel>
+          ),
+      )}
       <Tabs.Panel value="versions">
         <History kind={kind} name={edits.name} />
       </Tabs.Panel>

@@ -4,11 +4,18 @@ import type { LinkProps } from '@tanstack/react-router';
 import type { ComponentType, ReactNode } from 'react';
 
 import type { Schemas } from '../api/client';
-import type { Body, Kind } from '../definitions/hooks';
+import type { Body, Definition, Kind } from '../definitions/hooks';
 import type { Column } from '../ui/DataTable';
 import type { Form } from './edits';
 
 export type Summary = Schemas['DefinitionSummary'];
+
+/** A tab of an item's page. The form's is `edit`, which has no panel. */
+export interface Tab<K extends Kind> {
+  value: string;
+  label: string;
+  Panel?: ComponentType<Form<K>>;
+}
 
 export interface Collection<K extends Kind> {
   kind: K;
@@ -34,6 +41,14 @@ export interface Collection<K extends Kind> {
   Fields: ComponentType<Form<K>>;
   /** Goes above the form of one that is saved. */
   Lead?: ComponentType<Form<K> & { dirty: boolean }>;
+  /** Goes beside the form of one that is saved, for those who may change it. */
+  Aside?: ComponentType<Form<K>>;
+  /** Goes above the list, unless that is empty. */
+  Overview?: ComponentType;
+  /** In place of the form's one tab, on a wide page. It opens on the first. */
+  tabs?: Tab<K>[];
+  /** The main button of one that is saved. */
+  Action?: ComponentType<{ saved: Definition<K> }>;
   /** In place of the description. */
   columns?: Column<Summary>[];
 }

@@ -40,6 +40,10 @@ export const settingsRoutes = [
   list('channel-identities', lazyRouteComponent(identities, 'Identities')),
   form('channel-identities/$name', lazyRouteComponent(identities, 'Identity')),
   form(
+    'chat',
+    lazyRouteComponent(() => import('../chats/SettingsPage'), 'SettingsPage'),
+  ),
+  form(
     'delivery-rules',
     lazyRouteComponent(() => import('../deliveries/RulesPage'), 'RulesPage'),
   ),

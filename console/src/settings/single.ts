@@ -3,7 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 
 import { definitionQuery, useDefinitions } from '../definitions/hooks';
 
-export const SINGLE_KINDS = ['workspace', 'delivery_rules'] as const;
+export const SINGLE_KINDS = ['workspace', 'delivery_rules', 'chat_settings'] as const;
 export const SINGLE_NAME = 'default';
 
 export type SingleKind = (typeof SINGLE_KINDS)[number];

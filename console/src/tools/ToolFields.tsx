@@ -5,6 +5,7 @@ import { unlessEmpty } from '../agents/agent';
 import { errorAt } from '../definitions/problems';
 import { TypePicker } from '../settings/TypePicker';
 import { Section } from '../ui/Page';
+import { ChatFields } from './ChatFields';
 import { Arguments, Credential, Line, Named, Names } from './fields';
 import { HttpFields } from './HttpFields';
 import { RecordFields } from './RecordFields';
@@ -109,6 +110,7 @@ export function ToolFields(form: ToolForm) {
       <Section title={label} description={about}>
         <OfType form={form} />
       </Section>
+      <ChatFields {...form} />
     </>
   );
 }

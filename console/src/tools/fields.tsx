@@ -32,7 +32,11 @@ export function Line({ form, field, ...shown }: FieldProps<'url' | 'extract' | '
   );
 }
 
-export function Names({ form, field, ...shown }: FieldProps<'attributes' | 'only'> & { data?: string[] }) {
+export function Names({
+  form,
+  field,
+  ...shown
+}: FieldProps<'attributes' | 'only' | 'unpinned'> & { data?: string[] }) {
   return (
     <TagsInput
       {...shown}

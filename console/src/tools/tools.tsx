@@ -37,7 +37,7 @@ const TOOLS: Collection<'tool'> = {
   suggestName: ({ type }) => TYPES[type].name,
   exampleName: 'order-status',
   fields:
-    'description method url headers body credential parameters extract timeout catalog fields owner where limit attributes event source server only agent'.split(
+    'description method url headers body credential parameters extract timeout catalog fields owner where limit attributes event source server only agent pinned unpinned'.split(
       ' ',
     ),
   NewFields: NewToolFields,

@@ -70,11 +70,12 @@ export const TYPES: Record<ToolType, About> = {
 };
 
 /** Whether a call acts for a person. A template does if it has a `${…}` variable. */
-export function actsForPerson({ type, owner, url, body, headers }: Body<'tool'>): boolean {
+export function actsForPerson({ type, owner, url, body, headers, pinned }: Body<'tool'>): boolean {
   const templates = [url, body, ...Object.values(headers ?? {})];
   return (
     ['get_profile', 'update_profile', 'log_event'].includes(type) ||
     Boolean(owner) ||
+    Object.values(pinned ?? {}).some((source) => !source.startsWith('workflow.')) ||
     templates.some((template) => template?.includes('${'))
   );
 }

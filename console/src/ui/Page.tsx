@@ -9,6 +9,8 @@ import classes from './Page.module.css';
 interface PageProps {
   /** The heading, and the browser tab's title. */
   title: string;
+  /** How much waits here, for the browser tab. */
+  count?: number;
   description?: ReactNode;
   /** The list that this page belongs to. */
   parent?: { label: string } & Pick<LinkProps, 'to' | 'params' | 'search'>;
@@ -23,6 +25,7 @@ interface PageProps {
 
 export function Page({
   title,
+  count,
   description,
   parent,
   badges,
@@ -31,7 +34,7 @@ export function Page({
   fill,
   children,
 }: PageProps) {
-  useDocumentTitle(`${title} · Errand`);
+  useDocumentTitle(`${count ? `(${count}) ` : ''}${title} · Errand`);
   return (
     <div className={classes.page} data-width={width} data-fill={fill || undefined}>
       <div className={classes.header}>

@@ -11,7 +11,7 @@ interface SearchBoxProps {
   param?: string;
   /** Milliseconds of quiet before the URL changes. Raise it where a search is costly. */
   delay?: number;
-  w?: number;
+  w?: number | string;
 }
 
 /** A search field bound to a URL parameter. The `/` key focuses it. */

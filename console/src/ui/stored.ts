@@ -21,10 +21,10 @@ function read<T>(where: Store, key: string): T | undefined {
   }
 }
 
-/** The value, its setter, and whether the browser has kept it. */
-export function useStored<T>(where: Store, key: string) {
-  const [value, setValue] = useState(() => read<T>(where, key));
+/** The value, its setter, and whether the browser has kept it. Without a key it is plain state. */
+export function useStored<T>(where: Store, key: string | undefined) {
+  const [value, setValue] = useState(() => (key ? read<T>(where, key) : undefined));
   const [kept, setKept] = useState(true);
-  useEffect(() => setKept(store(where, key, value)), [where, key, value]);
+  useEffect(() => setKept(key !== undefined && store(where, key, value)), [where, key, value]);
   return [value, setValue, kept] as const;
 }

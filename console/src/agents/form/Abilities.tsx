@@ -1,11 +1,9 @@
 // What an agent can call, search and hand work to.
-import { MultiSelect } from '@mantine/core';
-
 import { type Kind, usePublishedNames } from '../../definitions/hooks';
 import { errorAt } from '../../definitions/problems';
 import { Section } from '../../ui/Page';
-import { unlessEmpty } from '../agent';
 import type { Form } from './form';
+import { NamesSelect } from './NamesSelect';
 
 interface NamesProps {
   form: Form;
@@ -17,19 +15,15 @@ interface NamesProps {
 
 function Names({ form: { name, body, change, problems, readOnly }, part, kind, ...shown }: NamesProps) {
   const others = usePublishedNames(kind).filter((other) => kind !== 'agent' || other !== name);
-  const chosen = [...new Set([body[part] ?? []].flat().map(String))];
   return (
-    <MultiSelect
+    <NamesSelect
       {...shown}
-      searchable
-      hidePickedOptions
+      kind={kind}
+      only={others}
       readOnly={readOnly}
-      placeholder={chosen.length === 0 ? 'None' : undefined}
-      nothingFoundMessage={others.length > 0 ? 'There are no others' : 'There are none yet'}
-      data={[...new Set([...others, ...chosen])]}
-      value={chosen}
+      value={body[part]}
       error={errorAt(problems, part)}
-      onChange={(names) => change({ [part]: unlessEmpty(names) })}
+      onChange={(names) => change({ [part]: names })}
     />
   );
 }

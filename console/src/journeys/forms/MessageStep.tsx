@@ -57,7 +57,8 @@ function Words({ form, part, label }: { form: MessageForm; part: Written; label:
 export function MessageWords(form: MessageForm) {
   const { value, change, problems } = form;
   const medium = useMedium(value);
-  const none = useChannels().data?.length === 0;
+  const channels = useChannels().data?.filter(({ type }) => type !== 'web');
+  const none = channels?.length === 0;
   const labels = PARTS[medium] ?? {};
   // A part that was written for another channel stays in sight until it is emptied.
   const parts = (['subject', 'body', 'link'] as const).filter((part) => labels[part] || value[part]);
@@ -65,6 +66,7 @@ export function MessageWords(form: MessageForm) {
     <>
       <NameSelect
         kind="channel"
+        only={channels?.map(({ name }) => name)}
         label="Channel"
         placeholder="Choose one"
         value={value.channel}

@@ -109,13 +109,16 @@ export function SpanField({ value, onChange, unit: usual = 'd', placeholder, ...
 
 type NameSelectProps = Omit<SelectProps, 'value' | 'onChange'> & {
   kind: Kind;
+  /** Narrows what is offered. */
+  only?: string[];
   value: string | null | undefined;
   onChange: (name: string | undefined) => void;
 };
 
 /** One of a kind's published definitions. */
-export function NameSelect({ kind, value, onChange, ...props }: NameSelectProps) {
-  const names = usePublishedNames(kind);
+export function NameSelect({ kind, only, value, onChange, ...props }: NameSelectProps) {
+  const published = usePublishedNames(kind);
+  const names = only ?? published;
   return (
     <Select
       searchable

@@ -9,17 +9,18 @@ import { refresh } from '../../api/live';
 import { queryClient } from '../../api/queries';
 import { useCan } from '../../api/session';
 import classes from '../../catalogs/catalogs.module.css';
+import { PersonChats } from '../../chats/PersonChats';
 import { PersonDeliveries } from '../../deliveries/PersonDeliveries';
 import { PersonJourneys } from '../../journeys/people/PersonJourneys';
 import { confirm } from '../../ui/confirm';
 import { NotFoundPage } from '../../ui/ErrorPage';
-import { formatDate, formatNumber, formatValue, plural } from '../../ui/format';
+import { formatDate, formatNumber, plural } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { Page, Section } from '../../ui/Page';
 import { Loaded } from '../../ui/states';
 import { Facts } from '../../ui/values';
 import { type Profile, profileQuery } from '../queries';
-import { formatAmount, isStandard, STANDARD } from '../wording';
+import { attributeFacts, formatAmount } from '../wording';
 import { Consent } from './Consent';
 import { ProfileDialog } from './ProfileDialog';
 import { Timeline } from './Timeline';
@@ -28,15 +29,14 @@ type Fact = [string, string];
 
 function Details({ profile }: { profile: Profile }) {
   const { attributes, external_id, aliases, devices, events, created_at } = profile;
-  const standard = Object.entries(STANDARD).filter(([name]) => name in attributes);
-  const custom = Object.entries(attributes).filter(([name]) => !isStandard(name));
+  const { standard, custom } = attributeFacts(attributes);
   const bought = events.find(({ name }) => name === 'purchase');
   return (
     <>
       <Section title="Profile">
         <Facts
           items={[
-            ...standard.map(([name, label]): Fact => [label, formatValue(attributes[name])]),
+            ...standard,
             external_id != null && ['External id', external_id],
             ...aliases.map(({ alias_label, alias_name }): Fact => [`Alias: ${alias_label}`, alias_name]),
             devices > 0 && ['Devices', formatNumber(devices)],
@@ -50,7 +50,7 @@ function Details({ profile }: { profile: Profile }) {
       </Section>
       {custom.length > 0 && (
         <Section title="Custom attributes">
-          <Facts items={custom.map(([name, value]) => [name, formatValue(value)])} />
+          <Facts items={custom} />
         </Section>
       )}
     </>
@@ -125,6 +125,7 @@ export function ProfilePage() {
           <div className={classes.split}>
             <Stack gap="md">
               <PersonJourneys profile={id} />
+              <PersonChats profile={id} />
               <PersonDeliveries profile={id} />
               <Timeline id={id} />
             </Stack>

@@ -31,7 +31,10 @@ const LOOKS = new Map<string, [TablerIcon, string]>([
 ]);
 
 function details(name: string, properties: Record<string, unknown>): string[] {
-  const pairs = (all: object) => Object.entries(all).map(([key, value]) => `${key}: ${formatValue(value)}`);
+  const pairs = (all: object) =>
+    Object.entries(all)
+      .filter(([, value]) => value !== '')
+      .map(([key, value]) => `${key}: ${formatValue(value)}`);
   const { product_id, price, quantity, currency, ...others } = properties;
   if (name === 'purchase' && typeof price === 'number') {
     const each = `${formatAmount(price)} ${formatValue(currency)}`;
@@ -68,6 +71,16 @@ function Entry({ entry: { name, at, properties } }: { entry: Schemas['Activity']
   );
 }
 
+export function Entries({ entries }: { entries: Schemas['Activity'][] }) {
+  return (
+    <Stack role="list" gap="sm">
+      {entries.map((entry, index) => (
+        <Entry key={index} entry={entry} />
+      ))}
+    </Stack>
+  );
+}
+
 export function Timeline({ id }: { id: string }) {
   const query = useInfiniteQuery({
     queryKey: ['people', 'timeline', id],
@@ -89,13 +102,7 @@ export function Timeline({ id }: { id: string }) {
           if (entries.length === 0) {
             return <Text c="dimmed">Their events, purchases and messages will show here.</Text>;
           }
-          return (
-            <Stack role="list" gap="sm">
-              {entries.map((entry, index) => (
-                <Entry key={index} entry={entry} />
-              ))}
-            </Stack>
-          );
+          return <Entries entries={entries} />;
         }}
       </Loaded>
       <ShowMore query={query} />
