@@ -14,6 +14,7 @@ const TOPICS = [
   'people',
   'deliveries',
   'journeys',
+  'tests',
   'status',
 ] as const;
 const RECONNECT_MS = 5000;

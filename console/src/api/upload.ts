@@ -9,7 +9,11 @@ export function sendFile<T>(
 ) {
   return new Promise<T>((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open('POST', apiUrl(path, { file: file.name }));
+    const [route = '', query] = path.split('?');
+    request.open(
+      'POST',
+      apiUrl(route, { ...Object.fromEntries(new URLSearchParams(query)), file: file.name }),
+    );
     const headers = { ...API_HEADERS, 'Content-Type': 'application/octet-stream' };
     for (const [header, value] of Object.entries(headers)) request.setRequestHeader(header, value);
     request.responseType = 'json';

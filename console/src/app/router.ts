@@ -4,6 +4,7 @@ import { createRoute, createRouter, redirect } from '@tanstack/react-router';
 import { accessRoutes, accessSettingsRoutes, publicRoutes } from '../access/routes';
 import { agentRoutes } from '../agents/routes';
 import { catalogRoutes } from '../catalogs/routes';
+import { chatRoutes } from '../chats/routes';
 import { conversationRoutes } from '../conversations/routes';
 import { deliveryRoutes } from '../deliveries/routes';
 import { journeyRoutes } from '../journeys/routes';
@@ -12,6 +13,8 @@ import { logRoutes } from '../logs/routes';
 import { peopleRoutes, peopleSettingsRoutes } from '../people/routes';
 import { referenceRoutes } from '../reference/routes';
 import { settingsRoutes } from '../settings/routes';
+import { standardRoutes } from '../standards/routes';
+import { testRoutes } from '../testsets/routes';
 import { toolRoutes } from '../tools/routes';
 import { ErrorPage, NotFoundPage } from '../ui/ErrorPage';
 import { Loading } from '../ui/states';
@@ -45,8 +48,11 @@ const routeTree = rootRoute.addChildren([
     ...catalogRoutes,
     ...knowledgeRoutes,
     ...journeyRoutes,
+    ...standardRoutes,
+    ...testRoutes,
     ...peopleRoutes,
     ...conversationRoutes,
+    ...chatRoutes,
     ...deliveryRoutes,
     ...logRoutes,
     ...usageRoutes,

@@ -14,12 +14,16 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
     brand: `/settings/brands/${name}`,
     channel: `/settings/channels/${name}`,
     channel_identity: `/settings/channel-identities/${name}`,
+    chat_settings: '/settings/chat',
+    workflow: `/workflows/${name}`,
     trigger: `/triggers/${name}`,
     delivery_rules: '/settings/delivery-rules',
     content_block: `/settings/content-blocks/${name}`,
     provider: `/settings/providers/${name}`,
     segment: `/segments/${name}`,
     subscription_group: `/settings/subscription-groups/${name}`,
+    standard: `/standards/${name}`,
+    test_set: `/test-sets/${name}`,
     tool: `/tools/${name}`,
     credential: `/settings/credentials/${name}`,
     workspace: '/settings/models',
@@ -29,9 +33,15 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
 
 export function scopeToWrite(kind: Kind): Scope {
   if (kind === 'catalog') return 'catalogs:write';
-  return ['provider', 'credential', 'workspace', 'channel', 'channel_identity', 'delivery_rules'].includes(
-    kind,
-  )
+  return [
+    'provider',
+    'credential',
+    'workspace',
+    'channel',
+    'channel_identity',
+    'delivery_rules',
+    'chat_settings',
+  ].includes(kind)
     ? 'settings:write'
     : 'definitions:write';
 }

@@ -10,6 +10,8 @@ interface ModelPickerProps {
   value: string;
   onChange: (model: string) => void;
   withAuto?: boolean;
+  /** What having no model means, where that is allowed. The value is then empty. */
+  unset?: string;
   description?: ReactNode;
   error?: ReactNode;
   disabled?: boolean;
@@ -18,7 +20,7 @@ interface ModelPickerProps {
 }
 
 export function ModelPicker(props: ModelPickerProps) {
-  const { label, value, onChange, withAuto = true, description, error, disabled, action } = props;
+  const { label, value, onChange, withAuto = true, unset, description, error, disabled, action } = props;
   const id = useId();
   const [provider = '', ...rest] = value.split('/');
   const named = provider !== '' && provider !== 'auto';
@@ -43,12 +45,15 @@ export function ModelPicker(props: ModelPickerProps) {
         <Select
           id={id}
           flex={2}
-          placeholder="Provider"
+          placeholder={unset ?? 'Provider'}
+          clearable={unset !== undefined}
           data={providers}
           value={provider || null}
           allowDeselect={false}
           disabled={disabled}
-          onChange={(picked) => picked !== provider && onChange(picked === 'auto' ? 'auto' : `${picked}/`)}
+          onChange={(picked) =>
+            picked !== provider && onChange(picked === null ? '' : picked === 'auto' ? 'auto' : `${picked}/`)
+          }
         />
         {named && (
           <Autocomplete

@@ -25,6 +25,8 @@ const journey = createRoute({
     'version',
     'step',
     'test',
+    'checks',
+    'show',
     'entry',
     'profile',
     'state',

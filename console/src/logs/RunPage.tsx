@@ -5,6 +5,8 @@ import { useParams } from '@tanstack/react-router';
 
 import { api, idempotencyKey, isMissing, unwrap } from '../api/client';
 import { useCan } from '../api/session';
+import { ChatOfRun } from '../chats/ChatOfRun';
+import { SaveRun } from '../testsets/SaveRun';
 import { NotFoundPage } from '../ui/ErrorPage';
 import { ButtonLink } from '../ui/links';
 import { Page, Section } from '../ui/Page';
@@ -62,6 +64,7 @@ export function RunPage() {
       actions={
         query.data && (
           <>
+            <ChatOfRun run={query.data} />
             <ButtonLink
               to="/plans/$id"
               params={{ id: query.data.root ?? id }}
@@ -70,6 +73,7 @@ export function RunPage() {
             >
               Execution plan
             </ButtonLink>
+            <SaveRun run={query.data} />
             {canReplay && <Replay id={id} />}
           </>
         )

@@ -4,6 +4,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { IconChevronRight } from '@tabler/icons-react';
 
 import { formatNumber, formatValue } from '../ui/format';
+import { WithCode } from '../ui/values';
 import classes from './reference.module.css';
 import {
   innermost,
@@ -21,7 +22,7 @@ export function Prose({ text }: { text?: string }) {
   if (!text) return null;
   return (
     <Text c="dimmed">
-      {text.split('`').map((part, index) => (index % 2 ? <Code key={index}>{part}</Code> : part))}
+      <WithCode text={text} />
     </Text>
   );
 }

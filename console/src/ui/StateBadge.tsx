@@ -9,11 +9,14 @@ const COLORS: Record<string, string> = {
   published: 'green',
   succeeded: 'green',
   done: 'green',
+  passed: 'green',
   running: 'blue',
   working: 'blue',
   waiting: 'yellow',
   paused: 'yellow',
   outdated: 'yellow',
+  stale: 'yellow',
+  inconclusive: 'yellow',
   failed: 'red',
 };
 

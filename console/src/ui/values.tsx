@@ -1,5 +1,5 @@
 // Stored text and data, shown as text and never as HTML.
-import { ActionIcon, Tooltip } from '@mantine/core';
+import { ActionIcon, Code, Tooltip } from '@mantine/core';
 import { useClipboard } from '@mantine/hooks';
 import { IconCheck, IconCopy } from '@tabler/icons-react';
 import { Fragment, type ReactNode } from 'react';
@@ -16,6 +16,11 @@ export function CopyIcon({ text, label = 'Copy' }: { text: string; label?: strin
       </ActionIcon>
     </Tooltip>
   );
+}
+
+/** Errand's own words, with `code` between backticks. */
+export function WithCode({ text }: { text: string }) {
+  return text.split('`').map((part, index) => (index % 2 ? <Code key={index}>{part}</Code> : part));
 }
 
 interface BlockProps {
@@ -93,6 +98,10 @@ export function Facts({ items }: { items: ([label: string, value: ReactNode] | f
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** An input or an answer on one line, without the names of its values. */
+export const inBrief = (value: unknown) =>
+  (isRecord(value) ? Object.values(value) : [value]).map(formatValue).filter(Boolean).join(', ');
 
 /** An input or an answer in its plainest form: text, named values, or else JSON. */
 export function ValueView({ value, ...block }: BlockProps & { value: unknown }) {

@@ -4,6 +4,8 @@ import { IconAlertCircle } from '@tabler/icons-react';
 import { Diff } from '../../definitions/Diff';
 import { usePublish } from '../../definitions/hooks';
 import { UsedBy } from '../../definitions/UsedBy';
+import { Requirement } from '../../testsets/AgentTests';
+import { useRequirements } from '../../testsets/queries';
 import { notify } from '../../ui/notify';
 import { ErrorAlert, ProblemList } from '../../ui/states';
 import type { Agent } from '../agent';
@@ -21,8 +23,10 @@ function effectOn({ used_by, published, state }: Agent): string {
 
 /** `agent` is as it was when the dialog opened, so that what is published is what was shown. */
 export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
-  const { name, latest, published, problems, used_by } = agent;
+  const { name, latest, published, problems } = agent;
+  const used_by = agent.used_by.filter(({ kind }) => kind !== 'test_set');
   const publish = usePublish('agent', name);
+  const required = useRequirements(name, latest).data ?? [];
   const go = () =>
     publish.mutate(latest, {
       onSuccess() {
@@ -48,6 +52,15 @@ export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () =>
             <ProblemList problems={problems} />
           </Alert>
         )}
+        {problems.length === 0 &&
+          required.map((requirement) => (
+            <Requirement
+              key={requirement.set}
+              requirement={requirement}
+              version={latest}
+              published={published}
+            />
+          ))}
         {published != null && (
           <Stack gap={8}>
             <Title order={3}>What changes from version {published}</Title>
@@ -56,7 +69,7 @@ export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () =>
         )}
         <Stack gap={8}>
           {published != null && <Title order={3}>Who is affected</Title>}
-          <Text c="dimmed">{effectOn(agent)}</Text>
+          <Text c="dimmed">{effectOn({ ...agent, used_by })}</Text>
           {used_by.length > 0 && <UsedBy keys={used_by} />}
         </Stack>
         <ErrorAlert error={publish.error} />
@@ -64,7 +77,11 @@ export function PublishDialog({ agent, onClose }: { agent: Agent; onClose: () =>
           <Button variant="default" onClick={onClose}>
             Keep as a draft
           </Button>
-          <Button disabled={problems.length > 0} loading={publish.isPending} onClick={go}>
+          <Button
+            disabled={problems.length > 0 || required.some(({ is_met }) => !is_met)}
+            loading={publish.isPending}
+            onClick={go}
+          >
             Publish
           </Button>
         </Group>

@@ -1,5 +1,6 @@
 import { TagsInput, TextInput } from '@mantine/core';
 
+import { AgentTests } from '../../testsets/AgentTests';
 import { Section } from '../../ui/Page';
 import { unlessEmpty } from '../agent';
 import { Abilities } from './Abilities';
@@ -8,6 +9,7 @@ import { Examples } from './Examples';
 import { Fallback } from './Fallback';
 import type { Form } from './form';
 import classes from './form.module.css';
+import { Guards } from './Guards';
 import { Instructions } from './Instructions';
 import { Languages } from './Languages';
 import { Limits } from './Limits';
@@ -45,8 +47,10 @@ export function AgentForm({ form, ceiling }: { form: Form; ceiling?: number }) {
       <Examples {...form} />
       <Model {...form} />
       <Languages {...form} />
+      <Guards {...form} />
       <Fallback {...form} />
       <Limits {...form} ceiling={ceiling} />
+      <AgentTests {...form} />
       <Details {...form} />
     </fieldset>
   );

@@ -21,7 +21,7 @@ interface AnswerProps {
   variables?: string[];
 }
 
-const YES_NO = [
+export const YES_NO = [
   { value: 'true', label: 'Yes' },
   { value: 'false', label: 'No' },
 ];

@@ -2,10 +2,9 @@ import { Button, Stack, Text } from '@mantine/core';
 import { IconChevronRight } from '@tabler/icons-react';
 import { useState } from 'react';
 
-import { formatValue } from '../../ui/format';
 import { Section } from '../../ui/Page';
 import { StateBadge } from '../../ui/StateBadge';
-import { isRecord } from '../../ui/values';
+import { inBrief } from '../../ui/values';
 import { type AgentBody, unlessEmpty } from '../agent';
 import { AnswerInput, blankAnswer, problemsWithin } from './AnswerInput';
 import { AddButton } from './fields';
@@ -14,9 +13,6 @@ import classes from './form.module.css';
 import { ValuesInput } from './ValuesInput';
 
 type Example = NonNullable<AgentBody['examples']>[number];
-
-const inBrief = (value: unknown) =>
-  (isRecord(value) ? Object.values(value) : [value]).map(formatValue).filter(Boolean).join(', ');
 
 export function Examples({ body, change, problems, readOnly }: Form) {
   const examples = body.examples ?? [];

@@ -1,6 +1,7 @@
 // The short form of a journey that is one message.
 import { Paper, Stack } from '@mantine/core';
 
+import { CampaignChecks } from '../../standards/JourneyChecks';
 import { Section } from '../../ui/Page';
 import { EntryForm } from '../forms/EntryForm';
 import { knownAtEntry } from '../forms/known';
@@ -17,6 +18,7 @@ export function Campaign({
   journey,
   editing,
   problems,
+  checking,
   subject,
   readOnly,
   step,
@@ -70,6 +72,7 @@ export function Campaign({
             />
           </Paper>
         )}
+        {problems.length === 0 && <CampaignChecks {...checking} />}
       </Stack>
     </div>
   );

@@ -1,10 +1,12 @@
-// The graph, beside whatever is picked: the entry, a step, a test run or one person's path.
+// The graph, beside whatever is picked: the entry, a step, the checks, a test run or one person's path.
 import { ActionIcon, Button, CloseButton, Tooltip } from '@mantine/core';
 import { useCallbackRef, useHotkeys } from '@mantine/hooks';
 import { IconAlertCircle, IconArrowBackUp, IconArrowForwardUp, IconPlayerPlay } from '@tabler/icons-react';
 import { lazy, Suspense, useDeferredValue } from 'react';
 
 import { same } from '../../definitions/bodies';
+import { ChecksButton, ChecksPanel, StepFaults } from '../../standards/JourneyChecks';
+import { faultsOf } from '../../standards/results';
 import { plural, sentence } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { useSearchParams } from '../../ui/search';
@@ -26,10 +28,10 @@ import { LooseProblems, StepPanel } from './StepPanel';
 
 const Graph = lazy(() => import('../graph/Graph'));
 
-const NOTHING_PICKED = { step: null, test: null, entry: null };
+const NOTHING_PICKED = { step: null, test: null, entry: null, checks: null };
 
 export function Canvas(bench: Bench) {
-  const { journey, editing, problems, subject, readOnly } = bench;
+  const { journey, editing, problems, checking, subject, readOnly } = bench;
   const { body, undo, redo, setSteps } = editing;
   const [params, setParams] = useSearchParams();
   const figures = useFigures(journey).data;
@@ -38,7 +40,8 @@ export function Canvas(bench: Bench) {
 
   const testing = params.test !== undefined && !readOnly;
   const walking = testing || params.entry !== undefined;
-  const step = walking ? undefined : body.steps.find(({ id }) => id === params.step);
+  const isChecking = params.checks !== undefined && !walking;
+  const step = walking || isChecking ? undefined : body.steps.find(({ id }) => id === params.step);
   const select = (id: string) => setParams({ ...NOTHING_PICKED, step: id === ENTRY ? null : id });
 
   // The graph may be an edit behind, and must not insert into that older draft.
@@ -79,9 +82,10 @@ export function Canvas(bench: Bench) {
     links,
     reached: downstream(links, ENTRY),
     problems,
+    faults: faultsOf(checking.checks.data),
     figures: figures?.entered ? figures : undefined,
     walk: entry.data ? stopsOf(entry.data) : testing ? test.data?.steps : undefined,
-    selected: walking ? undefined : (step?.id ?? ENTRY),
+    selected: walking || isChecking ? undefined : (step?.id ?? ENTRY),
     onSelect: select,
     onInsert: readOnly ? undefined : add,
   };
@@ -111,6 +115,11 @@ export function Canvas(bench: Bench) {
       >
         Test run
       </Button>
+      <ChecksButton
+        {...checking}
+        open={isChecking}
+        onClick={() => setParams({ ...NOTHING_PICKED, checks: '1' })}
+      />
       {nextFaulty && (
         <Button
           size="xs"
@@ -145,6 +154,10 @@ export function Canvas(bench: Bench) {
         <SidePanel title="Test run" actions={close}>
           <TestRun editing={editing} subject={subject} run={test} sound={problems.length === 0} />
         </SidePanel>
+      ) : isChecking ? (
+        <SidePanel title="Checks" actions={close}>
+          <ChecksPanel {...checking} />
+        </SidePanel>
       ) : step ? (
         <StepPanel
           key={step.id}
@@ -158,7 +171,12 @@ export function Canvas(bench: Bench) {
         <SidePanel
           title="Entry"
           icon={<StepIcon />}
-          footer={<LooseProblems problems={entryProblems} loose={['steps', 'entry']} />}
+          footer={
+            <>
+              <LooseProblems problems={entryProblems} loose={['steps', 'entry']} />
+              {entryProblems.length === 0 && <StepFaults {...checking} step={ENTRY} />}
+            </>
+          }
         >
           <Fields readOnly={readOnly}>
             <EntryForm

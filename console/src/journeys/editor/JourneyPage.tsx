@@ -13,6 +13,8 @@ import { History } from '../../definitions/History';
 import { useCheck, useDefinition } from '../../definitions/hooks';
 import { useDraft } from '../../definitions/useDraft';
 import { YamlView } from '../../definitions/YamlView';
+import { ChecksTab, ChecksTabLabel } from '../../standards/JourneyChecks';
+import { useChecks } from '../../standards/queries';
 import { NotFoundPage } from '../../ui/ErrorPage';
 import { notify } from '../../ui/notify';
 import { Page } from '../../ui/Page';
@@ -40,6 +42,8 @@ const TAB_PARAMS = {
   profile: null,
   entry: null,
   test: null,
+  checks: null,
+  show: null,
   baseline: null,
 };
 
@@ -56,6 +60,8 @@ function Editor({ journey }: { journey: Journey }) {
   const draft = useDraft('journey', journey, readOnly);
   const editing = useUndo(draft);
   const problems = useCheck('journey', name, draft.body);
+  const checked = { name, body: draft.body, hasEdits: draft.dirty };
+  const checking = { journey: checked, checks: useChecks(checked), readOnly };
   const subject = useSubject(journey, draft.body.entry);
   const [publishing, setPublishing] = useState<Journey>();
   const sideBySide = useMediaQuery('(min-width: 62em)', true, { getInitialValueInEffect: false });
@@ -66,8 +72,8 @@ function Editor({ journey }: { journey: Journey }) {
   const [usualView] = useState(message && !params.step && !params.entry ? 'form' : 'graph');
   const asked = params.entry ? 'graph' : (params.view ?? usualView);
   const view = !drawable || asked === 'yaml' ? 'yaml' : asked === 'form' && message ? 'form' : 'graph';
-  const tab = ['people', 'results', 'versions'].find((other) => other === params.tab) ?? 'edit';
-  const bench = { journey, editing, problems, subject, readOnly };
+  const tab = ['checks', 'people', 'results', 'versions'].find((other) => other === params.tab) ?? 'edit';
+  const bench = { journey, editing, problems, checking, subject, readOnly };
 
   const reuse = (body: object) => {
     draft.replace(body as JourneyBody);
@@ -125,6 +131,9 @@ function Editor({ journey }: { journey: Journey }) {
         <div className={`${shared.bar} ${classes.bar}`}>
           <Tabs.List>
             <Tabs.Tab value="edit">{view === 'form' ? 'Campaign' : 'Journey'}</Tabs.Tab>
+            <Tabs.Tab value="checks">
+              <ChecksTabLabel {...checking} />
+            </Tabs.Tab>
             <Tabs.Tab value="people">People</Tabs.Tab>
             <Tabs.Tab value="results">Results</Tabs.Tab>
             <Tabs.Tab value="versions">Versions</Tabs.Tab>
@@ -147,6 +156,9 @@ function Editor({ journey }: { journey: Journey }) {
           {view === 'yaml' && <YamlView draft={draft} readOnly={readOnly} />}
           {view === 'form' && message && <Campaign {...bench} step={message} />}
           {view === 'graph' && <Canvas {...bench} />}
+        </Tabs.Panel>
+        <Tabs.Panel value="checks">
+          <ChecksTab {...checking} />
         </Tabs.Panel>
         <Tabs.Panel value="people">
           <Stack gap="md">

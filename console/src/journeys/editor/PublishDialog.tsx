@@ -8,6 +8,8 @@ import { api, type Schemas, unwrap } from '../../api/client';
 import { Diff } from '../../definitions/Diff';
 import { usePublish, useSaveDefinition } from '../../definitions/hooks';
 import { formatSize } from '../../people/AudienceSize';
+import { LaunchChecks } from '../../standards/JourneyChecks';
+import { useChecks } from '../../standards/queries';
 import { errorMessage, formatMoney, formatNumber, plural, sentence } from '../../ui/format';
 import { notify } from '../../ui/notify';
 import { Stat } from '../../ui/Page';
@@ -123,6 +125,7 @@ export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) 
   const [waiting, setWaiting] = useState<Waiting>(typed ?? 'move');
   const publish = usePublish('journey', name);
   const save = useSaveDefinition('journey');
+  const { data: report, isPending: isChecking } = useChecks({ name, body });
   const estimate = useQuery({
     queryKey: ['journey-estimate', name, latest],
     enabled: problems.length === 0,
@@ -164,6 +167,7 @@ export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) 
           <Loaded query={estimate}>
             {(figures) => (
               <>
+                {report && <LaunchChecks journey={{ name, body }} report={report} onLeave={onClose} />}
                 <Reach body={body} estimate={figures} />
                 {figures.warnings.map((warning) => (
                   <Alert key={warning} color="yellow" role="note" icon={<IconAlertTriangle size={16} />}>
@@ -189,7 +193,11 @@ export function PublishDialog({ journey, onClose, onSent }: PublishDialogProps) 
           <Button variant="default" onClick={onClose}>
             Keep as a draft
           </Button>
-          <Button disabled={!estimate.data} loading={publish.isPending || save.isPending} onClick={go}>
+          <Button
+            disabled={!estimate.data || isChecking || report?.blocks_launch}
+            loading={publish.isPending || save.isPending}
+            onClick={go}
+          >
             {sending ? 'Send now' : launching ? 'Launch' : 'Publish'}
           </Button>
         </Group>

@@ -4,6 +4,7 @@ import { IconAlertCircle, IconTrash } from '@tabler/icons-react';
 
 import type { Problem } from '../../api/client';
 import { toName } from '../../definitions/names';
+import { StepFaults } from '../../standards/JourneyChecks';
 import { errorMessage, formatNumber, plural, sentence } from '../../ui/format';
 import { TextLink } from '../../ui/links';
 import { useKnown } from '../forms/known';
@@ -145,7 +146,12 @@ export function StepPanel({
       heading={readOnly ? undefined : nameField}
       icon={<StepIcon type={step.type} />}
       actions={remove}
-      footer={<LooseProblems problems={problems} loose={loose} />}
+      footer={
+        <>
+          <LooseProblems problems={problems} loose={loose} />
+          {problems.length === 0 && <StepFaults {...bench.checking} step={id} />}
+        </>
+      }
     >
       {counted && <StepFigures name={journey.name} step={step} figures={counted} />}
       <Fields readOnly={readOnly}>

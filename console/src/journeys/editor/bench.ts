@@ -1,4 +1,5 @@
 import type { Problem } from '../../api/client';
+import type { Checking } from '../../standards/JourneyChecks';
 import type { Journey } from '../journey';
 import type { Subject } from '../trial/useSubject';
 import type { Editing } from './useUndo';
@@ -8,6 +9,7 @@ export interface Bench {
   journey: Journey;
   editing: Editing;
   problems: Problem[];
+  checking: Checking;
   subject: Subject;
   readOnly: boolean;
 }

@@ -3,6 +3,7 @@ import { Badge, UnstyledButton } from '@mantine/core';
 import { IconAlertCircle } from '@tabler/icons-react';
 import { Handle, type NodeProps, Position } from '@xyflow/react';
 
+import { atStep, countsOf, faultsText, type Result, worstOf } from '../../standards/results';
 import { errorMessage, formatCompact, sentence } from '../../ui/format';
 import { ENTRY, type JourneyBody, type Step } from '../journey';
 import type { Figures } from '../queries';
@@ -42,12 +43,30 @@ function summary({ entry, audience }: JourneyBody, step?: Step): string {
   return audience ? `${triggerText(entry)}, if ${filterText(audience)}` : triggerText(entry);
 }
 
+function Flag({ faults }: { faults: Result[] }) {
+  const counts = countsOf(faults);
+  const { color, icon: Icon } = worstOf(counts);
+  return (
+    <Badge
+      component="span"
+      color={color}
+      className={classes.flag}
+      leftSection={<Icon size={12} aria-hidden />}
+      title={faults.map(({ message }) => errorMessage(message)).join('\n')}
+    >
+      {faultsText(counts)}
+    </Badge>
+  );
+}
+
 export function Card({ id }: NodeProps) {
   const scene = useScene();
   const { body, figures, walk, selected, onSelect } = scene;
   const step = body.steps.find((other) => other.id === id);
   const unreached = !scene.reached.has(id);
   const problem = problemsOf(scene, id)[0]?.message ?? (unreached ? 'nothing leads to this step' : undefined);
+  // A problem is the first thing to mend, and a walk has marks of its own.
+  const faults = problem || walk ? [] : atStep(scene.faults, id);
   const turn = walk?.find((other) => other.step === id);
   const title = step ? sentence(id) : 'Entry';
   const kind =
@@ -60,7 +79,7 @@ export function Card({ id }: NodeProps) {
         className={classes.card}
         aria-pressed={selected === id}
         data-step={id}
-        data-invalid={problem ? true : undefined}
+        data-invalid={problem || countsOf(faults).fail ? true : undefined}
         data-walked={walk && (turn !== undefined || !step)}
         onClick={() => onSelect(id)}
       >
@@ -82,6 +101,7 @@ export function Card({ id }: NodeProps) {
         ) : (
           <span className={classes.text}>{summary(body, step)}</span>
         )}
+        {faults.length > 0 && <Flag faults={faults} />}
         {figures && (
           <span className={classes.counts}>
             {counts(figures, id, Boolean(body.conversions?.length)).map(([label, count]) => (

@@ -2,6 +2,7 @@
 import { createContext, use } from 'react';
 
 import type { Problem } from '../../api/client';
+import type { Result } from '../../standards/results';
 import { ENTRY, type JourneyBody, type StepType } from '../journey';
 import type { Link } from '../links';
 import type { Figures } from '../queries';
@@ -18,6 +19,8 @@ export interface Scene {
   /** The steps that someone who enters can get to. */
   reached: Set<string>;
   problems: Problem[];
+  /** What the checks found. */
+  faults: Result[];
   figures?: Figures;
   /** One person's way through, which stands out from the rest. */
   walk?: Turn[];
