@@ -51,6 +51,16 @@ pub fn say(line: impl Display) {
     progress::above_bars(|| drop(writeln!(io::stderr(), "{}", harmless(&line.to_string()))));
 }
 
+/// The next line of standard input that is not blank.
+pub async fn read_line() -> Option<String> {
+    // The runtime would wait for one of its own threads to end, and so for a line after Ctrl-C.
+    let (typed, line) = tokio::sync::oneshot::channel();
+    std::thread::spawn(|| {
+        typed.send(std::io::stdin().lines().map_while(Result::ok).find(|line| !line.trim().is_empty()))
+    });
+    Some(line.await.ok()??.trim().to_owned())
+}
+
 pub fn warn(message: impl Display) {
     say(format_args!("warning: {message}"));
 }

@@ -140,12 +140,7 @@ async fn ask(question: &Question) -> Option<Response> {
             "Type yes to approve. Anything else rejects it, and is given to the agent as your reason.",
         );
     }
-    // The runtime would wait for one of its own threads to end, and so for a line after Ctrl-C.
-    let (typed, line) = tokio::sync::oneshot::channel();
-    std::thread::spawn(|| {
-        typed.send(io::stdin().lines().map_while(Result::ok).find(|line| !line.trim().is_empty()))
-    });
-    let text = line.await.ok()??.trim().to_owned();
+    let text = terminal::read_line().await?;
     let approve = is_approval.then(|| ["y", "yes"].contains(&&*text.to_lowercase()));
     Some(Response {
         text: (approve != Some(true)).then_some(text),

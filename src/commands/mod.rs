@@ -2,6 +2,7 @@
 
 mod agents;
 mod apply;
+mod chat;
 mod check;
 mod converse;
 mod deliveries;
@@ -40,6 +41,8 @@ pub enum Command {
     Enrich(Box<enrich::Args>),
     /// Run an agent on the given input, or toward an objective
     Run(Box<run::Args>),
+    /// Chat with a channel's agent as a customer, changing and sending nothing
+    Chat(chat::Args),
     /// Run test sets on an agent, or compare two of its versions or models
     Test(Box<test::Args>),
     /// Save and publish the definitions in a file or folder, all or none
@@ -102,6 +105,7 @@ impl Command {
         match self {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
             Self::Run(args) => return run::run(*args, workspace).await,
+            Self::Chat(args) => return chat::run(args, workspace).await,
             Self::Test(args) => return test::run(*args, workspace).await,
             Self::Check(args) => return check::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,

@@ -5,6 +5,7 @@ mod access;
 mod background;
 mod built_in;
 mod catalogs;
+mod chats;
 mod crashes;
 mod definitions;
 mod deliveries;

@@ -39,10 +39,28 @@ impl Conversations {
     }
 }
 
-/// The `user` that a run's conversation names. They may have had no profile for it to carry as its subject.
-pub async fn user_of(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
-    let sql = "SELECT person FROM conversations JOIN conversation_runs ON conversation = id WHERE run = $1";
-    Ok(sqlx::query_scalar(sql).bind(run.0).fetch_optional(conn).await?.flatten())
+/// Whom a run that carries no subject is about: the `user` that its conversation names, or else its chat.
+pub async fn subject_of(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
+    let sql = "SELECT person, chats.id FROM conversation_runs LEFT JOIN conversations ON conversations.id = conversation
+               LEFT JOIN chats ON chats.id = conversation WHERE run = $1";
+    let found: Option<(Option<String>, Option<i64>)> =
+        sqlx::query_as(sql).bind(run.0).fetch_optional(conn).await?;
+    Ok(found.and_then(|(person, chat)| person.or(chat.map(|id| ConversationId(id).subject()))))
+}
+
+/// The subjects that stand for these people's chats.
+pub async fn chat_subjects(conn: &mut Conn, people: &[ProfileId]) -> Result<Vec<String>> {
+    let profiles: Vec<Param> = people.iter().map(|id| id.0.into()).collect();
+    let found: Vec<(i64,)> =
+        batch::fetch(conn, "SELECT id FROM chats WHERE profile IN ({list})", &[], 1, &profiles).await?;
+    Ok(found.into_iter().map(|(id,)| ConversationId(id).subject()).collect())
+}
+
+impl ConversationId {
+    /// Stands for a chat's customer, whoever they turn out to be.
+    pub fn subject(self) -> String {
+        format!("chat:{}", self.0)
+    }
 }
 
 pub(crate) async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {

@@ -20,6 +20,8 @@ pub struct FakeTwilio(PageServer);
 impl FakeTwilio {
     pub const ACCOUNT: &str = "AC00000000000000000000000000000000";
     pub const TOKEN: &str = "sample-auth-token";
+    /// Every file under `/Media/`.
+    pub const MEDIA: &str = "a sample photo";
 
     /// `refusal` gives the status and Twilio's error code for a message that is not taken.
     pub fn start(refusal: impl Fn(&Form) -> Option<(u16, u32)> + Send + Sync + 'static) -> Self {
@@ -36,6 +38,10 @@ impl FakeTwilio {
             format!("Basic {}", STANDARD.encode(format!("{}:{}", Self::ACCOUNT, Self::TOKEN)));
         let taken = AtomicU64::new(1);
         Self(PageServer::slow(delay, move |request| {
+            if request.path.starts_with("/Media/") && request.header("authorization") == Some(&authorization)
+            {
+                return (200, Self::MEDIA.into());
+            }
             let is_form = request.header("content-type") == Some("application/x-www-form-urlencoded");
             let refusal = match request.header("authorization") {
                 _ if request.method != "POST" || request.path != path || !is_form => Some((404, 20404)),
@@ -61,7 +67,7 @@ impl FakeTwilio {
 
     /// Every message that it was asked to send, taken or not.
     pub fn messages(&self) -> Vec<Form> {
-        self.0.requests().iter().map(form).collect()
+        self.0.requests().iter().filter(|request| request.method == "POST").map(form).collect()
     }
 
     /// The `X-Twilio-Signature` and the body of a webhook to `url`.

@@ -34,6 +34,9 @@ pub struct Line {
     pub role: LineRole,
     pub text: String,
     pub at: i64,
+    /// What goes before the text, on a phone. A model that saw it would copy it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disclosure: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,6 +75,12 @@ impl LineRole {
 impl Line {
     pub(super) fn new(role: LineRole, text: impl Into<String>) -> Self {
         Self { role, text: text.into(), ..Self::default() }
+    }
+
+    pub(super) fn whole_text(&self) -> String {
+        self.disclosure
+            .as_ref()
+            .map_or_else(|| self.text.clone(), |first| format!("{first}\n\n{}", self.text))
     }
 
     pub(super) fn save(&self, writes: &mut Writes, chat: ConversationId) -> Result<()> {

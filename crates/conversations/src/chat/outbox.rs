@@ -18,7 +18,7 @@ impl Chat {
     /// The messages that carry a line. A template is one, whatever its text.
     pub(super) fn parts(&self, line: &Line, settings: &ChatSettingsSpec) -> Vec<String> {
         let how = settings.phrase(Phrase::Numbered, self.standing.language.as_deref());
-        let mut parts = text::parts(&line.text, &line.choices, how);
+        let mut parts = text::parts(&line.whole_text(), &line.choices, how);
         parts.truncate(if line.template.is_some() { 1 } else { usize::MAX });
         parts
     }

@@ -159,6 +159,8 @@ pub(super) struct Turn {
     pub is_acting: bool,
     pub work: Vec<errand_model::Message>,
     pub question: Option<Question>,
+    /// The workflow that it has finished, whose figures it still counts in.
+    pub finished: Option<String>,
     /// Why the agent has called for a person.
     pub wants_person: Option<String>,
 }

@@ -19,6 +19,8 @@ use super::{
 use crate::{ConversationId, Conversations, language, setup::Setup};
 
 const SUMMARY_CHARS: usize = 200;
+/// A shorter message in plain letters, such as "no" or "do it", changes no language.
+const TELLING_LENGTH: usize = 20;
 const MOST_KEYS: usize = 20;
 
 pub(super) struct Sitting<'a> {
@@ -117,7 +119,7 @@ impl<'a> Sitting<'a> {
     pub fn say(&mut self, it: &mut Chat, mut line: Line) -> Result<()> {
         let (is_phone, is_staffs) = (it.standing.medium != ChatMedium::Web, line.role == LineRole::Staff);
         if is_phone && !is_staffs && !std::mem::replace(&mut it.standing.is_disclosed, true) {
-            line.text = format!("{}\n\n{}", self.phrase(it, Phrase::Disclosure), line.text);
+            line.disclosure = Some(self.phrase(it, Phrase::Disclosure));
         }
         it.standing.choices.clone_from(&line.choices);
         let line = self.post(it, line)?;
@@ -148,7 +150,9 @@ impl<'a> Sitting<'a> {
             line.text.clone_from(choice);
         }
         let (said, was_offered) = (line.text.clone(), choices.contains(&line.text));
-        if !was_offered {
+        let is_telling = standing.language.is_none() || !said.is_ascii() || said.len() >= TELLING_LENGTH;
+        let is_asked = standing.turn.as_ref().is_some_and(|turn| turn.question.is_some());
+        if is_telling && !was_offered && !is_asked {
             standing.language = language::follow(&said, standing.language.take());
         }
         it.standing.asked = self.post(it, line)?;
@@ -200,7 +204,14 @@ impl<'a> Sitting<'a> {
 
     pub fn tally(&mut self, it: &Chat, measure: Measure, amount: i64) {
         if !it.is_preview() {
-            figures::add(&mut self.writes, self.now, it.standing.workflow.as_deref(), measure, amount);
+            let finished = || it.standing.turn.as_ref()?.finished.as_deref();
+            figures::add(
+                &mut self.writes,
+                self.now,
+                it.standing.workflow.as_deref().or_else(finished),
+                measure,
+                amount,
+            );
         }
     }
 

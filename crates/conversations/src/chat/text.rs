@@ -18,7 +18,7 @@ pub(super) fn with_choices(reply: &str) -> (&str, Vec<String>) {
     }
     choices.reverse();
     choices.truncate(MOST_CHOICES);
-    (text, choices)
+    if choices.is_empty() { (reply.trim(), choices) } else { (text, choices) }
 }
 
 /// What may be shown of a reply that is still being written.

@@ -87,6 +87,7 @@ impl Sitting<'_> {
             is_acting: false,
             work: Vec::new(),
             question: None,
+            finished: None,
             wants_person: None,
         });
         Ok(())
@@ -120,14 +121,13 @@ impl Sitting<'_> {
 
     /// Puts its calls in the transcript.
     pub fn end_turn(&mut self, it: &mut Chat) -> Result<Option<Turn>> {
+        self.tally(it, Measure::Turns, it.standing.turn.is_some().into());
         let Some(mut turn) = it.standing.turn.take() else { return Ok(None) };
         it.standing.turns += 1;
-        self.tally(it, Measure::Turns, 1);
         if it.standing.state == ChatState::Agent {
             it.standing.queued_at = None;
         }
         if !turn.work.is_empty() {
-            // A call that the customer did not confirm came before what they said then.
             let work = Some((std::mem::take(&mut turn.work), turn.heard));
             self.post(it, Line { work, run: Some(turn.run), ..Line::new(LineRole::Work, "") })?;
         }
@@ -167,6 +167,7 @@ impl Sitting<'_> {
         if let Some(name) = it.standing.workflow.clone().filter(|_| moves.finishes) {
             self.tally_end(it, ChatOutcome::Completed);
             it.standing.workflow = None;
+            it.standing.turn.iter_mut().for_each(|turn| turn.finished = Some(name.clone()));
             self.event(it, format!("The workflow {name} was completed."))?;
         }
         if let Some(name) = moves.starts.as_ref().filter(|name| it.standing.workflow.as_ref() != Some(name)) {

@@ -187,21 +187,9 @@ impl ChatView {
 
 impl ChatLine {
     fn new(line: Line, delivery: Option<ChatDelivery>) -> Self {
+        let text = line.whole_text();
         let Line {
-            id,
-            role,
-            text,
-            at,
-            by,
-            run,
-            choices,
-            media,
-            journey,
-            work,
-            detail,
-            is_aside,
-            is_withheld,
-            ..
+            id, role, at, by, run, choices, media, journey, work, detail, is_aside, is_withheld, ..
         } = line;
         let (mut calls, mut answered) = (Vec::new(), 0);
         for message in work.into_iter().flat_map(|(messages, _)| messages) {
