@@ -137,9 +137,10 @@ impl Engine {
             secrets.clone(),
             &options.allow_hosts,
         ));
-        people.listen(Arc::<Conversations>::downgrade(&conversations));
         let trials = Arc::new(Trials::new(runner.clone(), conversations.clone()));
+        // First, since it finds cases by the chats that an erasure is about to delete.
         people.listen(Arc::<Trials>::downgrade(&trials));
+        people.listen(Arc::<Conversations>::downgrade(&conversations));
         let standards = Arc::new(Standards::new(runner.clone()));
         people.listen(Arc::<Standards>::downgrade(&standards));
         let definitions = definitions.with_gate(Arc::new(RequiredTests)).with_gate(standards.clone());

@@ -94,8 +94,10 @@ impl Case {
     pub(crate) fn problems(&self) -> Vec<Problem> {
         let mut problems = rule_problems(self.checks.as_ref(), &self.rubric);
         let mut refuse = |field, message: &str| problems.push(Problem::at(&[field], message));
-        if let Some(Err(fault)) = self.language.as_deref().map(language::code) {
-            refuse("language", &fault);
+        if let Some(given) = &self.language
+            && let Err(fault) = language::code(given)
+        {
+            refuse("language", &format!("{fault}, not {:?}", errand_runs::text::opening(given)));
         }
         for (field, text) in [
             ("name", &self.name),

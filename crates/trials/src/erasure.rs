@@ -18,6 +18,37 @@ async fn subjects(tx: &mut Conn, people: &[ProfileId]) -> Result<Vec<String>> {
     Ok(people.iter().map(|id| id.subject()).chain(named).collect())
 }
 
+async fn erase(tx: &mut Conn, subjects: Vec<String>) -> Result<()> {
+    let subjects: Vec<Param> = subjects.into_iter().map(Into::into).collect();
+    let sql = "DELETE FROM test_cases WHERE subject IN ({list}) RETURNING id";
+    let cases: Vec<(i64,)> = batch::fetch(tx, sql, &[], 1, &subjects).await?;
+    // Each such attempt has a batch of its own. With its job gone, it commits nothing more.
+    let sql = "SELECT batch FROM test_results WHERE subject IN ({list}) AND status = 'pending'";
+    for (batch,) in batch::fetch(tx, sql, &[], 1, &subjects).await? {
+        Batch(batch).cancel(tx).await?;
+    }
+    let sql = "DELETE FROM test_results WHERE subject IN ({list}) RETURNING attempt";
+    let attempts: Vec<(String,)> = batch::fetch(tx, sql, &[], 1, &subjects).await?;
+    if cases.is_empty() && attempts.is_empty() {
+        return Ok(());
+    }
+    let mut runs = Vec::new();
+    for (attempt,) in attempts {
+        runs.extend(serde_json::from_str::<Attempt>(&attempt)?.runs);
+    }
+    errand_runs::subjects::erase_runs(tx, &runs).await?;
+    change().apply(tx).await
+}
+
+impl Trials {
+    /// Deletes the cases and results about someone who has no profile to erase.
+    pub async fn forget(&self, subject: String) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        erase(&mut tx, vec![subject]).await?;
+        Ok(tx.commit().await?)
+    }
+}
+
 #[async_trait::async_trait]
 impl Listener for Trials {
     async fn heard(
@@ -31,25 +62,9 @@ impl Listener for Trials {
     }
 
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
-        let subjects: Vec<Param> = subjects(tx, people).await?.into_iter().map(Into::into).collect();
-        let sql = "DELETE FROM test_cases WHERE subject IN ({list}) RETURNING id";
-        let cases: Vec<(i64,)> = batch::fetch(tx, sql, &[], 1, &subjects).await?;
-        // Each such attempt has a batch of its own. With its job gone, it commits nothing more.
-        let sql = "SELECT batch FROM test_results WHERE subject IN ({list}) AND status = 'pending'";
-        for (batch,) in batch::fetch(tx, sql, &[], 1, &subjects).await? {
-            Batch(batch).cancel(tx).await?;
-        }
-        let sql = "DELETE FROM test_results WHERE subject IN ({list}) RETURNING attempt";
-        let attempts: Vec<(String,)> = batch::fetch(tx, sql, &[], 1, &subjects).await?;
-        if cases.is_empty() && attempts.is_empty() {
-            return Ok(());
-        }
-        let mut runs = Vec::new();
-        for (attempt,) in attempts {
-            runs.extend(serde_json::from_str::<Attempt>(&attempt)?.runs);
-        }
-        errand_runs::subjects::erase_runs(tx, &runs).await?;
-        change().apply(tx).await
+        let (own, chats) =
+            (subjects(tx, people).await?, errand_conversations::chat_subjects(tx, people).await?);
+        erase(tx, [own, chats].concat()).await
     }
 
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {

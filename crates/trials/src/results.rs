@@ -163,6 +163,12 @@ impl Trials {
         Ok(found)
     }
 
+    pub async fn result(&self, id: Id, place: i64) -> Result<CaseResult> {
+        let conn = &mut *self.db.reader().acquire().await?;
+        let found = between(conn, id, place.saturating_sub(1), place).await?.pop();
+        found.ok_or_else(|| Error::NotFound(format!("test {} has no case {place}", id.0)))
+    }
+
     /// `grade` is an index among those of the attempt at `place` on `side`.
     pub async fn overrule(
         &self,

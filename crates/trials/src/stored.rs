@@ -3,6 +3,7 @@
 use errand_people::{Profile, ProfileId};
 use errand_runs::{
     State,
+    agent::strings,
     log::{self, RunId},
 };
 use errand_store::{Conn, Db, Error, Result, Statement, Tx, params, take_ids};
@@ -73,10 +74,32 @@ impl StoredCase {
 }
 
 impl Trials {
-    pub async fn stored_cases(&self, set: &str, after: Option<i64>, limit: usize) -> Result<Vec<StoredCase>> {
+    /// Those whose texts have each word of `search`, in any letter case.
+    pub async fn stored_cases(
+        &self,
+        set: &str,
+        search: &str,
+        after: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<StoredCase>> {
         let conn = &mut *self.db.reader().acquire().await?;
         TestSetSpec::load(conn, set, None).await?;
-        list(conn, set, after.unwrap_or(0), limit).await
+        let search = search.to_lowercase();
+        let (mut found, mut after) = (Vec::new(), after.unwrap_or(0));
+        while found.len() < limit {
+            let some = list(conn, set, after, limit).await?;
+            let Some(last) = some.last() else { break };
+            after = last.id.0;
+            for stored in some {
+                let case = serde_json::to_value(&stored.case)?;
+                let texts: Vec<_> = strings(&case).into_iter().map(|(_, text)| text.to_lowercase()).collect();
+                if search.split_whitespace().all(|word| texts.iter().any(|text| text.contains(word))) {
+                    found.push(stored);
+                }
+            }
+        }
+        found.truncate(limit);
+        Ok(found)
     }
 
     pub async fn add_case(&self, set: &str, new: NewCase) -> Result<StoredCase> {
@@ -90,7 +113,7 @@ impl Trials {
                 case.expected = Some(run.output);
             }
             let conn = &mut *self.db.reader().acquire().await?;
-            subject = run.subject.or(errand_conversations::user_of(conn, run.root.unwrap_or(id)).await?);
+            subject = run.subject.or(errand_conversations::subject_of(conn, run.root.unwrap_or(id)).await?);
         } else if new.case.is_none() {
             return Err(Error::Invalid("give a run to save, or a case".into()));
         }

@@ -75,6 +75,21 @@ impl CaseFile<'_> {
 
         let fields: Vec<String> = agent.output.fields().into_iter().flatten().map(Into::into).collect();
         let (mut warnings, mut fault) = (layout.notes.clone(), None);
+        let lacking = |case: &Case| agent.select(&case.input).1.filter(|_| !case.is_simulation());
+        let incomplete: Vec<_> =
+            rows.iter().zip(&cases).filter_map(|(row, case)| Some((row.line, lacking(case)?))).collect();
+        if let Some((line, failure)) = incomplete.first() {
+            let first = format!("line {line}: {}", failure.message);
+            // They could only fail, and through no fault of the agent's.
+            cases.retain(|case| lacking(case).is_none());
+            if cases.is_empty() {
+                return Err(Error::Invalid(format!("{}, {first}; every row lacks one", self.name)));
+            }
+            warnings.push(format!(
+                "rows that lack an input are left out: {} (the first is {first})",
+                incomplete.len()
+            ));
+        }
         let idle = cases.iter().filter(|case| !case.expects_anything() && !set.has_shared_rules()).count();
         if idle == cases.len() {
             let columns: Vec<_> = layout.columns.iter().map(|column| column.name.as_str()).collect();

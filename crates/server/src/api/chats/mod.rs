@@ -62,6 +62,7 @@ async fn get_chat(State(app): State<App>, Path(id): Path<ConversationId>) -> Res
 }
 
 async fn delete_chat(State(app): State<App>, Path(id): Path<ConversationId>) -> Result<NoContent> {
+    app.engine.trials.forget(id.subject()).await?;
     app.engine.conversations.delete_chat(id).await?;
     Ok(NoContent)
 }

@@ -26,7 +26,7 @@ impl World {
 on_both_databases! {
     async fn a_file_is_matched_to_the_agents_inputs_and_outputs(scratch: &Scratch) {
         let world = World::new(scratch, &format!("{MOOD}\n---\n{EMPTY}"), moods).await;
-        let file = "My cases\n\nText;Verdict;Language;Shop\nawful; BAD ;German;1\n\nfine;good;;2\nunlabelled;;;3\n";
+        let file = "My cases\n\nText;Verdict;Language;Shop\nawful; BAD ;German;1\n\nfine;good;;2\nunlabelled;;;3\n;bad;;4\n";
         let read = world.import("a.csv&dry_run=true", file).await.ok();
         assert_eq!(each(&read["columns"], "/role"), json!(["input", "unused", "language", "unused"]));
         assert!(world.import("a.csv", file).await.refused(422).contains("no column holds the right answers"));
@@ -34,6 +34,7 @@ on_both_databases! {
 
         let imported = world.import("a.csv&expect=mood=verdict", file).await.ok();
         assert!(imported["warnings"].to_string().contains("expect nothing are left out: 1"));
+        assert!(imported["warnings"].to_string().contains("lack an input are left out: 1 (the first is line 8"));
         assert_eq!(each(&world.stored().await, "/case"), json!([
             {"input": {"text": "awful"}, "language": "German", "expected": {"mood": "bad"}},
             {"input": {"text": "fine"}, "expected": {"mood": "good"}},
@@ -72,6 +73,27 @@ on_both_databases! {
             world.import("a.csv", file).await.ok()["sample"],
             json!([{"input": {"name": "Lamp"}, "expected": {"price": 12.5, "zip": "01234", "urgent": true, "tags": ["a"]}}])
         );
+        world.api.stop().await;
+    }
+
+    async fn a_case_from_a_visitors_chat_goes_with_that_chat_or_with_whoever_they_turn_out_to_be(scratch: &Scratch) {
+        let yaml = "{kind: agent, name: mood, model: mock/m, instructions: Chat.}\n---
+{kind: channel, name: site, type: web, agent: mood, origins: ['https://shop.example']}\n---";
+        let world = World::new(scratch, &format!("{yaml}\n{EMPTY}"), moods).await;
+        let (api, mut chats) = (&world.api, Vec::new());
+        for text in ["first", "second", "third"] {
+            let id = api.post("/chat_previews", json!({"channel": "site"})).await.ok()["id"].as_str().unwrap().to_owned();
+            api.post(&format!("/chat_previews/{id}/messages"), json!({"text": text})).await.ok();
+            let chat = api.until(&format!("/chats/{id}"), |chat| chat["is_typing"] == false).await;
+            world.save(&chat["lines"].as_array().unwrap().last().unwrap()["run_id"]).await;
+            chats.push(id);
+        }
+        api.delete(&format!("/chats/{}", chats[0])).await.ok();
+        api.braze(Method::POST, "/users/track", json!({"attributes": [{"external_id": "ada"}]})).await.ok();
+        let signs_in = sqlx::query("UPDATE chats SET profile = 1 WHERE id = $1").bind(chats[1].parse::<i64>().unwrap());
+        signs_in.execute(api.app.db().writer()).await.unwrap();
+        api.delete("/profiles/1").await.ok();
+        assert_eq!(each(&world.stored().await, "/case/input/message"), json!(["third"]));
         world.api.stop().await;
     }
 
