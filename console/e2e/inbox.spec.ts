@@ -90,13 +90,18 @@ test('support approves a call, has an account, and is led from any other page to
   await expect(page.getByRole('group', { name: 'About this chat' }).getByRole('link')).toHaveCount(0);
   await checkScreen('inbox-approval');
   await button(page, 'Approve').click();
-  await expect(transcript(page)).toContainText('Sample support approved the call.');
+  await expect(transcript(page)).toContainText('Sample support approved the call');
   await expect.poll(() => twilio.messages.at(-1)?.Body).toBe('It is refunded.');
 
   const inInbox = page.url();
   await page.goto(inInbox.replace('/inbox/', '/chats/'));
   await expect(page).toHaveURL(inInbox);
   await page.goto('/approvals');
+  await errand.apply('{kind: agent, name: clerk, instructions: Do as asked., tools: [refund]}');
+  const request = { agent: 'clerk', objective: 'Refund it', mode: 'interactive', user: 'sample-1' };
+  await errand.api('POST', '/background/conversations', request);
+  await expect(page.getByRole('article')).toContainText('clerk · In the background');
+  await button(page, 'Reject').click();
   await expect(page.getByRole('heading', { name: 'Nothing waits for approval' })).toBeVisible();
   await page.getByRole('button', { name: /^Account menu/ }).click();
   await page.getByRole('menuitem', { name: 'Your account' }).click();

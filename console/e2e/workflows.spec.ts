@@ -93,7 +93,9 @@ test('a preview tries unsaved steps as a person, and only real chats are sent an
   await expect(page.getByRole('group', { name: 'Where it stands' })).toContainText('orders · reason: late');
   expect(JSON.stringify(model.requests.at(-1)?.messages)).toMatch(/sample sale.*A-1001/);
   await checkScreen('workflow-preview');
-  await button(page, 'Thanks').click();
+  await button(page, 'Refund it').click();
+  await expect(transcript(page)).toContainText('It is refunded.');
+  await write(page, 'Write as the customer', 'Thanks');
   await expect(transcript(page)).toContainText('You are welcome.');
   await textbox(page, 'Purpose').fill('Find orders.');
   await expect(page.getByText('Start over to try that.')).toBeVisible();
@@ -101,6 +103,7 @@ test('a preview tries unsaved steps as a person, and only real chats are sent an
   await expect(transcript(page)).toBeHidden();
   await button(page, 'Discard').click();
   expect(twilio.messages).toEqual([]);
+  expect(await errand.api('GET', '/inbox')).toMatchObject({ queued: 0, approvals: 0 });
 
   await text(errand, 'sms', SAM, 'Where is my order?');
   await expect.poll(() => twilio.messages).toHaveLength(1);

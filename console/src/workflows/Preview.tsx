@@ -59,10 +59,13 @@ function Progress({ chat }: { chat: Detail }) {
 
 function Trial({ form, channel, profile }: { form: WorkflowForm; channel: string; profile?: string }) {
   const { chat, say, isOutdated } = usePreview(form, channel, profile);
+  const choose = (choice: string) => {
+    if (!say.isPending || say.variables !== choice) say.mutate(choice);
+  };
   return (
     <>
       {chat ? (
-        <Transcript key={chat.id} chat={chat} onChoose={(choice) => !say.isPending && say.mutate(choice)} />
+        <Transcript key={chat.id} chat={chat} onChoose={choose} />
       ) : (
         <Text c="dimmed" ta="center" className={shared.scroller} py="xl">
           Write as the customer would. The agent really answers, with your unsaved changes and other drafts,
