@@ -59,6 +59,7 @@ pub(super) fn routes(routes: &mut Routes) {
     routes.post("/tests/{id}/cancel", Start, "Stop a test, keeping what is graded", cancel_test);
     routes.get("/tests/{id}/report", Read, "Read what a test's results add up to", get_test_report);
     routes.get("/tests/{id}/results", Read, "List a test's results, case by case", list_test_results);
+    routes.get("/tests/{id}/results/{place}", Read, "Read the result of one case", get_test_result);
     let grade = "/tests/{id}/results/{place}/sides/{side}/grades/{index}";
     routes.put(grade, Edit, "Overrule a model's grade; takes runs:read too", overrule_grade);
     routes.get("/tests/{id}/export", Read, "Download a test's results as a table", export_test);
@@ -80,12 +81,20 @@ async fn list_test_sets(
     Ok(Json(paging.slice(app.engine.trials.sets(agent.as_deref()).await?, |set| set.name.clone())?))
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct CaseSearch {
+    /// Words that a case's texts must all have, in any letter case.
+    #[serde(default)]
+    q: String,
+}
+
 async fn list_test_cases(
     State(app): State<App>,
     Path(name): Path<String>,
+    Query(CaseSearch { q }): Query<CaseSearch>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<StoredCase>>> {
-    let cases = app.engine.trials.stored_cases(&name, paging.cursor()?, paging.limit()? + 1).await?;
+    let cases = app.engine.trials.stored_cases(&name, &q, paging.cursor()?, paging.limit()? + 1).await?;
     Ok(Json(paging.page(cases, |case| case.id.0)?))
 }
 
@@ -260,6 +269,13 @@ async fn list_test_results(
     let results =
         app.engine.trials.results(id, &filter, paging.cursor()?.unwrap_or(0), paging.limit()? + 1).await?;
     Ok(Json(paging.page(results, |result| result.place)?))
+}
+
+async fn get_test_result(
+    State(app): State<App>,
+    Path((id, place)): Path<(Id, i64)>,
+) -> Result<Json<CaseResult>> {
+    Ok(Json(app.engine.trials.result(id, place).await?))
 }
 
 async fn overrule_grade(
