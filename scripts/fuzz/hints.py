@@ -42,19 +42,27 @@ def known_values(method: str, path: str, parameter: str, seeds: Seeds) -> list[o
             return ["spare"]
         case "catalogs", "field" if method in ("put", "delete") or path.endswith("/try"):
             return ["spare"]
+        case "test-sets", "name" if path.endswith("/cases") and method == "delete":
+            return ["spare"]
         case _, "name" | "agent" | "field":
             return ["sample"]
         case "catalogs", "id" if "/imports/" in path:
             return [seeds.imports[0 if method == "delete" else 1 if method == "post" else 2]]
         case "catalogs", "id":
             return ["8"] if method == "delete" else ["1", "2"]
-        case "catalogs" | "profile-imports", "file":
+        case "catalogs" | "profile-imports" | "test-sets", "file":
             return ["rows.csv", "rows.tsv", "rows.xlsx", "rows.jsonl"]
         case "catalogs", "sort":
             return [*COLUMNS]
         case "catalogs", "filter":
             return ["price > 2", "text contains mug"]
-        case "conversations", "id":
+        case "tests", "place":
+            return ["1"]
+        case "tests", "side" | "index":
+            return ["0"]
+        case "test-sets", "expect":
+            return ["price"]
+        case "conversations" | "tests" | "test-sets", "id":
             return ["2"] if method == "delete" else ["1"]
         case "runs", "id":
             return [seeds.run]

@@ -38,6 +38,11 @@ name: NAME
 model: sample/small
 instructions: Describe {{ input.text }}.
 ---
+kind: test_set
+name: NAME
+agent: sample
+cases: [{input: {text: a mug}, rubric: [It is short.]}]
+---
 kind: subscription_group
 name: NAME
 medium: email
@@ -144,6 +149,10 @@ def seed(server: Server, mock: str) -> Seeds:
         server.call(
             "POST", "/background/conversations?wait=30s", {"agent": "sample", "objective": "Describe"}
         )
+
+    for _ in range(2):
+        server.call("POST", "/test-sets/sample/cases", {"run": run["id"]})
+        server.call("GET", f"/tests/{server.call('POST', '/test-sets/sample/tests', {})['id']}?wait=30s")
 
     def invite(email: str) -> str:
         link = server.call("POST", "/invitations", {"email": email, "role": "viewer"})
