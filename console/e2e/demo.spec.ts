@@ -4,6 +4,8 @@ import type { Page } from '@playwright/test';
 import { cell, cellNote, typeInto } from './catalogs';
 import { test as base, expect } from './harness';
 import { Errand } from './harness/errand';
+import type { MockModel, Reply } from './harness/model';
+import { sentCode, Widget } from './widget';
 
 const MODEL = 'built-in/HuggingFaceTB/SmolLM2-135M-Instruct';
 /** The model may have to be downloaded first. */
@@ -33,7 +35,45 @@ async function runIds(errand: Errand) {
     .map(({ id }: { id: string }) => id);
 }
 
-test('the demo fills its catalogs by real runs, and only once', async ({ page, errand, checkScreen }) => {
+/** The small model cannot be relied on to call tools, so a script stands in for it. */
+async function moveADelivery(page: Page, errand: Errand, model: MockModel) {
+  const { body } = await errand.api('GET', '/definitions/agent/concierge');
+  const provider = { kind: 'provider', name: 'mock', type: 'openai-compatible', base_url: model.url };
+  const agent = { kind: 'agent', name: 'concierge', ...body, model: 'mock/small' };
+  await errand.apply([provider, agent].map((it) => JSON.stringify(it)).join('\n---\n'));
+  const script: Reply[] = [
+    { calls: [['start_workflow', { name: 'change-delivery' }]] },
+    { calls: [['my-orders', {}]] },
+    { calls: [['change-delivery', { id: 'O-5001', values: { delivery_day: 'Friday' } }]] },
+  ];
+  model.answer(() => script.shift() ?? 'Your tent now comes on Friday.');
+
+  await page.goto(`${errand.url}/shop.html`);
+  await expect(page.getByRole('main')).toContainText(/Ridgeline Rain Jacket.*robin\.1@example\.com/s);
+  const widget = new Widget(page);
+  await widget.launcher.click();
+  await widget.button('Sign in').click();
+  await page.getByLabel('Your email address').fill('robin.1@example.com');
+  await widget.button('Send me a code').click();
+  await page.getByLabel('Six-digit code').fill(await sentCode(errand));
+  await page.keyboard.press('Enter');
+  await expect(widget.window).toContainText('Signed in as Robin');
+  await widget.say('Can my tent come on Friday?');
+  await widget.button('Yes').click();
+  await expect(widget.reply('Your tent now comes on Friday.')).toBeVisible();
+  await widget.check('demo-shop');
+
+  const seen = JSON.stringify(model.requests.at(-1)?.messages);
+  expect(new Set(seen.match(/O-\d+|Meadow/g))).toEqual(new Set(['O-5001', 'Meadow']));
+  expect((await errand.api('GET', '/catalogs/orders/items/O-5001')).values.delivery_day).toBe('Friday');
+}
+
+test('the demo fills its catalogs by real runs, and only once', async ({
+  page,
+  errand,
+  model,
+  checkScreen,
+}) => {
   test.setTimeout(2 * FILLING_MS);
 
   await test.step('the printed link leads to the reviews, which get sensible labels', async () => {
@@ -103,6 +143,7 @@ test('the demo fills its catalogs by real runs, and only once', async ({ page, e
       await expect(field(page, 'sentiment')).toContainText(/Up to date.*60 filled/);
       await expect(await cell(page, 'R-1001', 'product')).toHaveText('Renamed Knife');
       expect(await runIds(again)).toEqual(runs);
+      await test.step('a customer chats on the shop’s page', () => moveADelivery(page, again, model));
       await page.goto('about:blank');
     } finally {
       await again.stop();

@@ -1,5 +1,5 @@
 // What holds for the whole workspace just now, above every page.
-import { Badge, Loader, Progress, Text } from '@mantine/core';
+import { Anchor, Badge, Loader, Progress, Text } from '@mantine/core';
 
 import type { Schemas } from '../api/client';
 import { useStatus } from '../api/status';
@@ -60,6 +60,9 @@ export function Banners() {
           <TextLink to="/agents/new" size="xs" underline="always">
             Make your own agent
           </TextLink>
+          <Anchor href="/shop.html" target="_blank" size="xs" underline="always">
+            Chat as a customer
+          </Anchor>
         </div>
       )}
       <ModelBanner model={status.model} />

@@ -134,7 +134,7 @@ export class Panel {
     const title = element('h2', { id: 'title', dir: 'auto' }, this.look.title ?? words.title);
     const close = button({ 'aria-label': words.close }, icon('close'), () => this.close());
     this.dialog.append(
-      element('header', {}, element('div', {}, title, this.who), close),
+      element('div', { class: 'top' }, element('div', {}, title, this.who), close),
       this.transcript.root,
       this.standing,
       this.signingIn,

@@ -97,3 +97,18 @@ impl Drop for Seat {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strangers_at_one_address_run_out_for_the_day_and_customers_there_do_not() {
+        let messages = Limit::new(quota(1000, MINUTE), String::new());
+        let limits = VisitorLimits { messages, ..VisitorLimits::new(10.try_into().unwrap()) };
+        let (here, there) = ([192, 0, 2, 1].into(), [192, 0, 2, 2].into());
+        assert_eq!((0..100).filter(|n| limits.message(here, n.to_string(), false).is_ok()).count(), 30);
+        assert!(limits.message(here, "a customer".into(), true).is_ok());
+        assert!(limits.message(there, "a stranger".into(), false).is_ok());
+    }
+}

@@ -1,6 +1,6 @@
 //! Signing in by a one-time code.
 
-use errand_testkit::on_both_databases;
+use errand_testkit::{Mailpit, on_both_databases};
 
 use super::*;
 
@@ -112,6 +112,28 @@ on_both_databases! {
         shop.code("bob@example.com").await;
         let sent = shop.api.get("/deliveries").await.ok();
         assert_eq!((shop.rows("web_codes").await, &sent["items"][0]["profile"]), (1, &json!(shop.bob)));
+    }
+
+    async fn a_code_arrives_by_real_mail_and_is_kept_in_no_delivery(scratch: &Scratch) {
+        let Some(mailpit) = Mailpit::start(&[]).unwrap() else { return };
+        let shop = Shop::open(scratch).await;
+        let server = format!("host: 127.0.0.1, port: {}, security: none", mailpit.smtp_port);
+        shop.api.apply(&format!("{{kind: channel, name: mail, type: smtp, {server}, from: hello@shop.example}}")).await;
+        let challenge = shop.ask("bob@example.com").await.ok()["challenge"].clone();
+
+        let arrived = async {
+            loop {
+                let latest = shop.api.client.get(format!("{}/message/latest", mailpit.api)).send().await.unwrap();
+                if latest.status().is_success() {
+                    return latest.json::<Value>().await.unwrap();
+                }
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        let mail = tokio::time::timeout(Duration::from_secs(60), arrived).await.unwrap();
+        assert_eq!(mail["To"][0]["Address"], "bob@example.com");
+        shop.enter(&challenge, &mail["Text"].as_str().unwrap()[..6]).await.ok();
+        assert_eq!(shop.rows("deliveries").await, 0);
     }
 
     async fn codes_go_by_text_message_or_not_at_all(scratch: &Scratch) {
