@@ -173,7 +173,7 @@ test('a required set is passed before publishing, and the versions are compared'
   await page.getByRole('menuitem', { name: 'CSV' }).click();
   expect(await readFile(await (await download).path(), 'utf8')).toContain('Send my invoice');
   await page.goto('/test-sets');
-  await expect(page.getByRole('row', { name: /topics/ })).toContainText('router, required13Passed92.3%');
+  await expect(page.getByRole('row', { name: /topics/ })).toContainText('routerRequired13Passed92.3%');
   await checkScreen('test-sets');
 });
 

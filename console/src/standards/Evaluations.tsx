@@ -28,9 +28,9 @@ export function Verdict({
       </StateBadge>
       {stale && (
         <Tooltip label={STALE}>
-          <span>
+          <Group>
             <StateBadge state="stale" />
-          </span>
+          </Group>
         </Tooltip>
       )}
     </Group>

@@ -7,7 +7,12 @@ import { queryClient } from '../api/queries';
 import type { JourneyBody } from '../journeys/journey';
 
 const KEY = ['definitions', 'standards'];
-const reread = () => queryClient.invalidateQueries({ queryKey: KEY });
+
+/** A first reading that is on its way may be from before the change, and would otherwise be taken as current. */
+async function reread() {
+  await queryClient.cancelQueries({ queryKey: KEY });
+  await queryClient.invalidateQueries({ queryKey: KEY });
+}
 
 /** A journey as it stands in the editor, saved or not. */
 export interface Subject {

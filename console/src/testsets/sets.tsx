@@ -1,5 +1,5 @@
 // The list of test sets, and the page of one.
-import { MultiSelect, Select, Stack, Switch, TextInput } from '@mantine/core';
+import { Group, MultiSelect, Select, Stack, Switch, TextInput } from '@mantine/core';
 import { IconChecklist } from '@tabler/icons-react';
 
 import { unlessEmpty } from '../agents/agent';
@@ -17,6 +17,7 @@ import { formatNumber } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { Section } from '../ui/Page';
 import { useSearchParams } from '../ui/search';
+import { StateBadge } from '../ui/StateBadge';
 import { Cases } from './Cases';
 import { ExactChecks, Mocks, Statements } from './fields';
 import { useAgentBody, useTestSets } from './queries';
@@ -155,12 +156,12 @@ function Figure({ name, part }: { name: string; part: 'agent' | 'cases' | 'last'
   if (part === 'cases') return formatNumber(set.cases);
   if (part === 'last') return <LastTest test={set.last} />;
   return (
-    <>
+    <Group gap={8}>
       <TextLink to="/agents/$name" params={{ name: set.agent }}>
         {set.agent}
       </TextLink>
-      {set.required && ', required'}
-    </>
+      {set.required && <StateBadge state="required" color="accent" />}
+    </Group>
   );
 }
 

@@ -79,8 +79,16 @@ export function Results({ report }: { report: Report }) {
       <Anchor component="button" data-row-link className={classes.opener} onClick={() => open(place)}>
         {titleOf(one)}
       </Anchor>
-      {change === 'better' && <Badge color="green">Better</Badge>}
-      {change === 'worse' && <Badge color="red">Worse</Badge>}
+      {change === 'better' && (
+        <Badge color="green" visibleFrom="xs">
+          Better
+        </Badge>
+      )}
+      {change === 'worse' && (
+        <Badge color="red" visibleFrom="xs">
+          Worse
+        </Badge>
+      )}
     </Group>
   );
   const expectation = ({ case: one }: Result) => (

@@ -51,7 +51,9 @@ export function Sides({ report: { test, sides } }: { report: Report }) {
             <Group gap="0 12px" align="baseline">
               <div className={classes.rate}>{formatPercent(score.rate)}</div>{' '}
               <Text c="dimmed">
-                {formatNumber(score.passed)} of {formatNumber(graded(score))} passed
+                {graded(score) === 0
+                  ? 'Nothing is graded'
+                  : `${formatNumber(score.passed)} of ${formatNumber(graded(score))} passed`}
                 {score.inconclusive > 0 && `, and ${formatNumber(score.inconclusive)} inconclusive`}
               </Text>
             </Group>
