@@ -75,19 +75,13 @@ pub(super) async fn follow_web_chat(
     let follower = app.engine.conversations.follow(chatter.customer(), after);
     let closing = app.closing.clone().cancelled_owned();
 
-    let news = stream::unfold((follower, app.clone()), async |(mut follower, app)| {
-        Some((follower.next(&app.worker).await, (follower, app)))
+    let listening = Listening { app, chatter, _seat: seat };
+    let told = stream::unfold((follower, listening), async |(mut follower, listening)| {
+        // A beat drops the wait for news. Left pending, that could hold the connection that the beat needs.
+        let news = tokio::time::timeout(BEAT, follower.next(&listening.app.worker)).await;
+        let updates = news.unwrap_or(Ok(Vec::new())).map_err(ApiError::from).ok()?;
+        Some((stream::iter(listening.tell(updates).await.ok()?), (follower, listening)))
     });
-    let beats = stream::unfold((), async |()| {
-        tokio::time::sleep(BEAT).await;
-        Some((Ok(Vec::new()), ()))
-    });
-    let both = Box::pin(stream::select(news, beats));
-    let told =
-        stream::unfold((both, Listening { app, chatter, _seat: seat }), async |(mut both, listening)| {
-            let updates = both.next().await?.map_err(ApiError::from).ok()?;
-            Some((stream::iter(listening.tell(updates).await.ok()?), (both, listening)))
-        });
     Ok(ChatEvents(
         ([("x-accel-buffering", "no")], Sse::new(told.flatten().take_until(closing))).into_response(),
     ))
