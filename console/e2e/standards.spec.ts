@@ -62,10 +62,7 @@ test('a standard is written, previewed on a journey and saved', async ({
 
   const copy = section(page, 'Copy');
   await copy.getByText('exact checks').click();
-  await copy
-    .getByRole('textbox', { name: 'Words' })
-    .or(copy.getByRole('combobox', { name: 'Words' }))
-    .fill('cheap');
+  await copy.getByLabel('Words', { exact: true }).first().fill('cheap');
   await page.keyboard.press('Enter');
   await copy.getByRole('group', { name: 'Nothing shouts' }).getByRole('combobox').click();
   await page.getByRole('option', { name: 'Off' }).click();
@@ -108,6 +105,13 @@ test('a standard is written, previewed on a journey and saved', async ({
   await page.goto('/standards');
   await expect(page.getByRole('row', { name: /^launch/ })).toContainText('Every journeyRequired');
   await checkScreen('standards');
+
+  await button(page, 'Add standard').click();
+  await textbox(page, 'Name').fill('tone');
+  await page.getByRole('textbox', { name: 'A first rule' }).fill('Be kind.');
+  await inDialog(page, 'Save standard').click();
+  await expect(textbox(page, 'Rule 1')).toHaveValue('Be kind.');
+  await expect(section(page, 'Compliance')).toBeVisible();
 });
 
 test('exact checks follow the typing, on the graph and in a campaign', async ({

@@ -232,6 +232,21 @@ test('two models are compared on many labels, and a test can be stopped', async 
   await checkScreen('tests');
 });
 
+test('a run in its own words is saved with a rubric, in a new set', async ({ page, errand, model }) => {
+  await errand.apply('{kind: agent, name: writer, instructions: Write a reminder.}');
+  model.answer('Your tent is waiting.');
+  const run = await errand.api('POST', '/agents/writer/invoke', { input: { item: 'tent' } });
+  await page.goto(`/logs/${run.id}`);
+  await button(page, 'Save as a test case').click();
+  await expect(textbox(page, 'Exactly')).toHaveValue('');
+  await expect(inDialog(page, 'Save case')).toBeDisabled();
+  await textbox(page, 'Rubric 1').fill('It names the item.');
+  await inDialog(page, 'Save case').click();
+  await expect(page.getByText('Saved as a case in writer-tests.')).toBeVisible();
+  const { items } = await errand.api('GET', '/test-sets/writer-tests/cases');
+  expect(items[0].case).toEqual({ input: { item: 'tent' }, rubric: ['It names the item.'] });
+});
+
 const DESK = `
 kind: tool
 name: refund

@@ -14,7 +14,7 @@ import { ItemPage } from '../settings/ItemPage';
 import { plural } from '../ui/format';
 import { Section } from '../ui/Page';
 import { StateBadge } from '../ui/StateBadge';
-import { Loaded } from '../ui/states';
+import { Loaded, Loading } from '../ui/states';
 import { Evaluations } from './Evaluations';
 import { Preview } from './Preview';
 import { useCatalogue } from './queries';
@@ -34,20 +34,32 @@ function Description({ body, change }: StandardForm) {
 
 function NewFields({ nameField, ...form }: StandardForm & { nameField: ReactNode }) {
   const ready = useCatalogue().data?.rulesets ?? [];
+  const rulesets = form.body.rulesets ?? [];
+  const uses: string[] = rulesets.flatMap(({ use }) => use ?? []);
+  const own = rulesets.find(({ use }) => !use)?.rules?.[0]?.rule ?? '';
+  const set = (picked: string[], rule: string) =>
+    form.change({
+      rulesets: [
+        ...(rule ? [{ name: 'Our own rules', scope: 'message_step' as const, rules: [{ rule }] }] : []),
+        ...ready.filter(({ id }) => picked.includes(id)).map(({ id }) => ({ use: id })),
+      ],
+    });
   return (
     <>
       {nameField}
       <Description {...form} />
+      <TextInput
+        label="A first rule for every message, in your own words"
+        placeholder="Optional, such as: Never promise a delivery date."
+        value={own}
+        onChange={(event) => set(uses, event.currentTarget.value)}
+      />
       <Checkbox.Group
-        label="Start with these ready-made rulesets"
-        description="You can adjust each check, and add rules in your own words, next."
-        value={form.body.rulesets?.flatMap(({ use }) => use ?? []) ?? []}
+        label="Ready-made rulesets"
+        description="You can adjust each of their checks next."
+        value={uses}
         error={errorAt(form.problems, 'rulesets')}
-        onChange={(picked) =>
-          form.change({
-            rulesets: ready.filter(({ id }) => picked.includes(id)).map(({ id }) => ({ use: id })),
-          })
-        }
+        onChange={(picked) => set(picked, own)}
       >
         <Stack gap={8} my={8}>
           {ready.map(({ id, title, description }) => (
@@ -139,8 +151,10 @@ const STANDARDS: Collection<'standard'> = {
 };
 
 export function Standards() {
-  const rulesets = useCatalogue().data?.rulesets.map(({ id }) => ({ use: id })) ?? [];
-  return <CollectionList of={{ ...STANDARDS, blank: { rulesets } }} />;
+  const catalogue = useCatalogue();
+  const rulesets = catalogue.data?.rulesets.map(({ id }) => ({ use: id })) ?? [];
+  // A new one starts with every ruleset, so its form must not open before they are known.
+  return catalogue.isPending ? <Loading /> : <CollectionList of={{ ...STANDARDS, blank: { rulesets } }} />;
 }
 
 export const Standard = () => <ItemPage of={STANDARDS} />;

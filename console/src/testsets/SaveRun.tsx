@@ -4,6 +4,8 @@ import { IconChecklist } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import { type SyntheticEvent, useState } from 'react';
 
+import { unlessEmpty } from '../agents/agent';
+import { fieldsOf, writesText } from '../agents/shape';
 import { api, unwrap } from '../api/client';
 import { useCan } from '../api/session';
 import { useDefinitions, useSaveDefinition } from '../definitions/hooks';
@@ -11,18 +13,29 @@ import { freeName } from '../definitions/names';
 import { hasEnded, type Run } from '../logs/outcomes';
 import { notify } from '../ui/notify';
 import { ErrorAlert, Loaded } from '../ui/states';
-import { ValueView } from '../ui/values';
+import { isRecord, ValueView } from '../ui/values';
 import { Expected } from './CaseFields';
 import { Statements } from './fields';
 import { reread, useAgentBody, useTestSets } from './queries';
 import type { Case } from './wording';
+
+/** A model words things differently each time, so only what it chose or counted is expected again. */
+function firstCase({ state, output }: Run, schema: unknown): Case {
+  const fields = Object.entries(fieldsOf(schema) ?? {}).filter(([, field]) => !writesText(field));
+  const chosen = isRecord(output)
+    ? Object.fromEntries(fields.map(([name]) => [name, output[name]]))
+    : undefined;
+  const expected = state !== 'succeeded' ? undefined : writesText(schema) ? unlessEmpty(chosen) : output;
+  return expected === undefined ? { rubric: [''] } : { expected };
+}
 
 function SaveForm({ run, sets, onClose }: { run: Run; sets: string[]; onClose: () => void }) {
   const agent = useAgentBody(run.agent);
   const taken = useDefinitions('test_set', { archived: true }).data?.map(({ name }) => name) ?? [];
   const fresh = freeName(`${run.agent}-tests`, taken);
   const [picked, setPicked] = useState<string | null>(null);
-  const [value, setValue] = useState<Case>({ expected: run.state === 'succeeded' ? run.output : undefined });
+  const [value = firstCase(run, agent?.output), setValue] = useState<Case>();
+  const rubric = value.rubric?.filter((text) => text.trim());
   const create = useSaveDefinition('test_set');
   const name = picked ?? sets[0] ?? fresh;
   const change = (parts: Case) => setValue({ ...value, ...parts });
@@ -32,7 +45,7 @@ function SaveForm({ run, sets, onClose }: { run: Run; sets: string[]; onClose: (
     async mutationFn() {
       if (!sets.includes(name))
         await create.mutateAsync({ name, body: { agent: run.agent }, after: 0, publish: true });
-      const given = { ...value, rubric: value.rubric?.filter((text) => text.trim()) };
+      const given = { ...value, rubric };
       await unwrap(
         api.POST('/test-sets/{name}/cases', {
           params: { path: { name } },
@@ -65,7 +78,7 @@ function SaveForm({ run, sets, onClose }: { run: Run; sets: string[]; onClose: (
         </Text>
         <ValueView label="The input" value={run.input} maxHeight={160} />
       </Stack>
-      <Expected agent={agent} value={value} change={change} problems={[]} />
+      {agent && <Expected agent={agent} value={value} change={change} problems={[]} />}
       <Statements
         label="Rubric"
         noun="statement"
@@ -78,7 +91,11 @@ function SaveForm({ run, sets, onClose }: { run: Run; sets: string[]; onClose: (
         <Button variant="default" onClick={onClose}>
           Cancel
         </Button>
-        <Button type="submit" loading={save.isPending}>
+        <Button
+          type="submit"
+          disabled={value.expected === undefined && !rubric?.length}
+          loading={save.isPending}
+        >
           Save case
         </Button>
       </Group>

@@ -1,7 +1,7 @@
 import { Alert, Stack } from '@mantine/core';
 import { IconAlertTriangle } from '@tabler/icons-react';
 
-import { capitalize } from '../../ui/format';
+import { errorMessage } from '../../ui/format';
 
 /** Things worth a look, which stop nothing. */
 export function Warnings({ warnings }: { warnings: string[] }) {
@@ -10,7 +10,7 @@ export function Warnings({ warnings }: { warnings: string[] }) {
     <Alert color="yellow" role="status" aria-label="Warnings" icon={<IconAlertTriangle size={16} />}>
       <Stack gap={2}>
         {warnings.map((warning, index) => (
-          <div key={index}>{capitalize(warning)}</div>
+          <div key={index}>{errorMessage(warning)}</div>
         ))}
       </Stack>
     </Alert>

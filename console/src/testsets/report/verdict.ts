@@ -1,5 +1,5 @@
 // What a finished test's figures allow one to say.
-import { formatPercent, plural } from '../../ui/format';
+import { formatNumber, formatPercent, plural } from '../../ui/format';
 import { type Report, sideNames } from '../wording';
 
 /** Below this, chance is an unlikely cause of the difference. */
@@ -14,9 +14,10 @@ interface Verdict {
 export function verdictOf({ test, comparison }: Report): Verdict {
   const names = sideNames(test);
   const [baseline, candidate] = [names[0], names.at(-1)];
-  const rate = formatPercent(test.sides.at(-1)?.score.rate);
+  // As a count, since a rounded rate can look like the very one that it misses.
+  const passed = `${formatNumber(test.sides.at(-1)?.score.passed)} of ${formatNumber(test.cases)}`;
   const sample = test.is_sample ? ' This was only a sample.' : '';
-  const bar = `At ${rate}, it ${test.passes ? 'meets' : 'falls short of'} the ${formatPercent(test.needs)} that the set needs.${sample}`;
+  const bar = `With ${passed} passed, it ${test.passes ? 'meets' : 'falls short of'} the ${formatPercent(test.needs)} that the set needs.${sample}`;
   if (!comparison)
     return {
       title: `${candidate} ${test.passes ? 'passes' : 'does not pass'}`,
