@@ -118,3 +118,15 @@ on_both_databases!(
         assert_eq!(matrix["cells"].as_array().unwrap().iter().map(cell).collect::<HashMap<_, _>>(), counts);
     }
 );
+
+#[test]
+fn a_test_on_the_real_built_in_model_names_the_model_that_auto_turned_out_to_be() {
+    let scratch = Scratch::sqlite().unwrap().unwrap();
+    let workspace = Workspace::empty(&scratch, labels);
+    let agent = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/review-sentiment.yaml");
+    let cases = "review,sentiment\nWonderful. I love it.,positive\nTerrible. It broke at once.,negative\n";
+    workspace.write("cases.csv", cases);
+    let report =
+        workspace.errand(&["test", "--agent", agent, "--cases", "cases.csv", "--json"]).exits(0).json();
+    assert_eq!(report["test"]["sides"][0]["model"], workspace.runs()[0]["model"]);
+}

@@ -28,6 +28,7 @@ impl Score {
 
     pub(crate) fn add(&mut self, status: Status, count: u64) {
         match status {
+            _ if count == 0 => return,
             Status::Passed => self.passed += count,
             Status::Failed => self.failed += count,
             Status::Inconclusive => self.inconclusive += count,
@@ -68,7 +69,6 @@ pub fn percent(share: f64) -> String {
 mod tests {
     use super::*;
 
-    /// The examples of Newcombe (1998), "Two-sided confidence intervals for the single proportion".
     #[test]
     fn intervals_are_wilsons() {
         for (passed, of, low, high) in

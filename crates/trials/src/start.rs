@@ -143,6 +143,14 @@ impl Trials {
         once: Once,
     ) -> Result<Test> {
         plan.terms.scopes = scopes;
+        // The results name their model, so `auto` is settled first. This may wait for it to download.
+        let Terms { set, sides, .. } = &mut plan.terms;
+        for side in sides {
+            let load = || self.runner.trial(&set.agent, side.version, side.spec.clone());
+            if let Ok((agent, _)) = self.runner.ready(load).await? {
+                side.model.clone_from(&agent.model.name);
+            }
+        }
         let (now, mut tx) = (self.db.clock.millis(), self.db.begin().await?);
         plan.hold_people(&mut tx).await?;
         let id = Id(take_ids(&mut tx, "tests", 1).await?);
