@@ -76,10 +76,11 @@ impl Definitions {
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
         let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
-        let mut users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
-        for user in &mut users {
-            user.known.extend(self.against_user(&mut applied.tx, &user.key).await?);
-        }
+        let users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
+        let affected = match stage {
+            Stage::Published => self.affected(&mut applied.tx, documents, &specs).await?,
+            Stage::Draft => Vec::new(),
+        };
         let mut befores = Vec::new();
         for (document, spec) in documents.iter().zip(&mut specs) {
             let before = definitions::published(&mut applied.tx, &document.key).await?;
@@ -120,7 +121,7 @@ impl Definitions {
                 faults.extend(objections.into_iter().map(|problem| documents[index].locate(problem)));
             }
         }
-        for user in &users {
+        for user in &affected {
             faults.extend(user.new_faults(self.against_user(&mut applied.tx, &user.key).await?));
         }
         if !faults.is_empty() {

@@ -7,13 +7,13 @@ use errand_store::{
     definitions::{self, Key},
 };
 
-use crate::{Definitions, kind::AnySpec};
+use crate::{Definitions, Document, kind::AnySpec};
 
 pub(crate) struct User {
     pub key: Key,
     pub spec: Box<dyn AnySpec>,
     /// The faults that it had before, which are no reason to refuse the change.
-    pub known: Vec<Problem>,
+    known: Vec<Problem>,
 }
 
 impl Definitions {
@@ -35,6 +35,27 @@ impl Definitions {
             {
                 users.push(User { known: spec.check_in(conn, &key.name).await?, key, spec });
             }
+        }
+        Ok(users)
+    }
+
+    /// The users of those documents that differ from what is published, each knowing what the gates have against it
+    /// already. A user may be among the other documents, as when a whole folder is applied.
+    pub(crate) async fn affected(
+        &self,
+        conn: &mut Conn,
+        documents: &[Document],
+        specs: &[Box<dyn AnySpec>],
+    ) -> Result<Vec<User>> {
+        let mut changing = Vec::new();
+        for (Document { key, .. }, spec) in documents.iter().zip(specs) {
+            if definitions::published(conn, key).await?.map(|version| version.body) != Some(spec.body()?) {
+                changing.push(key);
+            }
+        }
+        let mut users = self.users_of(conn, &changing).await?;
+        for user in &mut users {
+            user.known = self.against_user(conn, &user.key).await?;
         }
         Ok(users)
     }

@@ -15,7 +15,8 @@ rulesets:
 ---
 kind: standard
 name: house-voice
-description: Advice on how the shop writes, judged by a model.
+description: Advice on how the shop writes. The built-in model is too small to judge it well; choose a hosted one.
+journeys: [winter-sale, spring-letter]
 rulesets:
   - name: Voice
     scope: message_step

@@ -169,10 +169,10 @@ pub fn too_short(text: &str, least: usize) -> Option<Breach> {
 pub fn forbidden_word(text: &str, words: &[String]) -> Option<Breach> {
     words.first()?;
     let folded = Folded::new(text);
-    let found: Vec<_> =
-        words.iter().filter_map(|word| Some((format!("{word:?}"), folded.find(word)?))).collect();
-    let evidence = quote(text, found.first()?.1.clone());
-    let names: Vec<_> = found.into_iter().map(|(word, _)| word).collect();
+    let found: Vec<_> = words.iter().filter_map(|word| Some((word, folded.find(word)?))).collect();
+    let first = &found.first()?.1;
+    let evidence = quote(text, folded.origin(first.start)..folded.origin(first.end));
+    let names: Vec<_> = found.into_iter().map(|(word, _)| format!("{word:?}")).collect();
     Some(Breach { message: format!("it says {}, which is forbidden", names.join(" and ")), evidence })
 }
 
@@ -184,30 +184,39 @@ pub fn missing_word(text: &str, words: &[String]) -> Option<Breach> {
 }
 
 /// A text in lower case, with one space between words, plain apostrophes and no invisible characters.
-struct Folded {
+struct Folded<'a> {
+    original: &'a str,
     text: String,
-    /// For each byte, where its character starts in the original; then that one's length.
-    origins: Vec<usize>,
 }
 
-impl Folded {
-    fn new(original: &str) -> Self {
-        let (mut text, mut origins) =
-            (String::with_capacity(original.len()), Vec::with_capacity(original.len() + 1));
-        for (at, character) in original.char_indices() {
-            match character {
-                '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => {}
-                '‘' | '’' => text.push('\''),
-                space if space.is_whitespace() => text.extend((!text.ends_with(' ')).then_some(' ')),
-                other => text.extend(other.to_lowercase()),
-            }
-            origins.resize(text.len(), at);
-        }
-        origins.push(original.len());
-        Self { text, origins }
+fn fold(character: char, into: &mut String) {
+    match character {
+        '!'..='~' => into.push(character.to_ascii_lowercase()),
+        '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => {}
+        '‘' | '’' => into.push('\''),
+        space if space.is_whitespace() => into.extend((!into.ends_with(' ')).then_some(' ')),
+        other => into.extend(other.to_lowercase()),
+    }
+}
+
+impl<'a> Folded<'a> {
+    fn new(original: &'a str) -> Self {
+        let mut text = String::with_capacity(original.len());
+        original.chars().for_each(|character| fold(character, &mut text));
+        Self { original, text }
     }
 
-    /// Where in the original `word` first stands as a whole.
+    /// Where in the original the character starts that is at `offset` here.
+    fn origin(&self, offset: usize) -> usize {
+        let mut so_far = String::new();
+        let passes = |&(_, character): &(usize, char)| {
+            fold(character, &mut so_far);
+            so_far.len() > offset
+        };
+        self.original.char_indices().find(passes).map_or(self.original.len(), |(at, _)| at)
+    }
+
+    /// Where `word` first stands as a whole.
     fn find(&self, word: &str) -> Option<Range<usize>> {
         // Thai, Chinese, Japanese and their neighbours put no spaces between words.
         let is_spaced =
@@ -215,7 +224,9 @@ impl Folded {
         let joins = |inner: Option<char>, outer: Option<char>| {
             inner.is_some_and(is_spaced) && outer.is_some_and(is_spaced)
         };
-        let (text, word) = (&self.text, Self::new(word.trim()).text);
+        let (text, word) = (&self.text, Folded::new(word.trim()).text);
+        // Far quicker than finding where.
+        text.contains(&word).then_some(())?;
         let (first, last, mut from) = (word.chars().next()?, word.chars().next_back(), 0);
         loop {
             let start = from + text[from..].find(&word)?;
@@ -223,7 +234,7 @@ impl Folded {
             if !joins(Some(first), text[..start].chars().next_back())
                 && !joins(last, text[end..].chars().next())
             {
-                return Some(self.origins[start]..self.origins[end]);
+                return Some(start..end);
             }
             from = start + first.len_utf8();
         }

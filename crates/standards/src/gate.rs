@@ -88,10 +88,14 @@ impl Gate for Standards {
             |result: &Verdict| !result.judged && matches!(result.status, Status::Fail | Status::Ignored);
         let results =
             self.required_results(tx, key).await?.into_iter().filter(|(_, result)| is_failing(result));
-        let problem = |(_, result)| {
+        let problem = |(_, result): (_, Verdict)| {
             Problem::at(
                 &[],
-                format!("{}; to make this change all the same, pause the journey first", heading(&result)),
+                format!(
+                    "{}: {}; to make this change all the same, pause the journey first",
+                    heading(&result),
+                    result.message
+                ),
             )
         };
         Ok(results.map(problem).collect())

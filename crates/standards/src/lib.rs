@@ -1,6 +1,7 @@
 //! Standards. A [`Review`] is a journey with all that it uses and the rules that apply, read in one go. Its exact checks
 //! are cheap, and are made anew whenever anyone asks. Only what a model found is kept, under a hash of what it covered.
 
+mod book;
 mod checks;
 mod draft;
 mod gate;
@@ -19,10 +20,11 @@ use errand_store::Db;
 use serde_json::Value;
 
 pub use self::{
+    book::Against,
     checks::Catalogue,
     history::{Evaluation, EvaluationFilter, Summary},
     report::{Counts, Report, Status, Verdict},
-    review::{Against, Review},
+    review::Review,
     spec::StandardSpec,
     waivers::Waiver,
 };

@@ -6,16 +6,17 @@ use errand_filter::Filter;
 use errand_journeys::{JourneySpec, Trigger};
 use errand_people::{Audience, People};
 use errand_runs::{WorkspaceSpec, models::ModelName};
-use errand_store::{Conn, Error, Fault, Problem, Result, Spec, definitions, jobs::Worker};
+use errand_store::{Conn, Error, Problem, Result, Spec, definitions, jobs::Worker};
 use serde_json::json;
 
 use crate::{
-    Report, StandardSpec, Standards, Status, Verdict, Waiver,
+    Against, Report, Standards, Status, Verdict, Waiver,
+    book::Book,
     checks::{Case, Check, Flaw},
     digest,
     draft::{Coverage, Draft},
     judging::Matter,
-    report::{Applied, Totals},
+    report::Totals,
     sample::Sample,
     spec::{Rule, Scope, Severity},
     waivers,
@@ -23,17 +24,6 @@ use crate::{
 
 /// How many flaws of one rule at one step are spelt out.
 const MOST_TOLD: usize = 5;
-
-/// Which rules a journey is held to.
-pub enum Against<'a> {
-    /// The built-in checks, and every standard that applies.
-    All,
-    /// The built-in checks, and these standards.
-    Named(&'a [String]),
-    Required,
-    /// One that need not be saved, or one of its rulesets.
-    Draft(StandardSpec, Option<usize>),
-}
 
 /// A journey and its rules, as one connection saw them.
 pub struct Review {
@@ -47,82 +37,6 @@ pub struct Review {
     pub(crate) audience: Audience,
     books: Vec<Book>,
     waivers: HashMap<String, Waiver>,
-}
-
-/// A standard's rules, or the built-in checks.
-struct Book {
-    standard: Option<Applied>,
-    model: ModelName,
-    rules: Vec<Rule>,
-}
-
-impl Book {
-    fn new(name: &str, version: i64, spec: StandardSpec) -> Self {
-        let standard = Some(Applied { name: name.into(), version, required: spec.required });
-        Self { standard, rules: spec.rules(), model: spec.model }
-    }
-
-    async fn all(conn: &mut Conn, draft: &Draft, against: Against<'_>) -> Result<Vec<Self>> {
-        let mut books = Vec::new();
-        match against {
-            Against::Draft(mut spec, ruleset) => {
-                let faults =
-                    spec.check("").into_iter().map(|problem| Fault { place: "the standard".into(), problem });
-                let faults: Vec<_> = faults.collect();
-                if !faults.is_empty() {
-                    return Err(Error::Faults(faults));
-                }
-                if let Some(index) = ruleset {
-                    let missing = || Error::Invalid(format!("the standard has no ruleset {index}"));
-                    spec.rulesets = vec![spec.rulesets.get(index).cloned().ok_or_else(missing)?];
-                }
-                return Ok(vec![Self::new("preview", 0, spec)]);
-            }
-            Against::Named(names) => {
-                for name in
-                    draft.uses.names(StandardSpec::KIND).filter(|&name| names.iter().any(|it| it == name))
-                {
-                    books.extend(
-                        draft
-                            .uses
-                            .read(conn, name)
-                            .await?
-                            .map(|(spec, version, _)| Self::new(name, version, spec)),
-                    );
-                }
-                if let Some(key) = names
-                    .iter()
-                    .map(|name| StandardSpec::key(name))
-                    .find(|key| draft.uses.head(key).is_none())
-                {
-                    return Err(definitions::unknown(conn, &key).await);
-                }
-            }
-            Against::All | Against::Required => {
-                for name in draft.uses.names(StandardSpec::KIND) {
-                    if let Some((spec, version, _)) = draft.uses.read::<StandardSpec>(conn, name).await?
-                        && spec.applies_to(&draft.name)
-                        && (spec.required || matches!(against, Against::All))
-                    {
-                        books.push(Self::new(name, version, spec));
-                    }
-                }
-                if matches!(against, Against::Required) {
-                    return Ok(books);
-                }
-            }
-        }
-        // A standard's word on a check, where it covers all that the check looks at, replaces the built-in one.
-        let rules = books.iter().flat_map(|book| &book.rules);
-        let taken: HashSet<_> = rules
-            .filter_map(|rule| rule.check.filter(|check| check.lies_within(rule.scope, draft)))
-            .map(|check| check.id)
-            .collect();
-        let mut rules = StandardSpec::built_in().rules();
-        rules.retain(|rule| !taken.contains(rule.id.as_str()));
-        books.push(Self { standard: None, model: ModelName::Auto, rules });
-        Ok(books)
-    }
 }
 
 impl Review {
@@ -221,9 +135,12 @@ impl Review {
     }
 
     fn matters<'r>(&'r self, book: &'r Book, rule: &'r Rule) -> Vec<Matter<'r>> {
+        // `auto` becomes a built-in model at its first use, which is no reason to judge again.
+        let is_hosted = |model: &&ModelName| model.reference("auto").is_some();
+        let chosen = self.workspace.auto.as_ref().filter(is_hosted).filter(|_| book.model == ModelName::Auto);
         let matter = |step: Option<usize>| {
             let covered = step.map_or(&self.coverage.whole, |step| &self.coverage.steps[step]);
-            let hash = digest(&json!([self.draft.name, rule.title, book.model, covered]));
+            let hash = digest(&json!([self.draft.name, rule.title, chosen.unwrap_or(&book.model), covered]));
             Matter {
                 step,
                 hash,

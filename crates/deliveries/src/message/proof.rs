@@ -16,8 +16,9 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// Stands for the link that unsubscribes.
-    pub const UNSUBSCRIBE: &str = "https://unsubscribe.invalid/";
+    /// Stands for the link that unsubscribes, and is about as long.
+    pub const UNSUBSCRIBE: &str =
+        "https://errand.example/unsubscribe/0000000000000000000000000000000000000000000000000000000000000000";
 
     /// Where each link of an email leads, as it is written.
     pub fn anchors(&self) -> Vec<String> {

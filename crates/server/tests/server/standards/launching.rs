@@ -64,7 +64,10 @@ on_both_databases! {
         shop.try_apply(&format!("{REQUIRED}\n---\n{}\n---\n{live}", block("Cheap"))).await.refused(422);
         shop.api.apply(&format!("{REQUIRED}\n---\n{}\n---\n{live}", block("Tents"))).await;
         shop.api.apply(&block("Boots")).await;
-        assert!(shop.try_apply(&block("Cheap boots")).await.refused(422).contains("this would break journey/j"));
+        for beside in [String::new(), format!("\n---\n{live}")] {
+            let answer = shop.try_apply(&(block("Cheap boots") + &beside)).await;
+            assert!(answer.refused(422).contains("this would break journey/j"));
+        }
         shop.api.stop().await;
     }
 }
