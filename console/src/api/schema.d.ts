@@ -2101,6 +2101,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/tests/{id}/results/{place}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the result of one case */
+        get: operations["get_test_result"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/tests/{id}/results/{place}/sides/{side}/grades/{index}": {
         parameters: {
             query?: never;
@@ -11310,6 +11327,8 @@ export interface operations {
     list_test_cases: {
         parameters: {
             query?: {
+                /** @description Words that a case's texts must all have, in any letter case. */
+                q?: string;
                 /** @description The `next_cursor` of the page before. */
                 cursor?: string;
                 /** @description The most items in the page; 100 when absent. */
@@ -11698,6 +11717,31 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TestResultPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_test_result: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                place: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestResult"];
                 };
             };
             "4XX": components["responses"]["Refused"];
