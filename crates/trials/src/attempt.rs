@@ -202,9 +202,10 @@ impl Attempt {
     }
 
     pub(crate) fn save(&self, writes: &mut Writes, test: Id, place: i64, side: i64) -> Result<()> {
+        // `+ 0` keeps the planner off the index by status, where it would read the whole side for each row.
         static SAVE: Statement = Statement::rows(
             "UPDATE test_results SET status = v.column4, attempt = v.column5 FROM (VALUES {rows}) AS v
-             WHERE test = v.column1 AND place = v.column2 AND side = v.column3",
+             WHERE test = v.column1 AND place = v.column2 AND side + 0 = v.column3",
         );
         writes.add(&SAVE, params![test.0, place, side, self.status.as_str(), serde_json::to_string(self)?]);
         Ok(())

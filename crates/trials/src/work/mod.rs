@@ -139,8 +139,9 @@ impl Handler for Attempts {
             jobs.iter().map(|job| serde_json::from_str(&job.payload)).collect::<Result<_, _>>()?;
         let keys: Vec<_> =
             tickets.iter().flat_map(|it| params![it.test.0, it.place, it.side as i64]).collect();
+        // `+ 0` keeps the planner to the primary key.
         let sql = "SELECT test, place, side, subject, body, attempt FROM (VALUES {rows}) AS v CROSS JOIN test_results
-                   WHERE test = v.column1 AND place = v.column2 AND side = v.column3";
+                   WHERE test = v.column1 AND place = v.column2 AND side + 0 = v.column3";
         let conn = &mut *self.trials.db.reader().acquire().await?;
         let rows: Vec<(i64, i64, i64, Option<String>, String, String)> =
             batch::fetch(conn, sql, &[], 3, &keys).await?;
