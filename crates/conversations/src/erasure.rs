@@ -119,9 +119,9 @@ impl Listener for Conversations {
     }
 
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {
+        crate::chat::merge(tx, from, into).await?;
         let name = Profile::load(tx, from).await?.external_id;
         for query in [
-            sqlx::query("UPDATE chats SET profile = $1 WHERE profile = $2").bind(into.0).bind(from.0),
             sqlx::query("UPDATE conversations SET profile = $1 WHERE profile = $2").bind(into.0).bind(from.0),
             sqlx::query("UPDATE conversations SET profile = $1 WHERE person = $2").bind(into.0).bind(name),
         ] {

@@ -20,6 +20,8 @@ use crate::{
     suppressions::{self, Cause},
 };
 
+const USUAL_HELP: &str =
+    "Write your question and our assistant will answer. Reply HUMAN for a person, or STOP to opt out.";
 const RECEIVED: &str = "message_received";
 /// How long after a person's message WhatsApp takes free text for them.
 pub const WHATSAPP_WINDOW_MILLIS: i64 = 24 * 3_600_000;
@@ -161,7 +163,7 @@ impl Post {
         let changes = changes.collect();
         let (applied, is_claimed) = claims::watch(self.people.apply_in(&mut tx, changes)).await;
         applied?;
-        if let Some((profile, is_verified)) = sender(&profiles).filter(|_| channel.spec.agent.is_some()) {
+        if let Some((profile, is_verified)) = sender(&profiles) {
             let heard = Heard {
                 channel: &channel.name,
                 profile,
@@ -175,11 +177,13 @@ impl Post {
         }
         table::touch(&mut tx, 0).await?;
         tx.commit().await?;
-        Ok(channel
-            .spec
-            .help
-            .as_deref()
-            .filter(|_| received.keyword == Some(Keyword::Help) && !received.is_answered))
+        // No agent sees these words, and on WhatsApp nobody else answers them.
+        let wants_help = received.keyword == Some(Keyword::Help)
+            || (received.keyword == Some(Keyword::Start)
+                && received.is_whatsapp
+                && channel.spec.agent.is_some());
+        let help = channel.spec.help.as_deref().or(channel.spec.agent.as_ref().map(|_| USUAL_HELP));
+        Ok(help.filter(|_| wants_help && !received.is_answered))
     }
 }
 

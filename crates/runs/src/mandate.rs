@@ -103,6 +103,9 @@ impl Mandate {
             parts.push(attendance.guidance.clone());
         } else if self.is_background || agent.has_tools() {
             let mode = match self.mode {
+                _ if self.is_for_customer => {
+                    "If you need something from the customer, say so in your answer."
+                }
                 Mode::Interactive => {
                     "If you need something that only the user knows, ask with ask_user. Do not guess it."
                 }

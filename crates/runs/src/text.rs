@@ -19,10 +19,12 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?xi)
         [a-z][a-z0-9+]*://[^\s<>"`()\[\]]*
-        | www\.[^\s<>"`()\[\]]+
+        | (?:www\.|(?-u:\B)//[a-z0-9-]+\.)[^\s<>"`()\[\]]+
+        | (?:[0-9]{1,3}\.){3}[0-9]{1,3}[:/][^\s<>"`()\[\]]*
         | (?:[a-z0-9-]+\.)+ (?:
             [a-z]{2,}/[^\s<>"`()\[\]]*
-            | (?-i:com|net|org|info|biz|io|co|app|dev|shop|store|online|site|xyz|top|link|click|ly|me|ai|eu|uk|de|fr|ru|cn|COM|NET|ORG)
+            | (?:com|net|org|(?-i:info|biz|gov|edu|app|dev|shop|store|online|site|xyz|top|link|click|club|live
+                |ai|au|be|br|ca|cc|ch|cn|co|de|es|eu|fr|gg|in|io|it|jp|ly|me|nl|nz|ru|se|tk|to|tv|uk|us))
               (?:\.[a-z]{2,})* (?-u:\b)
         )"#,
     )
@@ -183,7 +185,7 @@ pub fn missing_word(text: &str, words: &[String]) -> Option<Breach> {
     Some(of_whole(text, format!("it does not say {word:?}")))
 }
 
-/// A text in lower case, with one space between words, plain apostrophes and no invisible characters.
+/// A text in lower case, with one space for whatever parts its words, plain apostrophes and no invisible characters.
 struct Folded<'a> {
     original: &'a str,
     text: String,
@@ -191,6 +193,7 @@ struct Folded<'a> {
 
 fn fold(character: char, into: &mut String) {
     match character {
+        '-' | '*' | '\u{2010}'..='\u{2014}' => fold(' ', into),
         '!'..='~' => into.push(character.to_ascii_lowercase()),
         '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => {}
         '‘' | '’' => into.push('\''),
@@ -224,12 +227,13 @@ impl<'a> Folded<'a> {
         let joins = |inner: Option<char>, outer: Option<char>| {
             inner.is_some_and(is_spaced) && outer.is_some_and(is_spaced)
         };
-        let (text, word) = (&self.text, Folded::new(word.trim()).text);
+        let word = Folded::new(word).text;
+        let (text, word) = (&self.text, word.trim());
         // Far quicker than finding where.
-        text.contains(&word).then_some(())?;
+        text.contains(word).then_some(())?;
         let (first, last, mut from) = (word.chars().next()?, word.chars().next_back(), 0);
         loop {
-            let start = from + text[from..].find(&word)?;
+            let start = from + text[from..].find(word)?;
             let end = start + word.len();
             if !joins(Some(first), text[..start].chars().next_back())
                 && !joins(last, text[end..].chars().next())
@@ -311,6 +315,8 @@ mod tests {
             ("darüber", "über", false),
             ("今なら無料です", "無料", true),
             ("win $$$now", "$$$", true),
+            ("Risk-free, or risk **free**", "risk free", true),
+            ("risk **free**", "risk-free", true),
             ("ano no no", "no no", true),
         ] {
             assert_eq!(forbidden_word(text, &[word.into()]).is_some(), is_found, "{word} in {text}");
@@ -349,6 +355,10 @@ mod tests {
             ("<a href='https://other.example'>shop.example</a>", false),
             ("Go to example.org now", false),
             ("www.other.example", false),
+            ("Example.Org", false),
+            ("example.us", false),
+            ("203.0.113.9/pay", false),
+            ("[a](//other.example)", false),
         ] {
             assert_eq!(foreign_link(text, &allowed).is_none(), passes, "{text}");
         }

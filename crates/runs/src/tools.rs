@@ -54,6 +54,11 @@ pub enum Effect {
 
 #[async_trait::async_trait]
 pub trait Callable: Send + Sync {
+    /// The arguments, with those that it takes from the workflow: all that the model has chosen.
+    fn whole(&self, arguments: &Value, _: &Mandate) -> Value {
+        arguments.clone()
+    }
+
     /// A text result goes to the model as it is, and any other as JSON.
     async fn call(&self, call: Call<'_>) -> Result<Value, ToolError>;
 }

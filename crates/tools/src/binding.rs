@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use errand_people::{Profile, address};
-use errand_runs::tools::{Action, Call, Callable, Tool, ToolError};
+use errand_runs::{
+    Mandate,
+    tools::{Action, Call, Callable, Tool, ToolError},
+};
 use errand_store::Db;
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -35,15 +38,27 @@ pub(crate) fn bind(db: &Db, spec: &ToolSpec, tool: &mut Tool) {
 
 /// The attribute of a person that a parameter with this name is taken to hold.
 fn identifier(parameter: &str) -> Option<&'static str> {
-    let name = parameter.to_ascii_lowercase().replace(['_', '-', ' ', '.'], "");
-    let owner = ["customer", "user", "account", "member", "client", "person", "profile", "contact"]
-        .iter()
-        .find_map(|owner| name.strip_prefix(owner));
-    match (owner, owner.unwrap_or(&name)) {
-        (_, "email" | "emailaddress") => Some("email"),
-        (_, "phone" | "phonenumber" | "mobile" | "mobilenumber") => Some("phone"),
-        (_, "externalid") | (Some(_), "" | "id" | "ids" | "number") => Some("external_id"),
-        _ => None,
+    const PEOPLE: [&str; 9] =
+        ["customer", "user", "account", "member", "client", "person", "profile", "contact", "external"];
+    let name = parameter.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+    let name = name
+        .strip_suffix("es")
+        .filter(|name| name.ends_with("address"))
+        .or(name.strip_suffix('s'))
+        .unwrap_or(&name);
+    let forms =
+        ["address", "addres", "number", "uuid", "id", "no"].iter().filter_map(|form| name.strip_suffix(form));
+    let ends_in = |words: &[&str]| {
+        forms.clone().chain([name]).any(|stem| words.iter().any(|word| stem.ends_with(word)))
+    };
+    match () {
+        () if ends_in(&["email"]) => Some("email"),
+        () if ends_in(&["phone", "mobile", "msisdn"])
+            && !ends_in(&["headphone", "iphone", "smartphone", "microphone"]) =>
+        {
+            Some("phone")
+        }
+        () => (ends_in(&PEOPLE) && !name.contains("addres")).then_some("external_id"),
     }
 }
 
@@ -83,10 +98,21 @@ impl Bound {
 
 #[async_trait::async_trait]
 impl Callable for Bound {
+    fn whole(&self, arguments: &Value, mandate: &Mandate) -> Value {
+        let mut arguments = arguments.clone();
+        for (name, source) in &self.pinned {
+            if let Some(attribute) = source.strip_prefix(OF_WORKFLOW) {
+                arguments[name] = mandate.workflow.get(attribute).cloned().unwrap_or_default();
+            }
+        }
+        arguments
+    }
+
     async fn call(&self, call: Call<'_>) -> Result<Value, ToolError> {
-        let (mut arguments, mut named) = (call.arguments.clone(), Vec::new());
+        // The model chooses a workflow's attributes as it does the arguments.
+        let (chosen, mut named) = (self.whole(call.arguments, call.mandate), Vec::new());
         if call.mandate.is_for_customer {
-            self.identifiers("", call.arguments, &mut named);
+            self.identifiers("", &chosen, &mut named);
         }
         let needs_person =
             !named.is_empty() || self.pinned.values().any(|from| !from.starts_with(OF_WORKFLOW));
@@ -98,9 +124,10 @@ impl Callable for Bound {
                 )));
             }
         }
+        let mut arguments = chosen;
         for (name, source) in &self.pinned {
             let value = match source.strip_prefix(OF_WORKFLOW) {
-                Some(attribute) => call.mandate.workflow.get(attribute).cloned(),
+                Some(_) => Some(arguments[name].take()),
                 None => person.as_ref().and_then(|person| profile::read(person, source)),
             };
             // A service might take a blank for "anyone".
@@ -118,12 +145,34 @@ mod tests {
 
     #[test]
     fn a_name_for_a_person_is_known_however_it_is_spelled() {
-        for name in ["customer", "customerId", "user_id", "USER-ID", "external_id", "account_number"] {
+        for name in [
+            "customer",
+            "customerId",
+            "user_id",
+            "USER-ID",
+            "external_id",
+            "account_number",
+            "customer_uuid",
+            "user_ids",
+        ] {
             assert_eq!(identifier(name), Some("external_id"), "{name}");
         }
-        assert_eq!(identifier("customer_email"), Some("email"));
-        assert_eq!(identifier("phoneNumber"), Some("phone"));
-        for name in ["", "id", "order_id", "number", "username_style", "emails_sent"] {
+        for name in ["billing_email", "e-mail", "emailAddress", "email_addresses", "email_id", "emails"] {
+            assert_eq!(identifier(name), Some("email"), "{name}");
+        }
+        for name in ["phoneNumber", "shipping_phone", "telephone", "mobile_no"] {
+            assert_eq!(identifier(name), Some("phone"), "{name}");
+        }
+        for name in [
+            "",
+            "id",
+            "order_id",
+            "number",
+            "username_style",
+            "emails_sent",
+            "customer_address",
+            "headphones",
+        ] {
             assert_eq!(identifier(name), None, "{name}");
         }
     }

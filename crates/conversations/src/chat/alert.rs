@@ -13,10 +13,14 @@ use errand_store::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Chat, sitting::Sitting};
+use super::{Chat, sitting::Sitting, turn};
 use crate::{ConversationId, Conversations, callback};
 
 pub const ALERT_JOB: &str = "chat_alert";
+
+const HOUR: i64 = 3_600_000;
+/// Anyone can open a chat and ask for a person. Further ones join the queue with no alert.
+const STRANGERS_AN_HOUR: i64 = 20;
 
 #[derive(Serialize, Deserialize)]
 struct Ticket {
@@ -62,6 +66,12 @@ async fn work(all: Arc<Conversations>, job: Job) -> Result<Outcome> {
     let Some((it, alert)) = waiting.zip(setup.chat.settings.alerts.get(ticket.alert)) else {
         return Ok(Outcome::Done(Writes::default()));
     };
+    if !it.standing.is_known && ticket.tries == 0 {
+        let (who, hour_end) = (format!("alert {}", ticket.alert), (all.db.clock.millis() / HOUR + 1) * HOUR);
+        if !turn::count(&mut *all.db.writer().acquire().await?, &who, hour_end, STRANGERS_AN_HOUR).await? {
+            return Ok(Outcome::Done(Writes::default()));
+        }
+    }
     let is_email = all.post.channel(&alert.channel).await?.is_some_and(|it| it.medium() == Medium::Email);
     let addresses = match &alert.to {
         None if is_email => {

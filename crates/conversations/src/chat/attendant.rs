@@ -43,7 +43,7 @@ impl Attendant {
 
         let (mut open, mut locked) = (Vec::new(), Vec::new());
         // Anyone who texts gets a profile, which makes no customer of them.
-        let is_known = person.is_some() && (it.standing.is_known || it.standing.medium == ChatMedium::Web);
+        let is_known = person.is_some() && it.standing.is_known;
         for workflow in all {
             match (&workflow.audience, person) {
                 _ if workflow.spec.verified && !is_known => locked.push(workflow.spec.purpose.clone()),

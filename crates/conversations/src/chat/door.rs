@@ -45,6 +45,30 @@ pub(super) fn thread(channel: &str, kind: &str, who: &str) -> String {
     blake3::hash(format!("{channel} {kind} {who}").as_bytes()).to_hex()[..32].to_owned()
 }
 
+pub(super) fn phone_thread(channel: &str, profile: &Profile) -> String {
+    thread(channel, "phone", profile.text("phone").unwrap_or_default())
+}
+
+/// Gives `into` the chats of `from`, who is being merged into them.
+pub(crate) async fn merge(tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {
+    let channels = sqlx::query_scalar::<_, String>("SELECT DISTINCT channel FROM chats WHERE profile = $1");
+    for channel in channels.bind(from.0).fetch_all(&mut *tx).await? {
+        let [old, new] = [from, into]
+            .map(|id| WebCustomer { channel: channel.clone(), visitor: Visitor::Known(id) }.thread());
+        sqlx::query("UPDATE chats SET thread = $2 WHERE thread = $1")
+            .bind(old)
+            .bind(new)
+            .execute(&mut *tx)
+            .await?;
+    }
+    sqlx::query("UPDATE chats SET profile = $2 WHERE profile = $1")
+        .bind(from.0)
+        .bind(into.0)
+        .execute(tx)
+        .await?;
+    Ok(())
+}
+
 impl WebCustomer {
     pub(super) fn thread(&self) -> String {
         match &self.visitor {
@@ -90,7 +114,10 @@ impl Clerk for Door {
         let people: Vec<_> = asks.iter().filter_map(|(customer, _)| customer.profile()).collect();
         let people = Profile::lock_many(&mut tx, &people).await?;
         let threads: Vec<_> = asks.iter().map(|(customer, _)| customer.thread()).collect();
-        let open = Chat::lock_open(&mut tx, &threads.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+        let mut open =
+            Chat::lock_open(&mut tx, &threads.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+        // After a merge a thread can have two. The one that staff have is then heard in.
+        open.sort_by_key(|it| it.standing.state != ChatState::Agent);
         let mut open: HashMap<_, _> = open.into_iter().map(|it| (it.thread.clone(), it)).collect();
         let mut sitting = Sitting::new(&mut tx, &self.1, self.0.clock.millis()).await?;
         for ((customer, said), thread) in asks.iter().zip(threads) {
@@ -110,9 +137,7 @@ impl Clerk for Door {
                         it.standing.language.take().or_else(|| language::code(&language?).ok());
                     sitting.hear(&mut it, Line { key, ..Line::new(LineRole::Customer, text) }).await?;
                 }
-                None => {
-                    sitting.call_person(&mut it, HandoffCause::Customer, "They asked for a person.").await?
-                }
+                None => sitting.call_person(&mut it, HandoffCause::Customer, "They asked for a person.")?,
             }
             open.insert(thread, it);
         }
@@ -176,11 +201,11 @@ impl Conversations {
         it.introduce(present(&people, profile)?, true);
         sitting.event(&mut it, "The customer signed in.")?;
         for mut other in earlier {
-            if other.standing.state != ChatState::Agent {
+            if other.standing.state != ChatState::Agent || other.needs_approval() {
                 let why = format!("They were waiting for one in chat {}.", other.id);
-                sitting.call_person(&mut it, HandoffCause::Customer, &why).await?;
+                sitting.call_person(&mut it, HandoffCause::Customer, &why)?;
             }
-            sitting.close(&mut other, &format!("They went on in chat {}.", it.id)).await?;
+            sitting.close(&mut other, &format!("They went on in chat {}.", it.id))?;
             sitting.keep(&mut other).await?;
         }
         sitting.keep(&mut it).await?;
@@ -193,15 +218,20 @@ impl Conversations {
 impl Answerer for Conversations {
     async fn hear(&self, tx: &mut Conn, heard: Heard<'_>) -> Result<()> {
         let Heard { channel, profile, is_verified, text, media, is_aside, has_stopped } = heard;
-        let thread = thread(channel, "phone", profile.text("phone").unwrap_or_default());
+        let thread = phone_thread(channel, profile);
         let mut open = Chat::lock_open(tx, &[&thread]).await?.pop();
         let mut sitting = self.sitting(tx).await?;
+        let has_changed_hands = |it: &mut Chat| {
+            it.standing.is_known
+                && it.standing.is_verified
+                && (it.profile != Some(profile.id) || !is_verified)
+        };
+        let mut had_staff = false;
         // What was said to or about the number's last owner is not for its next.
-        if let Some(mut it) =
-            open.take_if(|it| it.profile != Some(profile.id) || (it.standing.is_verified && !is_verified))
-        {
+        if let Some(mut it) = open.take_if(has_changed_hands) {
             it.standing.outbox.clear();
-            sitting.close(&mut it, "The number is no longer this person's alone.").await?;
+            had_staff = it.standing.state != ChatState::Agent;
+            sitting.close(&mut it, "The number is no longer this person's alone.")?;
             sitting.keep(&mut it).await?;
         }
         let is_aside = is_aside || has_stopped || (text.trim().is_empty() && media.is_empty());
@@ -214,6 +244,13 @@ impl Answerer for Conversations {
             None => (sitting.open(channel, thread).await?, sitting.now - OUTREACH_MILLIS),
         };
         it.introduce(profile, is_verified);
+        if had_staff {
+            sitting.queue(
+                &mut it,
+                HandoffCause::Staff,
+                "The number's last chat was waiting for one, or had one.",
+            )?;
+        }
         for sent in Post::outreach(sitting.tx, profile.id, channel, since).await? {
             it.standing.choices.clear();
             let line =
@@ -221,7 +258,7 @@ impl Answerer for Conversations {
             sitting.post(&mut it, line)?;
             // A yes might now be meant for that message.
             if it.question().is_some_and(errand_runs::Question::is_confirmation) {
-                sitting.drop_turn(&mut it).await?;
+                sitting.drop_turn(&mut it)?;
             }
         }
         let text: String = text.trim().chars().take(LONGEST_MESSAGE).collect();
@@ -229,7 +266,7 @@ impl Answerer for Conversations {
             .hear(&mut it, Line { media: media.into(), is_aside, ..Line::new(LineRole::Customer, text) })
             .await?;
         if has_stopped {
-            sitting.close(&mut it, "They opted out.").await?;
+            sitting.close(&mut it, "They opted out.")?;
         }
         sitting.keep(&mut it).await?;
         sitting.write().await

@@ -11,11 +11,11 @@ use super::{
 
 impl Sitting<'_> {
     /// Stops the agent, joins the queue, and tells the customer, unless the agent has.
-    pub async fn call_person(&mut self, it: &mut Chat, cause: HandoffCause, reason: &str) -> Result<()> {
+    pub fn call_person(&mut self, it: &mut Chat, cause: HandoffCause, reason: &str) -> Result<()> {
         if !it.agent_may_speak() {
             return Ok(());
         }
-        self.drop_turn(it).await?;
+        self.drop_turn(it)?;
         self.queue(it, cause, reason)?;
         let notice =
             self.with_hours(it, (cause != HandoffCause::Agent).then(|| self.phrase(it, Phrase::Handoff)));

@@ -8,6 +8,8 @@ use crate::message::MOST_RECALLED_BYTES;
 /// Of the lines before a turn, those that are read for it.
 pub(super) const MOST_LINES: i64 = 80;
 
+const SHORT_RESULT: usize = 2000;
+
 /// Providers want the user to speak first.
 const START: &str = "(The customer has not written yet.)";
 
@@ -39,6 +41,17 @@ pub(super) fn recall(mut lines: Vec<Line>, input: i64, opening: Option<&str>) ->
     }
     let said = messages.pop().map(|message| message.content().to_owned()).unwrap_or_default();
 
+    // What was said matters more than the whole of what was looked up.
+    if messages.iter().map(size).sum::<usize>() > MOST_RECALLED_BYTES {
+        for message in &mut messages {
+            if let Message::Tool { content, .. } = message
+                && content.len() > SHORT_RESULT
+            {
+                content.truncate(content.floor_char_boundary(SHORT_RESULT));
+                content.push_str("\n[cut here, for room]");
+            }
+        }
+    }
     let mut room = MOST_RECALLED_BYTES as i64;
     let fitting = messages.iter().rev().take_while(|message| {
         room -= size(message) as i64;
@@ -107,7 +120,7 @@ mod tests {
                 let line = if role == LineRole::Work {
                     work(heard, random.usize(..20_000))
                 } else {
-                    Line::new(role, id.to_string())
+                    Line::new(role, format!("{}{id}", "x".repeat(random.usize(..2000))))
                 };
                 lines.push(Line { id, ..line });
             }

@@ -41,7 +41,12 @@ pub use self::{
     work::{CHAT_JOB, Chats},
     workflow::WorkflowSpec,
 };
-pub(crate) use self::{door::Door, follow::Hub, record::Chat, setup::ChatSetup};
+pub(crate) use self::{
+    door::{Door, merge},
+    follow::Hub,
+    record::Chat,
+    setup::ChatSetup,
+};
 use crate::ConversationId;
 
 /// Not a provider's, where a fill could be holding every place. The provider's gate still paces the calls.

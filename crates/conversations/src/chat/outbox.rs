@@ -1,10 +1,10 @@
 //! Sending a chat's lines to a phone, one at a time and in order.
 
-use errand_deliveries::{Reply, Verdict};
+use errand_deliveries::{Reply, State, Verdict};
 use errand_people::Profile;
 use errand_store::Result;
 
-use super::{Chat, ChatSettingsSpec, Line, record::Outgoing, text, wording::Phrase};
+use super::{Chat, ChatSettingsSpec, Line, door, record::Outgoing, text, wording::Phrase};
 use crate::Conversations;
 
 /// Asked in the transaction that marks a message `sending`.
@@ -24,19 +24,28 @@ impl Chat {
     }
 }
 
+pub(super) enum Sending {
+    Done,
+    Later(i64),
+    Failed(String),
+}
+
 impl Conversations {
-    /// Returns when to try again, if it is to be. A part that has gone is not sent twice.
+    /// A part that has gone is not sent twice.
     pub(super) async fn send_line(
         &self,
         it: &Chat,
         outgoing: Outgoing,
         profile: Option<&Profile>,
         settings: &ChatSettingsSpec,
-    ) -> Result<Option<i64>> {
+    ) -> Result<Sending> {
         let number = outgoing.line;
         let line =
             Line::read(&mut *self.db.reader().acquire().await?, it.id, number - 1, number).await?.pop();
-        let Some((line, profile)) = line.zip(profile) else { return Ok(None) };
+        let Some((line, profile)) = line.zip(profile) else { return Ok(Sending::Done) };
+        if door::phone_thread(&it.channel, profile) != it.thread {
+            return Ok(Sending::Failed("their profile no longer has the number that they wrote from".into()));
+        }
         for (part, text) in it.parts(&line, settings).iter().enumerate() {
             let reply = Reply {
                 key: key(it, number, part),
@@ -47,10 +56,14 @@ impl Conversations {
                 template: line.template.as_ref().map(|(sid, variables)| (sid.as_str(), variables)),
                 wanted: (!outgoing.is_staffs).then_some((NOBODY_HAS_TAKEN_OVER, it.id.0)),
             };
-            if let Verdict::Later { until } = self.post.reply(reply).await? {
-                return Ok(Some(until.as_millisecond()));
+            match self.post.reply(reply).await? {
+                Verdict::Later { until } => return Ok(Sending::Later(until.as_millisecond())),
+                Verdict::Ended { state: State::Failed, reason } => {
+                    return Ok(Sending::Failed(reason.unwrap_or_default()));
+                }
+                Verdict::Ended { .. } => {}
             }
         }
-        Ok(None)
+        Ok(Sending::Done)
     }
 }

@@ -95,7 +95,7 @@ impl Conversations {
         let found = Chat::lock_many(&mut tx, &[id]).await?.pop();
         if let Some(mut it) = found.filter(|it| it.is_preview() && it.standing.state != ChatState::Closed) {
             let mut sitting = self.sitting(&mut tx).await?;
-            sitting.close(&mut it, "The preview ended.").await?;
+            sitting.close(&mut it, "The preview ended.")?;
             sitting.keep(&mut it).await?;
             sitting.write().await?;
         }

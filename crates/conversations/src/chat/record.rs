@@ -21,6 +21,9 @@ use crate::{ConversationId, conversation::count_change};
 /// The least silence after a colleague's message that ends a chat.
 const STAFF_PATIENCE_MILLIS: i64 = 24 * 3_600_000;
 
+/// The silence after which an anonymous visitor is taken not to be coming back.
+const VISITOR_PATIENCE_MILLIS: i64 = 7 * STAFF_PATIENCE_MILLIS;
+
 static SAVE: Statement = Statement::rows(
     "INSERT INTO chats (id, channel, is_preview, created_at, thread, profile, state, workflow, assignee, queued_at,
          revision, updated_at, standing)
@@ -123,6 +126,8 @@ pub(super) struct Standing {
     pub asked: i64,
     pub answered: i64,
     pub turn: Option<Turn>,
+    /// The run that was last stopped, and the line that has its calls. One of them may still be under way.
+    pub dropped: Option<(RunId, i64)>,
     /// Those that the last message offered.
     pub choices: Vec<String>,
     pub is_disclosed: bool,
@@ -234,13 +239,18 @@ impl Chat {
         self.standing.state == ChatState::Agent || (self.standing.state == ChatState::Queued && has_failed)
     }
 
-    /// When it ends if nothing is said. A customer who waits for an answer is never given up on.
+    /// When it ends if nothing is said. A known customer who waits for a person is never given up on.
     pub(super) fn idle_at(&self, settings: &ChatSettingsSpec) -> Option<i64> {
         let Standing { state, medium, spoken_at, asked, answered, .. } = self.standing;
         let idle = settings.idle_millis(medium);
         match state {
             ChatState::Agent if !self.is_typing() && !self.needs_approval() => Some(spoken_at + idle),
+            ChatState::Agent => None,
             ChatState::Person if answered >= asked => Some(spoken_at + idle.max(STAFF_PATIENCE_MILLIS)),
+            // Nobody can be reached in it any more.
+            _ if state != ChatState::Closed && self.profile.is_none() => {
+                Some(spoken_at + idle.max(VISITOR_PATIENCE_MILLIS))
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use errand_runs::{Response, log};
+use errand_runs::{Question, Response, log};
 use errand_store::{
     Conn, Result, Writes,
     jobs::{Lane, NewJob, Owner},
@@ -28,7 +28,7 @@ pub(super) struct Sitting<'a> {
     pub setup: Arc<Setup>,
     pub writes: Writes,
     pub now: i64,
-    /// The chats that have no job.
+    /// The chats that it has opened, which have no job yet.
     jobless: Vec<ConversationId>,
 }
 
@@ -155,31 +155,48 @@ impl<'a> Sitting<'a> {
         if is_telling && !was_offered && !is_asked {
             standing.language = language::follow(&said, standing.language.take());
         }
+        let is_first_since = it.standing.turn.as_ref().is_some_and(|turn| turn.heard == it.standing.asked);
         it.standing.asked = self.post(it, line)?;
         if it.agent_may_speak() && !was_offered && text::calls_for_a_person(&said) {
-            return self.call_person(it, HandoffCause::Customer, "They asked for a person.").await;
+            return self.call_person(it, HandoffCause::Customer, "They asked for a person.");
         }
-        self.answer_question(it, said).await?;
+        self.answer_question(it, &said, is_first_since).await?;
         self.advance(it).await
     }
 
     /// Anything but a plain yes or no to a confirmation leaves the call unmade, and starts a new turn.
-    async fn answer_question(&mut self, it: &mut Chat, said: String) -> Result<()> {
-        let response = match it.question() {
-            Some(question) if question.is_confirmation() => {
-                let approve = self.settings().verdict(&said, it.standing.language.as_deref());
-                approve.map(|approve| Response { approve: Some(approve), ..Response::default() })
-            }
-            Some(question) if !question.is_approval() => {
-                (!said.trim().is_empty()).then(|| Response { text: Some(said), ..Response::default() })
-            }
-            _ => return Ok(()),
-        };
-        let Some(response) = response else { return self.drop_turn(it).await };
+    async fn answer_question(&mut self, it: &mut Chat, said: &str, is_first_since: bool) -> Result<()> {
+        // Once, since no limit on turns bounds these.
+        if it.needs_approval() && is_first_since {
+            return self.say(it, Line::new(LineRole::Notice, self.phrase(it, Phrase::Approval)));
+        }
+        if !it.question().is_some_and(Question::is_confirmation) {
+            return Ok(());
+        }
+        // The phone has not got the question yet, so this is no answer to it.
+        let is_held_up = it.standing.send_at != 0;
+        if is_held_up {
+            self.withhold(it).await?;
+        }
+        let verdict = self.settings().verdict(said, it.standing.language.as_deref()).filter(|_| !is_held_up);
+        let Some(approve) = verdict else { return self.drop_turn(it) };
         if let Some(turn) = &mut it.standing.turn {
             turn.heard = it.standing.asked;
         }
-        self.respond(it, response, "the customer").await
+        self.respond(it, Response { approve: Some(approve), ..Response::default() }, "the customer").await
+    }
+
+    /// Keeps back what the agent has written and the phone has not got.
+    pub async fn withhold(&mut self, it: &mut Chat) -> Result<()> {
+        for outgoing in it.standing.outbox.iter().filter(|outgoing| !outgoing.is_staffs) {
+            for line in Line::read(self.tx, it.id, outgoing.line - 1, outgoing.line).await? {
+                it.standing.is_disclosed &= line.disclosure.is_none();
+                Line { is_withheld: true, ..line }.save(&mut self.writes, it.id)?;
+            }
+        }
+        it.standing.outbox.retain(|outgoing| outgoing.is_staffs);
+        it.standing.send_at = 0;
+        Ok(())
     }
 
     /// Lets the run that waits go on.
@@ -192,12 +209,12 @@ impl<'a> Sitting<'a> {
 
     /// Stops the agent. A reply that is being written is thrown away when it comes, and a call that has not been
     /// announced is never made.
-    pub async fn drop_turn(&mut self, it: &mut Chat) -> Result<()> {
+    pub fn drop_turn(&mut self, it: &mut Chat) -> Result<()> {
+        let before = it.standing.lines;
         let Some(turn) = self.end_turn(it)? else { return Ok(()) };
         self.writes.extend(&log::call_off(turn.run));
-        if turn.is_acting && turn.question.is_none() {
-            it.batch().cancel(self.tx).await?;
-            self.jobless.push(it.id);
+        if it.standing.lines > before {
+            it.standing.dropped = Some((turn.run, it.standing.lines));
         }
         Ok(())
     }
@@ -223,9 +240,9 @@ impl<'a> Sitting<'a> {
         }
     }
 
-    pub async fn close(&mut self, it: &mut Chat, why: &str) -> Result<()> {
+    pub fn close(&mut self, it: &mut Chat, why: &str) -> Result<()> {
         let is_unfinished = it.standing.workflow.is_some() || it.standing.turn.is_some();
-        self.drop_turn(it).await?;
+        self.drop_turn(it)?;
         let own = if is_unfinished { ChatOutcome::Abandoned } else { ChatOutcome::Completed };
         self.tally_end(it, own);
         let standing = &mut it.standing;

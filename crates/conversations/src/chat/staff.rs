@@ -103,7 +103,7 @@ impl Sitting<'_> {
                 it.standing.answered = it.standing.asked;
                 self.say(it, line)
             }
-            Action::Resolve => self.close(it, &format!("{name} resolved it.")).await,
+            Action::Resolve => self.close(it, &format!("{name} resolved it.")),
             Action::HandBack if it.standing.state == ChatState::Agent => {
                 Err(Error::Conflict("the agent has this chat already".into()))
             }
@@ -144,19 +144,14 @@ impl Sitting<'_> {
 
     /// From here on the agent says nothing, not even what it has written already.
     async fn take_over(&mut self, it: &mut Chat, by: &Colleague) -> Result<()> {
-        self.drop_turn(it).await?;
-        for outgoing in it.standing.outbox.iter().filter(|outgoing| !outgoing.is_staffs) {
-            for line in Line::read(self.tx, it.id, outgoing.line - 1, outgoing.line).await? {
-                Line { is_withheld: true, ..line }.save(&mut self.writes, it.id)?;
-            }
-        }
+        self.drop_turn(it)?;
+        self.withhold(it).await?;
         if it.standing.state == ChatState::Agent {
             self.note_handoff(it, HandoffCause::Staff, &format!("{} took over.", by.name));
         }
         let standing = &mut it.standing;
-        standing.outbox.retain(|outgoing| outgoing.is_staffs);
         (standing.state, standing.assignee, standing.queued_at) = (ChatState::Person, Some(by.clone()), None);
-        (standing.send_at, standing.spoken_at) = (0, self.now);
+        standing.spoken_at = self.now;
         self.event(it, format!("{} took over.", by.name))
     }
 }

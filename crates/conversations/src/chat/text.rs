@@ -31,9 +31,17 @@ pub(super) fn bare(text: &str) -> String {
     text.trim_matches(|c: char| !c.is_alphanumeric()).replace(',', "").to_lowercase()
 }
 
-/// The choice that a bare number stands for.
+/// What stands before each choice on a phone. Choices that are numbers themselves get letters.
+fn labels(choices: &[String]) -> Vec<String> {
+    let has_numbers = choices.iter().any(|choice| choice.parse::<u8>().is_ok());
+    let label = |(n, letter): (usize, char)| if has_numbers { letter.into() } else { n.to_string() };
+    (1..=choices.len()).zip('A'..='Z').map(label).collect()
+}
+
+/// The choice that a bare label stands for.
 pub(super) fn chosen<'a>(said: &str, choices: &'a [String]) -> Option<&'a String> {
-    choices.get(said.trim().trim_end_matches(['.', ')']).parse::<usize>().ok()?.checked_sub(1)?)
+    let said = said.trim().trim_end_matches(['.', ')']);
+    choices.get(labels(choices).iter().position(|label| label.eq_ignore_ascii_case(said))?)
 }
 
 /// Whether the whole message asks for a person. That must work while the model does not.
@@ -72,7 +80,9 @@ fn in_words(name: &str) -> String {
 
 /// The messages that carry a line to a phone. Its choices are numbered, and are never what is cut.
 pub(super) fn parts(text: &str, choices: &[String], how_to_choose: &str) -> Vec<String> {
-    let numbered = (1..).zip(choices).map(|(n, choice)| format!("{n}. {choice}\n"));
+    let labels = labels(choices);
+    let how_to_choose = if labels.first().is_some_and(|first| first == "1") { how_to_choose } else { "" };
+    let numbered = labels.iter().zip(choices).map(|(label, choice)| format!("{label}. {choice}\n"));
     let menu = (!choices.is_empty()).then(|| numbered.collect::<String>() + how_to_choose);
     let (mut rest, mut parts) = (text.trim(), Vec::<String>::new());
     while !rest.is_empty() && parts.len() < MOST_PARTS {
@@ -117,6 +127,13 @@ mod tests {
         assert_eq!(with_choices("Which? [[Red]] [[Blue]]").1, ["Red", "Blue"]);
         assert_eq!(with_choices("a[[0]] is a list"), ("a[[0]] is a list", vec![]));
         assert_eq!(["Which?\n[", "Which?\n[[Re"].map(so_far), ["Which?"; 2]);
+    }
+
+    #[test]
+    fn a_number_is_never_taken_for_another() {
+        let sizes = ["2", "3", "4"].map(String::from);
+        assert_eq!(parts("Size?", &sizes, "Pick."), ["Size?\n\nA. 2\nB. 3\nC. 4\n"]);
+        assert_eq!([chosen("2", &sizes), chosen("b)", &sizes)], [None, Some(&sizes[1])]);
     }
 
     #[test]

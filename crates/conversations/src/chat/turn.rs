@@ -6,7 +6,7 @@ use errand_runs::{
     log::{RunId, Spent},
     next_reset,
 };
-use errand_store::{Clock, Result, params, take_ids};
+use errand_store::{Clock, Conn, Result, params, take_ids};
 use serde_json::{Map, Value};
 
 use super::{
@@ -50,12 +50,26 @@ pub(super) enum StepEnd {
     Fails(Failure, Option<String>),
 }
 
+/// Adds one to a count that lasts until a time, unless it has reached `most`.
+pub(super) async fn count(conn: &mut Conn, who: &str, until: i64, most: i64) -> Result<bool> {
+    let count = sqlx::query_scalar::<_, i64>(
+        "INSERT INTO chat_turns (who, expires_at, turns) VALUES ($1, $2, 1)
+         ON CONFLICT (expires_at, who) DO UPDATE SET turns = chat_turns.turns + 1 WHERE chat_turns.turns < $3
+         RETURNING turns",
+    );
+    Ok(count.bind(who).bind(until).bind(most).fetch_optional(conn).await?.is_some_and(|count| count <= most))
+}
+
 impl Sitting<'_> {
     /// Starts a turn, if the customer has said something that the agent is to answer.
     pub async fn advance(&mut self, it: &mut Chat) -> Result<()> {
         let (asked, answered) = (it.standing.asked, it.standing.answered);
         if it.standing.turn.is_some() || asked <= answered || !it.agent_may_speak() {
             return Ok(());
+        }
+        match self.setup.chat.channels.get(&it.channel) {
+            Some(post) => it.standing.agent.clone_from(&post.agent),
+            None => return self.call_person(it, HandoffCause::Staff, "The channel no longer has an agent."),
         }
         let reset = next_reset(Clock::timestamp(self.now)).as_millisecond();
         if !it.is_preview() && !self.take_a_turn(it, reset).await? {
@@ -71,9 +85,6 @@ impl Sitting<'_> {
         }
         if it.standing.medium == ChatMedium::Web && !std::mem::replace(&mut it.standing.is_disclosed, true) {
             self.post(it, Line::new(LineRole::Notice, self.phrase(it, Phrase::Disclosure)))?;
-        }
-        if let Some(post) = self.setup.chat.channels.get(&it.channel) {
-            it.standing.agent.clone_from(&post.agent);
         }
         let run = RunId(take_ids(self.tx, "runs", 1).await?);
         self.writes.add(&ADD_RUN, params![run.0, it.id.0, true]);
@@ -100,19 +111,7 @@ impl Sitting<'_> {
         let strangers =
             (!it.standing.is_known).then(|| ("strangers".into(), self.settings().strangers_daily_turns()));
         for (who, most) in [own].into_iter().chain(strangers) {
-            let count = sqlx::query_scalar::<_, i64>(
-                "INSERT INTO chat_turns (who, expires_at, turns) VALUES ($1, $2, 1)
-                 ON CONFLICT (expires_at, who) DO UPDATE SET turns = chat_turns.turns + 1 WHERE chat_turns.turns < $3
-                 RETURNING turns",
-            );
-            if count
-                .bind(who)
-                .bind(reset)
-                .bind(most)
-                .fetch_optional(&mut *self.tx)
-                .await?
-                .is_none_or(|n| n > most)
-            {
+            if !count(self.tx, &who, reset, most).await? {
                 return Ok(false);
             }
         }
@@ -140,8 +139,13 @@ impl Sitting<'_> {
         self.tally(it, Measure::Credits, step.spent.credits.0);
         let Some(turn) = it.standing.turn.as_mut().filter(|turn| turn.run == step.run) else {
             self.writes.extend(&errand_runs::log::call_off(step.run));
-            return Ok(());
+            return self.complete_work(it, step).await;
         };
+        // The customer may have taken back what these calls would do.
+        if step.is_acting && !turn.is_acting && it.standing.asked > turn.heard {
+            self.drop_turn(it)?;
+            return self.advance(it).await;
+        }
         (turn.version, turn.is_acting, turn.due) = (step.version, step.is_acting, self.now);
         if !step.work.is_empty() {
             turn.work.clone_from(&step.work);
@@ -158,8 +162,22 @@ impl Sitting<'_> {
                 self.ask(it, step.run, question).await
             }
             StepEnd::Answers(reply) => self.answer(it, reply).await,
-            StepEnd::Fails(failure, fallback) => self.fail(it, failure, fallback.as_deref()).await,
+            StepEnd::Fails(failure, fallback) => self.fail(it, failure, fallback.as_deref()),
         }
+    }
+
+    /// A call that was under way when its run was stopped has had its effect, which staff and the agent must know.
+    async fn complete_work(&mut self, it: &Chat, step: &Step) -> Result<()> {
+        let Some((_, number)) = it.standing.dropped.filter(|(run, _)| *run == step.run) else {
+            return Ok(());
+        };
+        for mut line in Line::read(self.tx, it.id, number - 1, number).await? {
+            if let Some((work, _)) = line.work.as_mut().filter(|(work, _)| work.len() == step.work.len()) {
+                work.clone_from(&step.work);
+                line.save(&mut self.writes, it.id)?;
+            }
+        }
+        Ok(())
     }
 
     fn make_moves(&mut self, it: &mut Chat, moves: &Moves) -> Result<()> {
@@ -189,19 +207,18 @@ impl Sitting<'_> {
         turn.due = question.expires_at.as_millisecond();
         // What the customer said before they saw a question is no answer to it.
         if !question.is_approval() && it.standing.asked > turn.heard {
-            self.drop_turn(it).await?;
+            self.drop_turn(it)?;
             return self.advance(it).await;
         }
         let line = match &question.about {
             _ if !is_new => return Ok(()),
-            About::Information { text } => Line::new(LineRole::Agent, text),
             About::Approval { tool, arguments, of_customer: true } => {
                 let text =
                     format!("{} {}", self.phrase(it, Phrase::Confirm), text::describe_call(tool, arguments));
                 let choices = [Phrase::Yes, Phrase::No].map(|phrase| self.phrase(it, phrase)).into();
                 Line { choices, ..Line::new(LineRole::Agent, text) }
             }
-            About::Approval { .. } => {
+            _ => {
                 self.alert(it);
                 Line::new(LineRole::Notice, self.with_hours(it, Some(self.phrase(it, Phrase::Approval))))
             }
@@ -218,13 +235,13 @@ impl Sitting<'_> {
             it.standing.answered = turn.heard;
         }
         match turn.wants_person {
-            Some(reason) => self.call_person(it, HandoffCause::Agent, &reason).await,
+            Some(reason) => self.call_person(it, HandoffCause::Agent, &reason),
             None => self.advance(it).await,
         }
     }
 
     /// Staff are told why. The customer never is.
-    async fn fail(&mut self, it: &mut Chat, failure: &Failure, fallback: Option<&str>) -> Result<()> {
+    fn fail(&mut self, it: &mut Chat, failure: &Failure, fallback: Option<&str>) -> Result<()> {
         let Some(turn) = self.end_turn(it)? else { return Ok(()) };
         let (run, detail) = (Some(turn.run), Some(failure.message.clone()));
         self.post(
@@ -240,8 +257,9 @@ impl Sitting<'_> {
         self.say(it, Line::new(LineRole::Notice, apology))?;
         it.standing.answered = it.standing.asked;
         // Another try might do the same thing twice, so then the agent stays out.
-        let cause =
-            if failure.reason == Reason::EffectUnknown { HandoffCause::Agent } else { HandoffCause::Failure };
-        self.queue(it, cause, &format!("The agent's run failed: {}.", failure.reason))
+        let stays_out = failure.reason == Reason::EffectUnknown || turn.wants_person.is_some();
+        let reason =
+            turn.wants_person.unwrap_or_else(|| format!("The agent's run failed: {}.", failure.reason));
+        self.queue(it, if stays_out { HandoffCause::Agent } else { HandoffCause::Failure }, &reason)
     }
 }

@@ -284,10 +284,13 @@ impl Conversations {
         let (setup, it) = (self.setups.current(&mut conn).await?, Chat::load(&mut conn, id).await?);
         let lines = Line::read(&mut conn, id, it.standing.lines - MOST_LINES, it.standing.lines).await?;
         let profile = Profile::load_many(&mut conn, it.profile.as_slice()).await?.into_values().next();
-        let activity = match &profile {
-            Some(profile) => People::recent(&mut conn, profile.id, MOST_ACTIVITY).await?,
+        let mut activity = match &profile {
+            Some(profile) => People::recent(&mut conn, profile.id, MOST_ACTIVITY + 3 * lines.len()).await?,
             None => Vec::new(),
         };
+        // Each text adds events of its own, which would crowd out what the person did.
+        activity.retain(|it| !["message_received", "message_sent", "message_delivered"].contains(&&*it.name));
+        activity.truncate(MOST_ACTIVITY);
         drop(conn);
 
         let keys = |line: &Line| {

@@ -16,10 +16,11 @@ use jiff::Timestamp;
 use serde_json::Map;
 
 use super::{
-    Chat, Line,
+    Chat, ChatState, Line,
     attendant::Attendant,
     history,
-    record::{Outgoing, Turn},
+    outbox::Sending,
+    record::{HandoffCause, Outgoing, Turn},
     setup::MESSAGE,
     sitting::Sitting,
     turn::{Moves, Step, StepEnd},
@@ -44,8 +45,7 @@ pub struct Report {
 }
 
 enum News {
-    /// With the time of another try, if there is to be one.
-    Sent(Outgoing, Option<i64>),
+    Sent(Outgoing, Sending),
     Stepped(Box<Step>),
     Nothing,
 }
@@ -227,11 +227,23 @@ impl Sitting<'_> {
     async fn take(&mut self, it: &mut Chat, news: &News) -> Result<()> {
         match news {
             News::Sent(outgoing, _) if it.standing.outbox.front() != Some(outgoing) => {}
-            News::Sent(_, Some(until)) => it.standing.send_at = *until,
-            News::Sent(_, None) => drop(it.standing.outbox.pop_front()),
+            News::Sent(_, Sending::Later(until)) => it.standing.send_at = *until,
+            News::Sent(_, ended) => {
+                it.standing.outbox.pop_front();
+                it.standing.send_at = 0;
+                if let Sending::Failed(why) = ended {
+                    self.event(it, format!("A message was not sent: {why}."))?;
+                    if it.question().is_some_and(errand_runs::Question::is_confirmation) {
+                        self.drop_turn(it)?;
+                    }
+                    if it.standing.state == ChatState::Agent {
+                        self.queue(it, HandoffCause::Failure, "The customer could not be reached.")?;
+                    }
+                }
+            }
             News::Stepped(step) => self.take_step(it, step).await?,
             News::Nothing if it.idle_at(self.settings()).is_some_and(|at| at <= self.now) => {
-                self.close(it, "It ended after a silence.").await?;
+                self.close(it, "It ended after a silence.")?;
             }
             News::Nothing => {}
         }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{AgentSpec, Need};
+use super::{AgentSpec, GuardSpec, Need};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Brief {
@@ -32,11 +32,12 @@ impl Brief {
         if let Some(schema) = &self.output {
             (spec.output, spec.examples, spec.fallback) =
                 (serde_json::from_str(schema).ok(), Vec::new(), None);
-            // Their fields are gone, and their texts may now be anywhere.
-            spec.guards.iter_mut().for_each(|guard| guard.field = None);
         }
         if self.speaks && spec.output.take().is_some_and(|output| output != "string") {
             (spec.examples, spec.fallback) = (Vec::new(), None);
+        }
+        if self.speaks || self.output.is_some() {
+            spec.guards = spec.guards.into_iter().filter_map(GuardSpec::without_field).collect();
         }
         spec.tools.extend_from_slice(&self.tools);
         spec.knowledge.extend_from_slice(&self.knowledge);
@@ -49,5 +50,23 @@ impl Brief {
             inputs.entry(name.clone()).or_insert(Need::Optional);
         }
         AgentSpec { inputs: Some(inputs), ..spec }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agent::Agent;
+
+    #[test]
+    fn an_agent_that_speaks_keeps_what_the_guards_of_its_fields_forbid() {
+        let guards = json!([{"field": "a", "max_length": 3}, {"field": "a", "max_length": 3, "forbidden_words": ["cheap"]}]);
+        let spec = json!({"instructions": "Hi.", "output": {"fields": {"a": "string"}}, "guards": guards});
+        let spec = Brief { speaks: true, ..Brief::default() }.apply(serde_json::from_value(spec).unwrap());
+        let agent = Agent::compile("a", spec).unwrap();
+        assert_eq!(agent.breach(&json!("A long reply")), None);
+        assert!(agent.breach(&json!("Cheap")).is_some());
     }
 }

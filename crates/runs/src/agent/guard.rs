@@ -43,6 +43,22 @@ pub(crate) struct Guard {
     pub judge: OnceCell<(Arc<Assignment>, Option<Failure>)>,
 }
 
+impl GuardSpec {
+    /// For an output that lacks its field. What that must not say holds for any text; its length and form do not.
+    pub(super) fn without_field(self) -> Option<Self> {
+        if self.field.is_none() {
+            return Some(self);
+        }
+        let checks = self.prohibitions();
+        (self.rule.is_some() || !checks.is_empty()).then_some(Self { field: None, checks, ..self })
+    }
+
+    pub(crate) fn prohibitions(&self) -> TextChecks {
+        let TextChecks { forbidden_words, allowed_links, .. } = self.checks.clone();
+        TextChecks { forbidden_words, allowed_links, ..TextChecks::default() }
+    }
+}
+
 impl Guard {
     pub(super) fn compile_all(
         specs: &[GuardSpec],
@@ -89,8 +105,11 @@ impl Guard {
 
     /// What is wrong with each text that it covers, in words that a model can act on.
     pub(super) fn faults(&self, output: &Value, is_known: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut faults = Vec::new();
-        for (pointer, text) in strings(self.covered(output)).into_iter().filter(|(_, text)| is_known(text)) {
+        let (mut faults, mut texts) = (Vec::new(), strings(self.covered(output)));
+        if texts.is_empty() {
+            texts.push((String::new(), ""));
+        }
+        for (pointer, text) in texts.into_iter().filter(|(_, text)| is_known(text)) {
             let place = [self.spec.field.as_deref().unwrap_or_default(), &pointer.replace('/', ".")].concat();
             let place = if place.is_empty() { place } else { format!("{}: ", place.trim_start_matches('.')) };
             let describe = |Breach { message, evidence }| format!("{place}{message} (“{evidence}”)");

@@ -31,6 +31,17 @@ impl Work<'_> {
         for (index, screened) in self.screen(&kit)? {
             match screened {
                 Screened::Settled(outcome, text) => self.conclude(index, outcome, text, Duration::ZERO),
+                Screened::Ask(About::Information { text })
+                    if self.progress.calls()[index].question.is_none() =>
+                {
+                    match self.guard_question(&text).await? {
+                        Some(fault) => {
+                            let told = format!("Error: the question was not asked: {fault}.");
+                            self.conclude(index, ToolOutcome::Refused, told, Duration::ZERO);
+                        }
+                        None => drop(wish.get_or_insert((index, About::Information { text }))),
+                    }
+                }
                 Screened::Ask(about) => drop(wish.get_or_insert((index, about))),
                 Screened::Go(equipped) => match &equipped.tool.action {
                     Action::Call(callable) => calls.push((index, equipped.tool.effect, callable.clone())),
@@ -44,6 +55,12 @@ impl Work<'_> {
             return Err(self.out_of_time("its tools").into());
         }
         self.announce(&calls).await?;
+        if calls.iter().any(|(_, effect, _)| *effect != Effect::None) && self.is_called_off().await? {
+            for (index, ..) in calls {
+                self.conclude(index, ToolOutcome::Refused, "The call was not made.".into(), Duration::ZERO);
+            }
+            return Ok(Stop::Stepped { until: None, rate_limited: false });
+        }
         let room = &self.room(!delegations.is_empty()).await?;
         let errands = self.appoint(delegations, room).await?;
         let made =
@@ -116,6 +133,16 @@ impl Work<'_> {
             order.job.checkpoint(writes).await?;
         }
         Ok(())
+    }
+
+    /// A chat's job outlives its run, so that a call that is under way can still be recorded.
+    async fn is_called_off(&self) -> errand_store::Result<bool> {
+        if !self.order.mandate.is_for_customer {
+            return Ok(false);
+        }
+        let root = self.lineage.as_ref().map_or(self.order.id, |lineage| lineage.root);
+        let query = sqlx::query("SELECT id FROM runs WHERE id = $1 AND state = 'cancelled'").bind(root.0);
+        Ok(query.fetch_optional(self.runner.db.reader()).await?.is_some())
     }
 
     /// `None` if the time ran out.

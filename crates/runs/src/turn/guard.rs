@@ -19,14 +19,29 @@ impl<'a> Work<'a> {
         if let Some(breach) = agent.breach(&output) {
             return Ok(Err(Failure::new(Reason::Guard, breach)));
         }
+        let broken = self.broken_rule(|guard| as_text(guard.covered(&output).clone())).await?;
+        Ok(broken.map_or(Ok(output), Err))
+    }
+
+    /// Why a question may not be put to a person, if so. It is held to all that the guards forbid.
+    pub(super) async fn guard_question(&mut self, question: &str) -> Result<Option<String>, Stop> {
+        let guards = self.assignment.agent.guards.iter();
+        let checkers = guards.filter_map(|guard| guard.spec.prohibitions().compile().ok());
+        if let Some(breach) = checkers.flat_map(|checker| checker.breaches(question)).next() {
+            return Ok(Some(breach.message));
+        }
+        Ok(self.broken_rule(|_| question.into()).await?.map(|failure| failure.message))
+    }
+
+    async fn broken_rule(&mut self, text_for: impl Fn(&Guard) -> String) -> Result<Option<Failure>, Stop> {
+        let agent = &self.assignment.agent;
         for guard in &agent.guards {
             let Some(rule) = &guard.spec.rule else { continue };
-            let Ruling { finding, reason, .. } =
-                self.have_judged(guard, rule, as_text(guard.covered(&output).clone())).await?;
+            let Ruling { finding, reason, .. } = self.have_judged(guard, rule, text_for(guard)).await?;
             match finding {
                 Finding::Pass | Finding::NotApplicable => {}
                 Finding::Fail => {
-                    return Ok(Err(Failure::new(
+                    return Ok(Some(Failure::new(
                         Reason::Guard,
                         format!("it breaks the rule {rule:?}: {reason}"),
                     )));
@@ -37,7 +52,11 @@ impl<'a> Work<'a> {
                 }
             }
         }
-        Ok(Ok(output))
+        Ok(None)
+    }
+
+    async fn new_run(&self) -> errand_store::Result<RunId> {
+        errand_store::take_ids(&mut *self.runner.db.writer().acquire().await?, "runs", 1).await.map(RunId)
     }
 
     /// A new turn would pay for the answer again, so this sits out short waits where it is.
@@ -59,16 +78,14 @@ impl<'a> Work<'a> {
                 format!("The text is an agent's answer to this input:\n{}", self.order.input.message());
             let (input, mandate) =
                 (judge.agent.select(&judge::input(rule, &about, &text)).0, &Mandate::default());
+            if input.size() > judge.agent.spec.limits.input() {
+                return Ok(Ruling::unjudged(
+                    "the answer and its input are too long to be judged whole".into(),
+                ));
+            }
             let (give_up, room) = (runner.db.clock.now() + self.timeout, self.room(false).await?);
             loop {
-                let id = RunId(
-                    errand_store::take_ids(
-                        &mut *runner.db.writer().acquire().await.map_err(errand_store::Error::from)?,
-                        "runs",
-                        1,
-                    )
-                    .await?,
-                );
+                let id = self.new_run().await?;
                 let order = Order { id, input: input.clone(), fault: unready.clone(), mandate, ..self.order };
                 let lineage = self.lineage_below(self.timeout.saturating_sub(self.elapsed), &room);
                 let turn = super::take(runner, judge, order, Some(lineage)).await?;

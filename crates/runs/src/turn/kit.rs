@@ -90,7 +90,7 @@ impl Kit {
             ),
         };
         let last = match mandate.mode {
-            _ if mandate.attendance.is_some() => None,
+            _ if mandate.is_for_customer => None,
             Mode::Interactive => Some(own(
                 ASK_USER,
                 "Asks the user, and waits for the answer.",

@@ -50,7 +50,7 @@ impl Screen<'_> {
             _ if index >= MOST_CALLS_A_STEP => {
                 refused(format!("at most {MOST_CALLS_A_STEP} calls are made at once."))
             }
-            (ASK_USER, _) => match (text("question"), &state.response) {
+            (ASK_USER, _) if !self.mandate.is_for_customer => match (text("question"), &state.response) {
                 (None, _) => refused("give the question."),
                 (_, Some((answer, _))) => {
                     Screened::Settled(ToolOutcome::Succeeded, answer.clone().unwrap_or_default())
@@ -103,9 +103,19 @@ impl Screen<'_> {
         if matches!(tool.action, Action::Delegate(_)) && self.depth >= DEEPEST {
             return refused("work cannot be handed on any further. Do it yourself.");
         }
+        let arguments = match &tool.action {
+            Action::Call(callable) => callable.whole(&call.arguments, self.mandate),
+            Action::Delegate(_) => call.arguments.clone(),
+        };
+        let own = || self.mandate.attendance.iter().flat_map(|attendance| &attendance.tools);
+        let moves_chat = |other: &CallState| own().any(|tool| tool.offer.name == other.call.name);
+        // It would get the workflow's attributes as they were before this step.
+        if arguments != call.arguments && self.progress.calls().iter().any(moves_chat) {
+            return refused("this call was not made. Make it again, by itself.");
+        }
         let approval = |of_customer| About::Approval {
             tool: call.name.clone(),
-            arguments: call.arguments.clone(),
+            arguments: arguments.clone(),
             of_customer,
         };
         if tool.confirm && self.mandate.is_for_customer && !state.is_confirmed {

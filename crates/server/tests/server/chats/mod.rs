@@ -1,6 +1,7 @@
 //! Chats with customers, by text message, on a clock that stands still until it is moved.
 
 mod handoff;
+mod mishaps;
 mod privacy;
 mod texts;
 mod workflows;
@@ -49,11 +50,18 @@ fn pushover(call: &Call) -> Play {
     let messages = call.body["messages"].as_array().unwrap();
     let steps =
         messages.iter().rev().take_while(|it| it["role"] != "user").filter(|it| it["role"] == "tool").count();
-    match call.input.lines().last().unwrap().strip_prefix("please call ").map(|calls| calls.split("; ").nth(steps)) {
-        Some(Some(next)) => {
-            let (name, arguments) = next.split_once(' ').unwrap_or((next, "{}"));
-            Play::tool_call(name, serde_json::from_str(arguments).unwrap())
-        }
+    match call
+        .input
+        .lines()
+        .last()
+        .unwrap()
+        .strip_prefix("please call ")
+        .map(|calls| calls.split("; ").nth(steps))
+    {
+        Some(Some(next)) => Play::tool_calls(next.split(" & ").map(|call| {
+            let (name, arguments) = call.split_once(' ').unwrap_or((call, "{}"));
+            (name, serde_json::from_str(arguments).unwrap())
+        })),
         Some(None) => Play::text(call.tool_results.last().unwrap()),
         None if call.input == "break" => Play::bad_key(),
         None if call.input == "choose" => Play::text("Which?\n[[Cancel it|Keep it]]"),
@@ -62,15 +70,29 @@ fn pushover(call: &Call) -> Play {
     }
 }
 
+fn refusal(form: &std::collections::BTreeMap<String, String>) -> Option<(u16, u32)> {
+    let has = |word| form.get("Body").is_some_and(|body| body.contains(word));
+    has("Busyday").then_some((503, 20503)).or(has("Refused").then_some((400, 30007)))
+}
+
 impl Shop {
     /// With the channels `sms` and `whatsapp`, on which `concierge` answers, and with Ada and Bob. In `yaml`, PAGES
     /// stands for that server's address.
     async fn open(scratch: &Scratch, tools: &str, yaml: &str) -> Self {
+        Self::open_at(
+            scratch,
+            tools,
+            yaml,
+            PageServer::start(|request| (200, format!("{} {}", request.path, request.body))),
+        )
+        .await
+    }
+
+    async fn open_at(scratch: &Scratch, tools: &str, yaml: &str, pages: PageServer) -> Self {
         let (now, latch) = (Arc::new(AtomicI64::new(START)), Latch::default());
-        let pages = PageServer::start(|request| (200, format!("{} {}", request.path, request.body)));
         let (time, held) = (now.clone(), latch.clone());
         let (model, twilio) =
-            (ModelServer::start(move |call| pushover(call).behind(&held)), FakeTwilio::start(|_| None));
+            (ModelServer::start(move |call| pushover(call).behind(&held)), FakeTwilio::start(refusal));
         let options = Options { public_url: Some(PUBLIC.parse().unwrap()), ..Options::default() };
         let clock = Clock::new(move || Clock::timestamp(time.load(SeqCst)));
         let api = Api::start_allowing(scratch, options, clock, vec![pages.address()]).await;

@@ -51,7 +51,7 @@ on_both_databases! {
         shop.until(|| shop.model.call_count() > calls).await;
         shop.text(ADA, "yes").await;
         shop.latch.open();
-        assert_eq!(shop.sent().await.last().unwrap(), "Re: yes");
+        assert!(shop.sent().await.last().unwrap().ends_with("Saturday\"}\nyes"));
         assert!(shop.pages.requests().is_empty());
 
         shop.ask(ADA, r#"please call move_booking {"day": "Monday"}; finish_workflow"#).await;
