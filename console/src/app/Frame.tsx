@@ -3,7 +3,7 @@ import { Burger, Drawer } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { Link, Outlet, useRouter } from '@tanstack/react-router';
-import { useEffect } from 'react';
+import { Fragment, useEffect } from 'react';
 
 import { useLiveUpdates } from '../api/live';
 import { sessionQuery, useIsSupport } from '../api/session';
@@ -19,7 +19,16 @@ function Navigation({ onNavigate }: { onNavigate?: () => void }) {
   const isSupport = useIsSupport();
   return (
     <nav aria-label="Main" className={classes.nav}>
-      <NavLinks items={isSupport ? SUPPORT_NAV : MAIN_NAV} onNavigate={onNavigate} />
+      {isSupport ? (
+        <NavLinks items={SUPPORT_NAV} onNavigate={onNavigate} />
+      ) : (
+        MAIN_NAV.map(({ title, items }) => (
+          <Fragment key={title}>
+            <div className={classes.section}>{title}</div>
+            <NavLinks items={items} onNavigate={onNavigate} />
+          </Fragment>
+        ))
+      )}
       <div className={classes.spacer} />
       {!isSupport && <NavLinks items={FOOT_NAV} onNavigate={onNavigate} />}
       <UserMenu onNavigate={onNavigate} />

@@ -46,25 +46,50 @@ export const SUPPORT_NAV: NavItem[] = [
   { label: 'Approvals', to: '/approvals', icon: IconChecks, Count: ApprovalCount },
 ];
 
-export const MAIN_NAV: NavItem[] = [
-  { label: 'Agents', to: '/agents', icon: IconSparkles },
-  { label: 'Tools', to: '/tools', icon: IconTool },
-  { label: 'Testing', to: '/testing', icon: IconFlask },
-  { label: 'Test sets', to: '/test-sets', icon: IconChecklist },
-  { label: 'Conversations', to: '/conversations', icon: IconMessages },
-  { label: 'Triggers', to: '/triggers', icon: IconBolt },
-  { label: 'Workflows', to: '/workflows', icon: IconListNumbers },
-  INBOX,
-  { label: 'Transcripts', to: '/chats', icon: IconMessage2 },
-  { label: 'Catalogs', to: '/catalogs', icon: IconTable },
-  { label: 'Knowledge', to: '/knowledge', icon: IconBooks },
-  { label: 'Journeys', to: '/journeys', icon: IconRoute },
-  { label: 'Standards', to: '/standards', icon: IconShieldCheck },
-  { label: 'People', to: '/people', icon: IconUsers },
-  { label: 'Segments', to: '/segments', icon: IconChartPie },
-  { label: 'Deliveries', to: '/deliveries', icon: IconSend },
-  { label: 'Logs', to: '/logs', icon: IconListDetails },
-  { label: 'Usage', to: '/usage', icon: IconChartBar },
+export const MAIN_NAV: { title: string; items: NavItem[] }[] = [
+  {
+    title: 'Build',
+    items: [
+      { label: 'Agents', to: '/agents', icon: IconSparkles },
+      { label: 'Tools', to: '/tools', icon: IconTool },
+      { label: 'Knowledge', to: '/knowledge', icon: IconBooks },
+      { label: 'Catalogs', to: '/catalogs', icon: IconTable },
+      { label: 'Test sets', to: '/test-sets', icon: IconChecklist },
+    ],
+  },
+  {
+    title: 'Customers',
+    items: [
+      { label: 'Journeys', to: '/journeys', icon: IconRoute },
+      { label: 'Standards', to: '/standards', icon: IconShieldCheck },
+      { label: 'People', to: '/people', icon: IconUsers },
+      { label: 'Segments', to: '/segments', icon: IconChartPie },
+      { label: 'Deliveries', to: '/deliveries', icon: IconSend },
+    ],
+  },
+  {
+    title: 'Chat',
+    items: [
+      { label: 'Workflows', to: '/workflows', icon: IconListNumbers },
+      INBOX,
+      { label: 'Transcripts', to: '/chats', icon: IconMessage2 },
+    ],
+  },
+  {
+    title: 'Background',
+    items: [
+      { label: 'Conversations', to: '/conversations', icon: IconMessages },
+      { label: 'Triggers', to: '/triggers', icon: IconBolt },
+      { label: 'Testing', to: '/testing', icon: IconFlask },
+    ],
+  },
+  {
+    title: 'Activity',
+    items: [
+      { label: 'Logs', to: '/logs', icon: IconListDetails },
+      { label: 'Usage', to: '/usage', icon: IconChartBar },
+    ],
+  },
 ];
 
 export const FOOT_NAV: NavItem[] = [
