@@ -7,7 +7,7 @@ use errand_store::{Conn, Hold, Result, Spec, definitions, take_ids};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActionSpec, JourneySpec, Status, Trigger,
+    ActionSpec, JourneySpec, Schedule, Status, Trigger,
     entry::ENTRY_IDS,
     keeper::{self, members},
     spec::Waiting,
@@ -33,6 +33,19 @@ pub(crate) struct Standing {
     pub triggered_since: i64,
     /// The highest profile id at that time.
     pub baseline_to: i64,
+}
+
+impl Schedule {
+    /// Whether a journey has been launched on this very schedule.
+    pub async fn is_launched(&self, conn: &mut Conn, journey: &str) -> Result<bool> {
+        let query = sqlx::query_scalar::<_, String>("SELECT standing FROM journeys WHERE name = $1");
+        let Some(standing) = query.bind(journey).fetch_optional(conn).await? else { return Ok(false) };
+        Ok(serde_json::from_str::<Standing>(&standing)?.trigger == Some(hash(serde_json::to_string(self)?)))
+    }
+}
+
+fn hash(trigger: String) -> String {
+    blake3::hash(trigger.as_bytes()).to_string()
 }
 
 pub(crate) async fn take_effect(spec: &JourneySpec, tx: &mut Conn, name: &str, now: i64) -> Result<()> {
@@ -66,7 +79,7 @@ pub(crate) async fn take_effect(spec: &JourneySpec, tx: &mut Conn, name: &str, n
         }
         Trigger::Event { .. } | Trigger::Api {} => (None, None),
     };
-    let trigger = trigger.map(|trigger| blake3::hash(trigger.as_bytes()).to_string());
+    let trigger = trigger.map(hash);
     // A schedule that has run must not run again for having been a draft in between.
     let is_shelved = trigger.is_none() && matches!(spec.entry, Trigger::Schedule(_));
     if trigger != standing.trigger && !is_shelved {

@@ -81,22 +81,17 @@ impl Gate for Standards {
             .collect())
     }
 
-    /// Neither a ruling nor a waiver can be had for a change that is not yet made, so only exact checks count, and a
-    /// waived one is known already.
+    /// No ruling can be had for a change that is not yet made, so only exact checks count. A result is new if its key
+    /// is, since any waiver of it has then lapsed.
     async fn against_user(&self, tx: &mut Conn, key: &Key) -> Result<Vec<Problem>> {
         let is_failing =
             |result: &Verdict| !result.judged && matches!(result.status, Status::Fail | Status::Ignored);
         let results =
             self.required_results(tx, key).await?.into_iter().filter(|(_, result)| is_failing(result));
         let problem = |(_, result): (_, Verdict)| {
-            Problem::at(
-                &[],
-                format!(
-                    "{}: {}; to make this change all the same, pause the journey first",
-                    heading(&result),
-                    result.message
-                ),
-            )
+            let (heading, Verdict { message, key, .. }) = (heading(&result), result);
+            let advice = "to make this change all the same, pause the journey first";
+            Problem::at(&[], format!("{heading}: {message} (result {key:.8}); {advice}"))
         };
         Ok(results.map(problem).collect())
     }

@@ -19,7 +19,8 @@ use serde_json::{Map, Value, json};
 use crate::{
     Standards, Status, Verdict,
     checks::Case,
-    draft::substance,
+    digest,
+    draft::{Draft, substance},
     sample::{Rendering, Who},
     spec::Severity,
 };
@@ -33,6 +34,8 @@ const MOST_RUNS: usize = 600;
 pub(crate) struct Matter<'a> {
     pub step: Option<usize>,
     pub hash: String,
+    /// Its result's, once it is judged.
+    pub key: String,
     pub model: &'a ModelName,
     pub severity: Severity,
     pub result: Verdict,
@@ -60,6 +63,8 @@ impl Matter<'_> {
             }
             Finding::Unjudged => (self.severity.into(), ruling.reason),
         };
+        // To waive that there is no ruling is not to waive the ruling.
+        result.key = if result.unjudged { digest(&json!([self.key, "unjudged"])) } else { self.key.clone() };
         let advice =
             result.unjudged.then(|| "Evaluate the journey, in the console or with `errand check`.".into());
         (result.evidence, result.fix, result.profile) = if result.status.is_broken() {
@@ -199,21 +204,21 @@ fn gravity(run: &Run) -> u8 {
 
 fn exhibits(case: &Case<'_>, step: Option<usize>) -> Result<Vec<Exhibit>> {
     let draft = case.draft;
-    let of_definition =
-        |about: &str, value| Ok(vec![Exhibit { person: None, about: about.into(), text: to_yaml(&value)? }]);
     let Some(step) = step else {
         let mut journey = draft.settings();
         journey["steps"] = draft.spec.steps.iter().map(substance).collect();
+        let blocks: BTreeMap<_, _> =
+            draft.uses.blocks.iter().map(|(name, block)| (name, block.source())).collect();
+        if !blocks.is_empty() {
+            journey["content_blocks"] = json!(blocks);
+        }
         let about = "The text defines a customer journey. Each step goes on to the one below, unless it names another.";
-        return of_definition(about, journey);
+        return Ok(vec![Exhibit { person: None, about: about.into(), text: to_yaml(&journey)? }]);
     };
     let mut renderings: Vec<_> =
         case.sample.renderings[step].iter().filter(|it| it.proof.content.is_some()).collect();
     let Some(channel) = draft.channel(step).filter(|_| !renderings.is_empty()) else {
-        return of_definition(
-            "The text defines one step of a customer journey.",
-            substance(&draft.spec.steps[step]),
-        );
+        return Ok(vec![as_written(draft, step)?]);
     };
     // The usual case first, then the two that go wrong most often.
     let usual = renderings.iter().find(|it| it.who.profile().is_some()).map_or(Who::Typical, |it| it.who);
@@ -252,5 +257,15 @@ fn exhibits(case: &Case<'_>, step: Option<usize>) -> Result<Vec<Exhibit>> {
             text: format!("{}{link}", rendering.words),
         }
     };
-    Ok(renderings.iter().take(MOST_RENDERINGS).map(exhibit).collect())
+    let hidden = draft.steps[step].has_branches().then(|| as_written(draft, step)).transpose()?;
+    Ok(renderings.iter().take(MOST_RENDERINGS).map(exhibit).chain(hidden).collect())
+}
+
+fn as_written(draft: &Draft, step: usize) -> Result<Exhibit> {
+    let (mut value, blocks) = (substance(&draft.spec.steps[step]), &draft.steps[step].blocks);
+    if !blocks.is_empty() {
+        value["content_blocks"] = blocks.iter().map(|block| block.source()).collect();
+    }
+    let about = "The text defines one step of a customer journey. Any branch of its Liquid may be what a customer gets.";
+    Ok(Exhibit { person: None, about: about.into(), text: to_yaml(&value)? })
 }

@@ -32,6 +32,8 @@ pub struct Review {
     /// 0 if it is not saved.
     pub(crate) version: i64,
     pub(crate) problems: Vec<Problem>,
+    /// Whether it has been launched on the schedule that it has now.
+    pub(crate) is_launched: bool,
     pub(crate) workspace: WorkspaceSpec,
     /// Those who could enter, as far as profiles tell.
     pub(crate) audience: Audience,
@@ -60,7 +62,12 @@ impl Review {
             problem.path.extend(reference.within);
             problems.push(problem);
         }
+        let is_launched = match &draft.spec.entry {
+            Trigger::Schedule(schedule) => schedule.is_launched(conn, name).await?,
+            _ => false,
+        };
         Ok(Self {
+            is_launched,
             coverage: draft.coverage(),
             version,
             problems,
@@ -141,12 +148,14 @@ impl Review {
         let matter = |step: Option<usize>| {
             let covered = step.map_or(&self.coverage.whole, |step| &self.coverage.steps[step]);
             let hash = digest(&json!([self.draft.name, rule.title, chosen.unwrap_or(&book.model), covered]));
+            let result = self.blank(book, rule, step, &[covered]);
             Matter {
+                key: result.key.clone(),
                 step,
                 hash,
                 model: &book.model,
                 severity: rule.severity,
-                result: self.blank(book, rule, step, &[covered]),
+                result,
             }
         };
         let (draft, steps) = (&self.draft, (0..self.draft.steps.len()).map(Some));

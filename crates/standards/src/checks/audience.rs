@@ -23,7 +23,7 @@ pub(super) const CHECKS: &[Check] = &[
         Fail,
         [
             "Agents can serve the audience",
-            "An audience larger than an agent's daily limit. Only a warning where people enter over time.",
+            "An audience larger than an agent's daily limit. Only a warning if not all may need it in one day.",
             "Raise the agent's daily limit, narrow the audience, or cap the entries a day.",
         ],
         Look::Steps(Kind::Agent, over_limit),
@@ -88,7 +88,9 @@ impl Case<'_> {
     pub(crate) fn needs_reach(&self) -> bool {
         let is_bounded =
             self.draft.spec.audience.is_some() || matches!(self.draft.spec.entry, Trigger::Segment { .. });
-        let may_be_over = self.draft.uses.agents.values().any(|agent| self.daily_runs(agent) < self.profiles);
+        let asks = (0..self.draft.steps.len()).filter_map(|step| self.draft.agent(step)).count() as u64;
+        let may_be_over =
+            self.draft.uses.agents.values().any(|agent| self.daily_runs(agent) < self.profiles * asks);
         (may_be_over && (is_bounded || self.is_scheduled()))
             || (self.is_scheduled() && self.sample.people == 0)
     }
@@ -113,18 +115,26 @@ impl Case<'_> {
 }
 
 fn over_limit(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
-    let Some((published, reach)) = case.draft.agent(step).zip(case.reach) else { return Vec::new() };
-    let caps = &case.draft.spec.caps;
-    let people = [caps.total, caps.per_day].into_iter().flatten().map(u64::from).fold(reach.people, u64::min);
-    let (most, about) = (case.daily_runs(published), if reach.exact { "" } else { "about " });
+    let draft = case.draft;
+    let Some((published, reach)) = draft.agent(step).zip(case.reach) else { return Vec::new() };
+    let caps = [draft.spec.caps.total, draft.spec.caps.per_day];
+    let people = caps.into_iter().flatten().map(u64::from).fold(reach.people, u64::min);
+    let (name, most) = (&published.agent.name, case.daily_runs(published));
+    let is_its = |other: usize| draft.agent(other).is_some_and(|it| it.agent.name == *name);
+    let is_on_the_way =
+        |other: &usize| is_its(*other) && !draft.graph.reached_avoiding(|it| it == *other)[step];
+    let runs = people * (1 + (0..draft.steps.len()).filter(is_on_the_way).count() as u64);
+    if runs <= most {
+        return Vec::new();
+    }
+    let around = draft.graph.reached_avoiding(|other| other == step);
+    let can_be_missed = (0..around.len())
+        .any(|other| other != step && around[other] && draft.graph.ways[other].contains(&None));
+    let about = if reach.exact { "" } else { "about " };
     let message = format!(
-        "{about}{people} people can enter, and the agent {:?} makes {most} runs a day",
-        published.agent.name
+        "{about}{people} people can enter, for {runs} runs, and the agent {name:?} makes {most} a day"
     );
-    (people > most)
-        .then(|| Flaw { is_doubtful: !case.is_scheduled(), ..Flaw::new(message) })
-        .into_iter()
-        .collect()
+    vec![Flaw { is_doubtful: !case.is_scheduled() || can_be_missed || people <= most, ..Flaw::new(message) }]
 }
 
 fn unreachable(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {

@@ -62,7 +62,8 @@ pub(super) const CHECKS: &[Check] = &[
             let is_cut =
                 |link: &Link| rendering.is_guessed && rendering.words.contains(&format!("{}[", link.target));
             first(rendering, "clicks on a link are not tracked", |link, url| {
-                !tracked.contains(&link.target)
+                rendering.links.iter().any(|it| std::ptr::eq(it, link))
+                    && !tracked.contains(&link.target)
                     && !url.query().is_some_and(|query| query.contains("utm_"))
                     && !is_cut(link)
             })
@@ -87,7 +88,11 @@ pub(super) const CHECKS: &[Check] = &[
 fn web_links(rendering: &Rendering) -> impl Iterator<Item = (&Link, Url)> {
     let parse =
         |link: &Link| if link.is_exact { Url::parse(&link.target).ok() } else { address(&link.target) };
-    let links = rendering.links.iter().filter_map(move |link| Some((link, parse(link)?)));
+    let links = rendering
+        .links
+        .iter()
+        .chain(&rendering.written_links)
+        .filter_map(move |link| Some((link, parse(link)?)));
     links.filter(|(_, url)| matches!(url.scheme(), "http" | "https"))
 }
 
@@ -108,16 +113,14 @@ fn is_private(url: &Url) -> bool {
 }
 
 fn malformed(rendering: &Rendering, _: &RuleSpec) -> Option<Breach> {
-    if rendering.is_far_fetched() {
-        return None;
-    }
+    let rendered = rendering.links.iter().filter(|_| !rendering.is_far_fetched());
     let breach = |link: &Link| {
         Some(Breach {
             message: format!("a link {}", fault(link)?),
             evidence: format!("\"{}\"", opening(&link.target)),
         })
     };
-    rendering.links.iter().find_map(breach).or_else(|| {
+    rendered.chain(&rendering.written_links).find_map(breach).or_else(|| {
         let found = MISTYPED.find(&rendering.words)?;
         Some(Breach {
             message: "a link has a mistyped start".into(),

@@ -162,6 +162,14 @@ impl Flaw {
 }
 
 impl Case<'_> {
+    /// Whether a message aborts for everyone, or fails only on what was guessed.
+    fn is_unseen(&self, step: usize) -> bool {
+        let is_unseen =
+            |it: &Rendering| it.proof.content.is_none() && (it.is_guessed || it.proof.failure.is_none());
+        let renderings = &self.sample.renderings[step];
+        !renderings.is_empty() && renderings.iter().all(is_unseen)
+    }
+
     fn first_rendering(&self, step: usize, test: impl Fn(&Rendering) -> Option<Breach>) -> Vec<Flaw> {
         let flaw = |rendering: &Rendering| Some(Flaw::of(test(rendering)?, rendering.who.profile()));
         self.sample.renderings[step].iter().find_map(flaw).into_iter().collect()
@@ -237,7 +245,14 @@ impl Check {
             (Look::Anywhere(look), _) => look(case, place),
             (Look::Steps(_, look), Some(step)) => look(case, step, rule),
             (Look::Renderings(_, look), Some(step)) => {
-                case.first_rendering(step, |rendering| look(rendering, rule))
+                let flaws = case.first_rendering(step, |rendering| look(rendering, rule));
+                if flaws.is_empty() && case.is_unseen(step) {
+                    let why = "it could not be checked, since the message comes out for nobody in the sample";
+                    let first = &case.sample.renderings[step][0];
+                    let evidence = first.proof.failure.clone();
+                    return vec![Flaw { is_doubtful: true, evidence, ..Flaw::new(why) }];
+                }
+                flaws
             }
             (_, None) => Vec::new(),
         }

@@ -173,21 +173,49 @@ impl Case<'_> {
 fn unset_context(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
     let draft = case.draft;
     let flaw = |name: &str| {
-        let setters = draft.setters(name);
-        // A step that reads what it sets may be changing a value from the entry.
-        let why = match setters.first() {
-            _ if case.is_in_entry(name) == Some(true)
-                || draft.setters_before(name, step).next().is_some() =>
-            {
-                return None;
+        if case.is_in_entry(name) == Some(true) || draft.setters_before(name, step).next().is_some() {
+            return None;
+        }
+        // A context step that reads what it sets is changing a value from the entry.
+        let changes_it = |&setter: &usize| {
+            draft.agent(setter).is_none() && draft.steps[setter].context_names().any(|it| it == name)
+        };
+        let why = match draft.setters(name).first() {
+            _ if !case.has_entry_context() && draft.setters(name).is_empty() => {
+                format!("no step sets context.{name}, and this kind of entry brings no context")
             }
-            _ if case.has_entry_context() && (setters.is_empty() || setters.contains(&step)) => return None,
+            _ if case.has_entry_context() && draft.setters(name).iter().any(changes_it) => return None,
             Some(&setter) => format!("context.{name} is read before the step {:?} sets it", draft.id(setter)),
-            None => format!("no step sets context.{name}, and this kind of entry brings no context"),
+            None => return misspelt_answer(case, step, name),
         };
         Some(case.flaw_at(step, name, why))
     };
     case.names(step).filter_map(flaw).collect()
+}
+
+/// The entry may bring `name`, but what is read of it is a field of an earlier agent's answer.
+fn misspelt_answer(case: &Case<'_>, step: usize, name: &str) -> Option<Flaw> {
+    let (draft, parts) = (case.draft, &case.draft.steps[step]);
+    let read = parts
+        .context_paths()
+        .filter(|path| path.first().is_some_and(|it| it == name))
+        .filter_map(|path| path.get(1));
+    let tested = parts
+        .fields
+        .iter()
+        .filter(|field| context_name(field) == Some(name))
+        .filter_map(|field| field.split('.').nth(2));
+    let fields: Vec<_> = read.map(String::as_str).chain(tested).collect();
+    fields.first()?;
+    let has_field = |earlier: &usize| {
+        let known = draft.agent(*earlier).and_then(|it| it.agent.output.fields());
+        draft.graph.precedes(*earlier, step)
+            && known.is_some_and(|known| fields.iter().all(|it| known.contains(it)))
+    };
+    let ActionSpec::Agent(ask) = draft.action((0..draft.steps.len()).find(has_field)?) else { return None };
+    let message =
+        format!("no step sets context.{name}; the answer with that field is context.{}", ask.save_as);
+    Some(Flaw { is_doubtful: true, ..case.flaw_at(step, name, message) })
 }
 
 fn partly_set(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
@@ -208,18 +236,39 @@ fn partly_set(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
 }
 
 fn unguarded_answers(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
-    let unlucky = case.sample.renderings[step].iter().filter(|rendering| rendering.who == Who::Unlucky);
-    let flaws = unlucky.flat_map(|rendering| {
-        rendering.proof.empty.iter().filter(|written| is_part_of(written, &rendering.unanswered))
-    });
-    let flaw = |written: &String| {
-        case.flaw_at(
-            step,
-            written,
-            format!("{written} is empty if its agent fails, and the message is then not sent"),
-        )
+    let (draft, parts) = (case.draft, &case.draft.steps[step]);
+    let mut bare = Vec::new();
+    for rendering in case.sample.renderings[step].iter().filter(|rendering| rendering.who == Who::Unlucky) {
+        bare.extend(
+            rendering
+                .proof
+                .empty
+                .iter()
+                .map(String::as_str)
+                .filter(|it| is_part_of(it, &rendering.unanswered)),
+        );
+    }
+    // In a branch that the sample does not take. A tag that names the answer may well be its guard.
+    let is_at_risk = |name: &&str| {
+        draft
+            .setters_before(name, step)
+            .filter_map(|it| draft.agent(it))
+            .any(|it| it.agent.spec.fallback.is_none())
+            && !parts.tags().any(|[_, markup]| markup.contains(name))
     };
-    flaws.map(flaw).collect()
+    let at_risk: Vec<_> = parts.context_names().filter(is_at_risk).map(String::from).collect();
+    if bare.is_empty() && !at_risk.is_empty() {
+        let outputs = parts.all().flat_map(|template| template.source().split("{{").skip(1));
+        let outputs =
+            outputs.filter_map(|rest| Some(rest.split_once("}}")?.0)).filter(|it| !it.contains("default"));
+        bare.extend(
+            outputs
+                .filter_map(|it| Some(it.split('|').next()?.trim_matches([' ', '-'])))
+                .filter(|it| is_part_of(it, &at_risk)),
+        );
+    }
+    let why = |written| format!("{written} is empty if its agent fails, and the message is then not sent");
+    bare.into_iter().map(|written| case.flaw_at(step, written, why(written))).collect()
 }
 
 fn unguarded_branch(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {

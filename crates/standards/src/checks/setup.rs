@@ -21,11 +21,15 @@ pub(super) const CHECKS: &[Check] = &[
     Check::new(
         "schedule_over",
         Fail,
-        ["The schedule is still to come", "A schedule whose last time has passed.", "Choose a later time."],
+        [
+            "The schedule is still to come",
+            "A schedule whose last time has passed before its launch.",
+            "Choose a later time.",
+        ],
         Look::Journey(|case| {
             let (now, home) = (case.now.as_millisecond(), case.review.workspace.time_zone());
             let is_over = matches!(&case.draft.spec.entry, Trigger::Schedule(it) if it.is_over(now, &home));
-            Flaw::when(is_over, "the schedule is over, so nobody will enter")
+            Flaw::when(is_over && !case.review.is_launched, "the schedule is over, so nobody will enter")
         }),
     ),
     Check::new(

@@ -58,8 +58,12 @@ impl Draft {
     fn own_digest(&self, index: usize) -> String {
         let step = &self.spec.steps[index];
         let used = match &step.action {
-            ActionSpec::Agent(ask) => {
-                json!(self.uses.agents.get(&ask.agent).map(|published| published.version))
+            ActionSpec::Agent(_) => {
+                let mut agent = json!(self.agent(index).map(|published| &published.agent.spec));
+                let shapes_answers =
+                    |key: &String, _: &mut Value| !["description", "tags", "limits"].contains(&key.as_str());
+                agent.as_object_mut().into_iter().for_each(|agent| agent.retain(shapes_answers));
+                agent
             }
             ActionSpec::Message(_) => {
                 json!(self.channel(index).map(|channel| (

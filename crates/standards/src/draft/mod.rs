@@ -25,6 +25,7 @@ use self::{graph::Graph, uses::Uses};
 
 static LIQUID: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)\{%-?\s*comment\s*-?%\}.*?endcomment\s*-?%\}|\{%.*?%\}|\{\{.*?\}\}+"));
+static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{%-?\s*([a-z_]+)(.*?)%\}"));
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)<!--.*?-->|(?i-u:<style).*?</[a-zA-Z]+>|</?[a-zA-Z!][^<>]*>"));
 
@@ -150,6 +151,23 @@ impl Parts {
         let tested = self.fields.iter().filter_map(|field| context_name(field));
         let read = self.context_paths().filter_map(|path| path.first().map(String::as_str));
         read.chain(tested).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// The name and the arguments of each tag in its Liquid.
+    pub fn tags(&self) -> impl Iterator<Item = [&str; 2]> {
+        self.all().flat_map(|template| TAG.captures_iter(template.source())).map(|tag| tag.extract().1)
+    }
+
+    /// Whether it has text that a sample may never show.
+    pub fn has_branches(&self) -> bool {
+        self.tags().any(|[name, _]| ["if", "unless", "case", "for", "liquid"].contains(&name))
+    }
+
+    /// Whether the variable at `path` seems to be compared as a number.
+    pub fn compares(&self, path: &[String]) -> bool {
+        path.last().is_some_and(|key| {
+            self.tags().any(|[_, markup]| markup.contains(['<', '>']) && markup.contains(key.as_str()))
+        })
     }
 
     /// All that its author wrote for someone to read, in every branch of its Liquid.

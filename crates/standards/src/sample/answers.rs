@@ -21,8 +21,15 @@ pub(super) struct Answers<'a> {
 
 impl<'a> Answers<'a> {
     pub async fn find(db: &Db, published: &'a Published) -> Result<Self> {
+        // A conversation can be deleted with no subject to its runs, and a test may have had another model.
         let query = sqlx::query_as::<_, (i64, String, Option<String>, Option<String>)>(
-            "SELECT version, state, subject, output FROM runs WHERE agent = $1 ORDER BY created_at DESC, id DESC LIMIT $2",
+            "SELECT version, state, subject, output FROM (
+                 SELECT id, created_at, version, state, subject, output, source, parent FROM runs
+                 WHERE agent = $1 ORDER BY created_at DESC, id DESC LIMIT $2
+             ) AS recent
+             WHERE parent IS NULL AND source NOT LIKE 'test:%' AND source NOT LIKE 'chat:%'
+                 AND NOT EXISTS (SELECT 1 FROM conversation_runs WHERE run = recent.id)
+             ORDER BY created_at DESC, id DESC",
         );
         let (agent, mut answers) =
             (&published.agent, Self { published, common: Vec::new(), personal: Vec::new() });

@@ -163,6 +163,12 @@ impl Walk<'_> {
                 ));
             }
         }
+        let parts = &draft.steps[step];
+        if let Some(first) =
+            renderings.first_mut().filter(|it| parts.has_branches() || it.proof.content.is_none())
+        {
+            first.written_links = rendering::written_links(parts);
+        }
         renderings
     }
 }

@@ -9,6 +9,8 @@ use crate::draft::Draft;
 
 /// Each has other answers from the agents, and takes other ways where several steps set one name.
 const TYPICAL: usize = 3;
+/// The guesses at a value that is compared.
+const NUMBERS: [i64; TYPICAL] = [1000, 0, 3];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Who {
@@ -51,10 +53,10 @@ impl Persona {
         blank.external_id = Some("sample".into());
         let mut typical = blank.clone();
         typical.attributes.extend(STANDARD.map(|(attribute, variable)| (attribute.into(), guess(variable))));
-        for path in
-            draft.steps.iter().flat_map(|step| &step.variables).filter(|path| path[0] == "custom_attribute")
-        {
-            guess_at(&mut typical.attributes, &path[1..]);
+        for step in &draft.steps {
+            for path in step.variables.iter().filter(|path| path[0] == "custom_attribute") {
+                guess_at(&mut typical.attributes, &path[1..], step.compares(path).then_some(NUMBERS[0]));
+            }
         }
         let others = [(Who::Blank, blank), (Who::Unlucky, typical.clone())];
         let typical =
@@ -85,7 +87,11 @@ impl Persona {
                     .extend(entry.get(name).filter(|it| !it.is_null()).map(|it| (name.clone(), it.clone()))),
                 (None, None) => {
                     is_guessed = true;
-                    guess_at(&mut context, path);
+                    guess_at(
+                        &mut context,
+                        path,
+                        draft.steps[step].compares(path).then_some(NUMBERS[self.variation % TYPICAL]),
+                    );
                 }
             }
         }
@@ -94,12 +100,14 @@ impl Persona {
     }
 }
 
-fn guess_at(values: &mut Map<String, Value>, path: &[String]) {
+fn guess_at(values: &mut Map<String, Value>, path: &[String], number: Option<i64>) {
     let Some((name, rest)) = path.split_first() else { return };
     let place = values.entry(name).or_insert_with(|| guess(name));
     if !rest.is_empty() {
         let mut within = place.as_object_mut().map(std::mem::take).unwrap_or_default();
-        guess_at(&mut within, rest);
+        guess_at(&mut within, rest, number);
         *place = within.into();
+    } else if let Some(number) = number {
+        *place = number.into();
     }
 }

@@ -181,7 +181,7 @@ on_both_databases! {
         let body = "{% if context.total > 50 %}Thanks{% endif %} <a href=\"{{ context.url }}\">a</a> {{ context.total | plus: 1 }} \
                     https://shop.example/p/{{ context.item.id }}?utm_source=e {% for it in context.items %}{{ it.name }}{% endfor %} FOOT";
         let message = json!({"id": "a", "type": "message", "channel": "mail", "subject": "{{ context.title }}", "body": spelt_out(body)});
-        let count = json!({"id": "b", "type": "context", "set": {"total": "{{ context.total | plus: 1 }}"}});
+        let count = json!({"id": "b", "type": "context", "set": {"total": "{{ context.total | plus: 1 }}"}, "types": {"total": "number"}});
         let yaml = json!({"entry": {"type": "api"}, "steps": [count, message]}).to_string();
         assert_eq!(broken(&check_unsaved(&shop, &yaml).await), NOTHING);
         shop.api.stop().await;

@@ -92,6 +92,21 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn a_question_that_breaks_a_guard_is_not_asked(scratch: &Scratch) {
+        let script = |call: &Call| match ["Is it cheap?", "Shall we promise?", "Which size?"].get(call.tool_results.len()) {
+            _ if is_judge(call) => judge(call),
+            question => Play::tool_call("ask_user", json!({"question": question})),
+        };
+        let shop = Shop::with_model(scratch, script).await;
+        let guards = "guards: [{field: note, max_length: 3, forbidden_words: [cheap], rule: No guarantees.}]";
+        agent(&shop, &format!("output: {{fields: {{note: string}}}}, {guards}")).await;
+        let request = json!({"agent": "a", "objective": "Help", "mode": "interactive"});
+        let started = shop.api.post("/background/conversations", request).await.ok();
+        let run = shop.api.until(&format!("/runs/{}", started["run_id"].as_str().unwrap()), |run| run["state"] == "waiting").await;
+        assert_eq!(run["question"]["text"], "Which size?");
+        shop.api.stop().await;
+    }
+
     async fn the_plain_answer_of_an_agent_with_tools_is_guarded(scratch: &Scratch) {
         let script = |call: &Call| match call.number {
             _ if is_judge(call) => judge(call),

@@ -65,6 +65,16 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn waiving_the_lack_of_a_ruling_does_not_waive_the_ruling(scratch: &Scratch) {
+        let shop = Shop::new(scratch).await;
+        shop.api.apply(&format!("{VOICE}---\n{}", journey("draft", &[("a", "We promise")]))).await;
+        let waiver = json!({"key": result(&shop.check().await, "calm")["key"], "reason": "The model is down"});
+        shop.api.post("/journeys/j/waivers", waiver).await.ok();
+        assert_eq!(shop.check().await["blocks_launch"], false);
+        assert_eq!(shop.evaluate().await["blocks_launch"], true);
+        shop.api.stop().await;
+    }
+
     async fn an_unsaved_standard_is_previewed_whole_or_by_ruleset(scratch: &Scratch) {
         let shop = Shop::new(scratch).await;
         shop.api.apply(&journey("draft", &[("a", "We promise it is cheap")])).await;

@@ -57,6 +57,30 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn a_waiver_does_not_cover_a_later_change_to_a_content_block(scratch: &Scratch) {
+        let shop = Shop::new(scratch).await;
+        let block = |content: &str| format!("{{kind: content_block, name: offer, content: {content}}}");
+        let messages = [("a", "{{content_blocks.${offer}}}")];
+        shop.api.apply(&format!("{REQUIRED}\n---\n{}\n---\n{}", block("Cheap tents"), journey("draft", &messages))).await;
+        let waiver = json!({"key": result(&shop.check().await, "forbidden_words")["key"], "reason": "A sale"});
+        shop.api.post("/journeys/j/waivers", waiver).await.ok();
+        shop.api.apply(&journey("live", &messages)).await;
+        shop.try_apply(&block("Cheap boots")).await.refused(422);
+        shop.api.apply(&block("Boots")).await;
+        shop.api.stop().await;
+    }
+
+    async fn a_journey_that_was_launched_can_be_mended_after_its_schedule_has_passed(scratch: &Scratch) {
+        let shop = Shop::new(scratch).await;
+        let once = |at: &str, body: &str| format!("{{kind: journey, name: j, state: live, entry: {{type: schedule, at: '{at}'}},
+            steps: [{{id: a, type: message, channel: out, body: {body}}}]}}");
+        shop.api.apply(&once("2020-01-01T09:00", "Helo")).await;
+        shop.api.apply(&REQUIRED.replace("copy", "setup")).await;
+        shop.api.apply(&once("2020-01-01T09:00", "Hello")).await;
+        assert!(shop.try_apply(&once("2020-01-02T09:00", "Hello")).await.refused(422).contains("schedule_over"));
+        shop.api.stop().await;
+    }
+
     async fn a_fail_cannot_come_in_through_what_a_live_journey_uses(scratch: &Scratch) {
         let shop = Shop::new(scratch).await;
         let block = |content: &str| format!("{{kind: content_block, name: offer, content: {content}}}");

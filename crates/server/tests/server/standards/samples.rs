@@ -37,6 +37,35 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn text_that_nobody_in_the_sample_gets_is_checked_too(scratch: &Scratch) {
+        let shop = Shop::new(scratch).await;
+        shop.api.apply("{kind: standard, name: s, model: mock/m, rulesets: [{name: Voice, scope: message_step,
+            rules: [{id: calm, rule: No guarantees.}, {check: allowed_links, links: [shop.example]}]}]}").await;
+        let rarely = |text: &str| format!("Hi {{% if context.plan == 'vip' %}}{text}{{% endif %}}");
+        for (body, expected) in [
+            (rarely("We promise"), &["calm at a"][..]),
+            (rarely("<a href='https://other.example/{{ context.id }}'>Go</a>"), &["allowed_links at a"]),
+            (rarely("https://{{ context.store }}.shop.example or https://shop{{ context.ending }}"), &[]),
+            (rarely("{{ context.it.line }}"), &["unguarded_answer at a"]),
+            (rarely("{% if context.it %}{{ context.it.line }}{% endif %}"), &[]),
+            ("{% if context.total > 5 %}htp://shop.example{% endif %}".into(), &["malformed_link at a"]),
+            ("{{ context.ti.line }}".into(), &["unset_context at a"]),
+        ] {
+            let steps = json!([
+                {"id": "ask", "type": "agent", "agent": "pitch", "save_as": "it"},
+                {"id": "a", "type": "message", "channel": "out", "body": body},
+            ]);
+            shop.api.apply(&json!({"kind": "journey", "name": "j", "entry": {"type": "api"}, "steps": steps}).to_string()).await;
+            let found: Vec<_> = broken(&shop.evaluate().await).into_iter().filter(|it| it.ends_with(" at a")).collect();
+            assert_eq!(found, expected, "{body}");
+        }
+        shop.api.apply(&journey("draft", &[("a", "{% abort_message('No') %}Hi")])).await;
+        assert_eq!(result(&shop.check().await, "allowed_links")["status"], "warning");
+        shop.api.apply("{kind: journey, name: j, entry: {type: api}, steps: [{id: a, type: message, channel: mail, body: '<p>We promise</p>', text: Hi}]}").await;
+        assert_eq!(result(&shop.evaluate().await, "calm")["status"], "fail");
+        shop.api.stop().await;
+    }
+
     async fn erasing_a_person_takes_their_words_from_history_and_leaves_the_fail(scratch: &Scratch) {
         let shop = Shop::new(scratch).await;
         shop.people(json!([{"external_id": "a", "first_name": "Dunlin cheap"}])).await;
