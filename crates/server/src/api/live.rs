@@ -32,6 +32,7 @@ pub(crate) struct Pulse {
     deliveries: i64,
     journeys: i64,
     conversations: i64,
+    tests: i64,
     status: ModelLoading,
 }
 
@@ -45,6 +46,7 @@ impl Pulse {
             journeys: errand_journeys::pulse(app.db()).await?,
             conversations: errand_conversations::pulse(app.db()).await?,
             people: errand_people::pulse(app.db()).await?,
+            tests: errand_trials::pulse(app.db()).await?,
             status: app.options.model_loading.borrow().clone(),
         })
     }
@@ -58,6 +60,7 @@ impl Pulse {
             ("journeys", self.journeys != before.journeys),
             ("conversations", self.conversations != before.conversations),
             ("people", self.people != before.people),
+            ("tests", self.tests != before.tests),
             ("status", self.status != before.status),
         ];
         topics.into_iter().filter_map(|(topic, changed)| changed.then_some(topic)).collect()
@@ -107,7 +110,7 @@ impl Output for Events {
             "description": "`ready`, and then a topic whenever something in it changes.",
             "required": ["event", "data"],
             "properties": {
-                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "conversations", "status"]},
+                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "conversations", "tests", "status"]},
                 "data": {"type": "string"},
             },
         });
