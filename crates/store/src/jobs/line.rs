@@ -27,6 +27,10 @@ pub(super) const POLL: Duration = Duration::from_millis(500);
 /// How long a nearly full line waits for enough room to make a claim worth its transaction.
 const GATHER: Duration = Duration::from_millis(5);
 const MOST_PER_CLAIM: usize = 1024;
+/// While people are waiting, bulk jobs start so many at a time, this far apart. Those that start together end together,
+/// and such a wave holds up everything else.
+const PACED_CLAIM: usize = 16;
+const PACE: Duration = Duration::from_millis(5);
 
 pub(super) type Handlers = HashMap<&'static str, Arc<dyn Handler>>;
 
@@ -93,9 +97,14 @@ impl Line {
                 };
                 idle = idle.min(Duration::from_millis(due.saturating_sub(now).max(0).unsigned_abs()));
                 if due <= now {
-                    let jobs = Error::outlast(|| self.claimer.claim(&self.queue, lane, room)).await?;
+                    let is_paced = lane == Lane::Bulk && room > PACED_CLAIM && self.claimer.db.is_awaited();
+                    let most = if is_paced { PACED_CLAIM } else { room };
+                    let jobs = Error::outlast(|| self.claimer.claim(&self.queue, lane, most)).await?;
                     room -= jobs.len();
                     self.start(jobs).await;
+                    if is_paced {
+                        tokio::time::sleep(PACE).await;
+                    }
                 }
             }
             if !idle.is_zero() {
