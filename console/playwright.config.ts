@@ -8,6 +8,8 @@ export default defineConfig({
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   workers: 2,
+  // A test that passes only at its second try is listed as flaky, and wants mending.
+  retries: 1,
   reporter: 'list',
   // Generous, for a busy machine. A passing test never waits them out.
   timeout: 120_000,

@@ -15,7 +15,11 @@ test('Liquid is completed, and a mistake is shown at its line and column', async
   const editor = textbox(page, 'Instructions');
   const complete = async (typed: string, option: string) => {
     await page.keyboard.type(typed);
-    await page.getByRole('option', { name: option }).first().click();
+    // While the list is being refreshed it is still shown, and takes no click.
+    await expect(async () => {
+      await page.getByRole('option', { name: option }).first().click({ timeout: 2000 });
+      await expect(editor).toContainText(option, { timeout: 2000 });
+    }).toPass({ timeout: 30_000 });
   };
 
   await editor.fill('About ');

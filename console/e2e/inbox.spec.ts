@@ -140,7 +140,10 @@ test('colleagues share the queue, and see photos, failures and what became of a 
   await expect(chats).toHaveText([/for Sample Admin$/]);
   twilio.refusals.set(SAM, [400, 21211]);
   await write(page, 'Reply to the customer', 'I am sorry about that.');
-  await expect(transcript(page).getByRole('listitem').last()).toContainText('Failed');
+  await expect(transcript(page).getByRole('listitem').last()).toContainText('A message was not sent');
+  await expect(transcript(page).getByRole('listitem').filter({ hasText: 'I am sorry' })).toContainText(
+    'Failed',
+  );
   await checkScreen('inbox-photo');
   const sams = page.url();
   await choose(page, 'Which chats', 'Queue 1');

@@ -9,6 +9,7 @@ use crate::{
     channel::{Channel, Parcel},
     delivery::Record,
     desk::table::Changes,
+    setup::Setup,
     suppressions,
 };
 
@@ -33,10 +34,8 @@ impl Post {
                 Err(SetbackKind::Refused.because(format!("the channel {channel:?} is not published"))),
             );
         };
-        let address = vec![setup.seal.address_id(channel.medium, notice.to)];
-        let suppressed = suppressions::among(&mut *self.db.reader().acquire().await?, address).await?;
-        if let Some(cause) = suppressed.values().next() {
-            return Ok(Err(SetbackKind::Refused.because(cause.explanation())));
+        if let Some(why) = self.suppression(&setup, channel, notice.to).await? {
+            return Ok(Err(SetbackKind::Refused.because(why)));
         }
         let escaped = notice.body.replace('&', "&amp;").replace('<', "&lt;").replace('\n', "<br>");
         let content = Content {
@@ -62,6 +61,18 @@ impl Post {
             is_test: false,
         };
         Ok(channel.transmit(&parcel, self.db.clock.now()).await.result.map(drop))
+    }
+
+    /// Why nothing may go to an address, if that is so.
+    pub(crate) async fn suppression(
+        &self,
+        setup: &Setup,
+        channel: &Channel,
+        address: &str,
+    ) -> Result<Option<String>> {
+        let ids = vec![setup.seal.address_id(channel.medium, address)];
+        let suppressed = suppressions::among(&mut *self.db.reader().acquire().await?, ids).await?;
+        Ok(suppressed.values().next().map(|cause| cause.explanation().into()))
     }
 
     /// Puts a message in a sandbox.

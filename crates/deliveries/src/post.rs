@@ -1,12 +1,9 @@
 //! The way to send a message, for every feature.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use errand_channels::SetbackKind;
-use errand_people::{Happening, Listener, People, Profile, ProfileId};
+use errand_people::{Listener, People, Profile, ProfileId};
 use errand_runs::Runner;
 use errand_store::{Conn, Db, Desk, Result, Secrets, batch, jobs::Capacity};
 use serde_json::{Map, Value};
@@ -189,16 +186,6 @@ impl Post {
 
 #[async_trait::async_trait]
 impl Listener for Post {
-    async fn heard(
-        &self,
-        _: &mut Conn,
-        _: &HashMap<ProfileId, Profile>,
-        _: &[Happening],
-        _: bool,
-    ) -> Result<()> {
-        Ok(())
-    }
-
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
         let ids: Vec<_> = people.iter().map(|id| id.0.into()).collect();
         batch::execute(tx, "DELETE FROM deliveries WHERE profile IN ({list})", 1, &ids).await?;

@@ -61,7 +61,7 @@ impl Post {
         Ok(Preview { channel: name.clone(), medium: *medium, address, content, warnings, stopped })
     }
 
-    /// Sends it to `address` instead, once, whatever the person's consent. Only a sandbox keeps it.
+    /// Sends it to `address` instead, once, whatever the person's consent, unless it is suppressed. Only a sandbox keeps it.
     pub async fn test_send(&self, letter: &Letter<'_>, address: &str) -> Result<(State, Option<String>)> {
         let (setup, now) = (self.setups.current().await?, self.db.clock.now());
         let (channel, Draft { content, stop, .. }) = self.draft(&setup, letter).await?;
@@ -88,6 +88,9 @@ impl Post {
             _ => {
                 // A receiver that does not know of tests must not take it for a message to the person.
                 let (origin, addresses) = (&letter.origin, &[tidy_address(channel.medium, address)?]);
+                if let Some(why) = self.suppression(&setup, channel, &addresses[0]).await? {
+                    return Ok((State::Skipped, Some(why)));
+                }
                 let parcel = Parcel {
                     id: &id,
                     external_id: None,

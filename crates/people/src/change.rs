@@ -122,11 +122,13 @@ pub trait Listener: Send + Sync {
     /// `may_enter` is false for a file import that was not asked to start journeys.
     async fn heard(
         &self,
-        tx: &mut Conn,
-        people: &HashMap<ProfileId, Profile>,
-        happenings: &[Happening],
-        may_enter: bool,
-    ) -> Result<()>;
+        _tx: &mut Conn,
+        _people: &HashMap<ProfileId, Profile>,
+        _happenings: &[Happening],
+        _may_enter: bool,
+    ) -> Result<()> {
+        Ok(())
+    }
 
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()>;
 

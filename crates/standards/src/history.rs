@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use errand_people::{Happening, Listener, Profile, ProfileId};
+use errand_people::{Listener, Profile, ProfileId};
 use errand_store::{Conn, Error, Result, Spec, Time, batch, definitions, jobs::Worker, params};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -156,16 +156,6 @@ async fn summaries(conn: &mut Conn, rows: Vec<Row>) -> Result<Vec<Summary>> {
 
 #[async_trait::async_trait]
 impl Listener for Standards {
-    async fn heard(
-        &self,
-        _: &mut Conn,
-        _: &HashMap<ProfileId, Profile>,
-        _: &[Happening],
-        _: bool,
-    ) -> Result<()> {
-        Ok(())
-    }
-
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
         let ids: Vec<_> = people.iter().map(|id| id.0.into()).collect();
         batch::execute(tx, "DELETE FROM evaluation_quotes WHERE profile IN ({list})", 1, &ids).await

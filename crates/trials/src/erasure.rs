@@ -1,8 +1,6 @@
 //! Cases and results about a person go when that person does.
 
-use std::collections::HashMap;
-
-use errand_people::{Happening, Listener, Profile, ProfileId};
+use errand_people::{Listener, Profile, ProfileId};
 use errand_store::{
     Conn, Result,
     batch::{self, Param},
@@ -51,16 +49,6 @@ impl Trials {
 
 #[async_trait::async_trait]
 impl Listener for Trials {
-    async fn heard(
-        &self,
-        _: &mut Conn,
-        _: &HashMap<ProfileId, Profile>,
-        _: &[Happening],
-        _: bool,
-    ) -> Result<()> {
-        Ok(())
-    }
-
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
         let (own, chats) =
             (subjects(tx, people).await?, errand_conversations::chat_subjects(tx, people).await?);

@@ -40,6 +40,9 @@ on_both_databases! {
         assert_eq!(shop.ask(ADA, "yes").await, "Re: yes");
         assert!(shop.text(ADA, "help").await.contains("Sample Shop"));
         assert_eq!(shop.ask(ADA, "Still here").await, "Re: Still here");
+        shop.text(BOB, "STOP").await;
+        let tried = shop.api.app.engine.post.test_channel("sms", BOB).await.unwrap();
+        assert_eq!(tried.0.as_str(), "skipped");
         for silent in ["stopall", "Anyone there?", "YES", "Stop.", "START"] {
             assert_eq!(shop.ask(ADA, silent).await, "", "{silent}");
         }
