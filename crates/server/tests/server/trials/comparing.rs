@@ -116,9 +116,11 @@ on_both_databases! {
 
     async fn a_cancelled_test_keeps_what_was_graded_and_passes_nothing(scratch: &Scratch) {
         let latch = Latch::default();
-        let held = latch.clone();
+        // Whichever case comes first: a given one might wait at the provider's gate behind those that are held.
+        let (held, first) = (latch.clone(), std::sync::OnceLock::new());
         let script = move |call: &Call| match moods(call) {
-            play if call.input.contains("lovely") => play,
+            play if call.input.contains("garble") => play.behind(&held),
+            play if *first.get_or_init(|| call.input.clone()) == call.input => play,
             play => play.behind(&held),
         };
         let world = World::new(scratch, &format!("{MOOD}\n---{CASES}"), script).await;
