@@ -17,10 +17,13 @@ from bench import (
     journeys,
     judge,
     knowledge,
+    nodes,
     people,
     restate,
     server,
+    soak,
     standards,
+    tokens,
     trials,
 )
 from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
@@ -35,6 +38,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "wide": enrich.wide,
     "long": enrich.long,
     "rate-limit": enrich.rate_limit,
+    "tokens": tokens.billed,
     "catalog": commands.catalog,
     "run": commands.run,
     "run-inputs": commands.run_inputs,
@@ -67,6 +71,9 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "chats-postgres": server.on_postgres(chats.turns),
     "tests": trials.compare,
     "tests-postgres": server.on_postgres(trials.compare),
+    "nodes": nodes.scaling,
+    "soak": soak.sqlite,
+    "soak-postgres": soak.postgres,
     "demo": server.demo,
     "sentiment": built_in.sentiment,
     "wordings": built_in.wordings,
@@ -75,7 +82,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
 }
 
 
-def build(quick: bool) -> Bench:
+def build(quick: bool, soak_minutes: float) -> Bench:
     profile, folder = ("dev", TARGET / "debug") if quick else ("release", TARGET / "release")
     given = os.environ.get("ERRAND_BIN")
     # One at a time, so that the tools' features do not leak into Errand's dependencies.
@@ -83,7 +90,7 @@ def build(quick: bool) -> Bench:
         command = ["cargo", "build", "--locked", "--profile", profile, "--package", package]
         if subprocess.run(command, cwd=ROOT).returncode:
             sys.exit(f"could not build {package}")
-    return Bench(Path(given).resolve() if given else folder / "errand", folder, quick)
+    return Bench(Path(given).resolve() if given else folder / "errand", folder, quick, soak_minutes)
 
 
 def allow_many_connections() -> None:
@@ -96,13 +103,14 @@ def main() -> int:
     cli = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     cli.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(CASES)} (default: all)")
     cli.add_argument("--quick", action="store_true", help="check the cases: tiny sizes, debug builds")
+    cli.add_argument("--minutes", type=float, help="how long a soak lasts (default: 30)")
     args = cli.parse_args()
     if unknown := [name for name in args.names if name not in CASES]:
         cli.error(f"no such case: {', '.join(unknown)}; there are {', '.join(CASES)}")
 
     unwind_on_signals()
     allow_many_connections()
-    bench, failed = build(args.quick), False
+    bench, failed = build(args.quick, args.minutes or (0.5 if args.quick else 30)), False
     for name in args.names or CASES:
         try:
             CASES[name](bench)

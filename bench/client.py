@@ -75,7 +75,5 @@ def serving(workspace: Workspace, command: str = "serve", *more: str, key: str =
 
 @contextmanager
 def serving_with_key(workspace: Workspace, *more: str) -> Iterator[Client]:
-    workspace.errand("keys", "create", "bench")
-    key = workspace.stdout.read_text(encoding="utf-8").strip()
-    with serving(workspace, "serve", *more, key=key) as client:
+    with serving(workspace, "serve", *more, key=workspace.new_key()) as client:
         yield client

@@ -6,13 +6,14 @@ import hmac
 import json
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from typing import Protocol
 from urllib.parse import parse_qsl, urlencode
 
 from bench.harness import Failed
+from bench.wire import receive, send
 
 PUBLIC_URL = "https://errand.example"
 ACCOUNT = "AC" + "0" * 32
@@ -29,19 +30,6 @@ class Medium(Protocol):
     async def say(self, customer: int, ticket: int, text: str) -> None: ...
 
 
-async def post(port: int, path: str, headers: Mapping[str, str], body: str) -> bytes:
-    """On a new connection. HTTP/1.0 answers come unchunked, and end with it."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    with closing(writer):
-        fields = {"Host": f"127.0.0.1:{port}", "Content-Length": str(len(body.encode())), **headers}
-        lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-        writer.write(f"POST {path} HTTP/1.0\r\n{lines}\r\n{body}".encode())
-        head, _, answer = (await reader.read()).partition(b"\r\n\r\n")
-    if not head.partition(b" ")[2].startswith(b"2"):
-        raise Failed(f"POST {path} answered {head[:30]!r}: {answer[:300]!r}")
-    return answer
-
-
 @dataclass
 class Web:
     """Each visitor keeps a stream of events open, as the widget does."""
@@ -52,7 +40,7 @@ class Web:
     drafts: int = 0
 
     async def join(self, customer: int) -> Replies:
-        opened = await post(self.port, "/web_chat/site/sessions", {"Content-Type": "application/json"}, "{}")
+        opened = await send(self.port, "/web_chat/site/sessions", {"Content-Type": "application/json"}, "{}")
         session = self.sessions[customer] = json.loads(opened)["session"]
         reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
         headers = f"Host: 127.0.0.1:{self.port}\r\nX-Errand-Session: {session}\r\n"
@@ -77,7 +65,7 @@ class Web:
     async def say(self, customer: int, ticket: int, text: str) -> None:
         headers = {"Content-Type": "application/json", "X-Errand-Session": self.sessions[customer]}
         body = json.dumps({"text": text, "key": str(ticket), "language": "en"})
-        await post(self.port, "/web_chat/site/messages", headers, body)
+        await send(self.port, "/web_chat/site/messages", headers, body)
 
 
 @dataclass
@@ -101,7 +89,7 @@ class Phones:
         signed = f"{PUBLIC_URL}/channels/sms" + "".join(name + value for name, value in sorted(form.items()))
         signature = base64.b64encode(hmac.digest(TOKEN.encode(), signed.encode(), "sha1")).decode()
         headers = {"Content-Type": "application/x-www-form-urlencoded", "X-Twilio-Signature": signature}
-        await post(self.port, "/channels/sms", headers, urlencode(form))
+        await send(self.port, "/channels/sms", headers, urlencode(form))
 
     @asynccontextmanager
     async def api(self) -> AsyncIterator[str]:
@@ -111,9 +99,7 @@ class Phones:
 
     async def take(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer):
-            head = (await reader.readuntil(b"\r\n\r\n")).lower()
-            length = int(head.partition(b"content-length:")[2].split()[0])
-            form = dict(parse_qsl((await reader.readexactly(length)).decode()))
+            form = dict(parse_qsl((await receive(reader)).body))
             self.replies[form["To"]].put_nowait((time.perf_counter(), form["Body"]))
             self.taken += 1
             body = json.dumps({"sid": f"SM{self.taken:032}", "status": "queued"})

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import statistics
 import subprocess
@@ -41,12 +43,42 @@ class Cost:
         return Cost(statistics.median(c.seconds for c in costs), max(c.peak_bytes for c in costs))
 
 
+@dataclass(frozen=True)
+class Use:
+    """A process's CPU time so far, and its anonymous memory."""
+
+    busy_seconds: float
+    megabytes: float
+
+    @staticmethod
+    def of(pid: int) -> "Use":
+        folder = Path(f"/proc/{pid}")
+        if not folder.exists():
+            raise Skipped("there is no /proc to read a process's use from")
+        user, system = (folder / "stat").read_text(encoding="utf-8").rsplit(") ")[-1].split()[11:13]
+        memory = re.findall(r"RssAnon:\s*(\d+)", (folder / "status").read_text(encoding="utf-8"))[0]
+        return Use((int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), int(memory) / 1024)
+
+
 def report(label: str, cost: Cost, *notes: str, rows: int = 0) -> None:
     time = f"{cost.seconds:.2f} s " if cost.seconds >= 1 else f"{cost.seconds * 1000:.1f} ms"
     rate = rows / cost.seconds
     pace = f"{rows:>9,} rows {rate:>9,.{0 if rate >= 100 else 1}f}/s" if rows else ""
     line = f"{label:<32} {time:>9} {cost.peak_bytes / 1e6:>5.0f} MB {pace:<26}  {', '.join(notes)}"
     print(line.rstrip(), flush=True)
+
+
+def node_packages(name: str) -> Path:
+    """A copy of that folder of bench/, with its pinned packages installed."""
+    source, copy = ROOT / "bench" / name, TARGET / "bench" / name
+    shutil.copytree(source, copy, dirs_exist_ok=True)
+    lock, installed = (source / "package-lock.json").read_bytes(), copy / "node_modules/.installed"
+    if not installed.exists() or installed.read_bytes() != lock:
+        # The only install script among these packages reports the install to a third party.
+        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        subprocess.run(command, cwd=copy, stdout=sys.stderr, check=True)
+        installed.write_bytes(lock)
+    return copy
 
 
 def unwind_on_signals() -> None:
@@ -71,6 +103,7 @@ class Bench:
     errand: Path
     tools: Path
     quick: bool
+    soak_minutes: float = 30
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
@@ -101,8 +134,13 @@ class Workspace:
 
     def errand(self, *words: str, may_exit: int = 0) -> Cost:
         """Runs `errand` here, timed from its start to its exit."""
-        cost, stderr = self.folder / "cost", self.folder / "stderr"
-        command: list[str | Path] = [self.bench.tools / "measure", cost, self.bench.errand, *words]
+        cost = self.folder / "cost"
+        self.run(*words, may_exit=may_exit, under=[self.bench.tools / "measure", cost])
+        return Cost(**json.loads(cost.read_bytes()))
+
+    def run(self, *words: str, may_exit: int = 0, under: Sequence[Path] = ()) -> None:
+        stderr = self.folder / "stderr"
+        command: list[str | Path] = [*under, self.bench.errand, *words]
         with (
             self.stdout.open("w") as out,
             stderr.open("w") as err,
@@ -112,11 +150,14 @@ class Workspace:
         if code not in (0, may_exit):
             said = stderr.read_text(encoding="utf-8", errors="replace")[-2000:]
             raise Failed(f"`errand {' '.join(words)}` exited with {code}:\n{said}")
-        return Cost(**json.loads(cost.read_bytes()))
+
+    def new_key(self) -> str:
+        self.run("keys", "create", "bench")
+        return self.stdout.read_text(encoding="utf-8").strip()
 
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text, encoding="utf-8")
 
     def apply(self, *definitions: Mapping[str, object]) -> None:
         self.write("definitions.yaml", "\n---\n".join(map(json.dumps, definitions)))
-        self.errand("apply", "definitions.yaml")
+        self.run("apply", "definitions.yaml")

@@ -1,14 +1,11 @@
 """Journeys: agent, decision and message; and a great many people in a delay."""
 
-import os
-import re
 import time
 from functools import partial
-from pathlib import Path
 
 from bench.client import Client, serving, serving_with_key
 from bench.files import Row, write_csv
-from bench.harness import Bench, Cost, Skipped, expect, report
+from bench.harness import Bench, Cost, Use, expect, report
 from bench.job import customer, prepared
 from bench.people import person, send_all
 
@@ -57,20 +54,13 @@ def walk(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
 
 def idle(client: Client, seconds: int) -> str:
     """The server's share of a core, and its memory, while nothing is due."""
-    folder = Path(f"/proc/{client.pid}")
-    if not folder.exists():
-        raise Skipped("there is no /proc to read a process's use from")
-
-    def busy_seconds() -> float:
-        user, system = (folder / "stat").read_text(encoding="utf-8").rsplit(") ")[-1].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
     time.sleep(1)
-    before = busy_seconds()
+    before = Use.of(client.pid)
     time.sleep(seconds)
-    share = (busy_seconds() - before) / seconds
-    memory = re.findall(r"RssAnon:\s*(\d+)", (folder / "status").read_text(encoding="utf-8"))[0]
-    return f"{share:.2%} of a core and {int(memory) / 1024:.0f} MB"
+    after = Use.of(client.pid)
+    return (
+        f"{(after.busy_seconds - before.busy_seconds) / seconds:.2%} of a core and {after.megabytes:.0f} MB"
+    )
 
 
 def waiting(bench: Bench, db: str = "errand.db", engine: str = "") -> None:

@@ -23,6 +23,7 @@ from bench.harness import (
     Failed,
     Skipped,
     expect,
+    node_packages,
     report,
     started,
     unwind_on_signals,
@@ -50,20 +51,10 @@ def find_node() -> str:
     return str(own)
 
 
-def install_packages() -> None:
-    shutil.copytree(SOURCE, CACHE, dirs_exist_ok=True)
-    lock, installed = (SOURCE / "package-lock.json").read_bytes(), CACHE / "node_modules/.installed"
-    if not installed.exists() or installed.read_bytes() != lock:
-        # The only install script among these packages reports the install to a third party.
-        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
-        subprocess.run(command, cwd=CACHE, stdout=sys.stderr, check=True)
-        installed.write_bytes(lock)
-
-
 def compare(bench: Bench) -> None:
     if not shutil.which("unshare") or subprocess.run([*ISOLATE, "true"]).returncode:
         raise Skipped(f"it needs Linux, where `{' '.join(ISOLATE)}` is allowed")
-    install_packages()
+    node_packages(SOURCE.name)
     args = [find_node(), str(bench.errand), str(bench.tools), json.dumps(bench.quick)]
     with started([*ISOLATE, sys.executable, "-m", "bench.restate", *args]) as inside:
         expect("the comparison's exit code", inside.wait(), 0)

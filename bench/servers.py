@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.harness import ROOT, Bench, Failed, started
 
@@ -24,9 +25,12 @@ class Mock:
     url: str
 
     def calls(self) -> Calls:
+        return Calls(**self.stats())
+
+    def stats(self) -> dict[str, int]:
         with closing(http.client.HTTPConnection(self.url.removeprefix("http://"))) as connection:
             connection.request("GET", "/stats")
-            return Calls(**json.load(connection.getresponse()))
+            return dict(json.load(connection.getresponse()))
 
 
 def announced_url(server: "subprocess.Popen[str]", name: str) -> str:
@@ -43,14 +47,28 @@ def mock(bench: Bench, latency_ms: int = 0, per_second: int | None = None) -> It
 
 
 @contextmanager
-def postgres() -> Iterator[str]:
-    """An empty database with default durability: never the tests' server, which may not sync."""
-    hold = 'echo "$ERRAND_TEST_POSTGRES" && cat'
+def with_postgres(variable: str, *options: str) -> Iterator[str]:
+    """What that script gives its command in a variable."""
+    hold = f'echo "${variable}" && cat'
     with subprocess.Popen(
-        [ROOT / "scripts/with-postgres", "sh", "-c", hold],
+        [ROOT / "scripts/with-postgres", *options, "sh", "-c", hold],
         env={**os.environ, "ERRAND_TEST_POSTGRES": ""},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
     ) as server:
         yield announced_url(server, "PostgreSQL")
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """An empty database with default durability: never the tests' server, which may not sync."""
+    with with_postgres("ERRAND_TEST_POSTGRES") as url:
+        yield url
+
+
+@contextmanager
+def postgres_programs() -> Iterator[Path]:
+    with with_postgres("ERRAND_POSTGRES_PROGRAMS", "--programs") as folder:
+        # It may hold links to only some of them.
+        yield Path(folder, "initdb").resolve().parent

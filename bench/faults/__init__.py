@@ -1,0 +1,1 @@
+"""The fault suite, whose load and checker the soak shares."""
