@@ -18,10 +18,7 @@ use errand_runs::{
     direct::{self, Requests},
     log::Run,
 };
-use errand_store::{
-    Clock,
-    jobs::{Scope, Worker},
-};
+use errand_store::{Clock, Role, jobs::Worker};
 use errand_testkit::{database::Scratch, on_both_databases};
 use serde_json::Map;
 
@@ -77,7 +74,7 @@ impl World {
             .commit()
             .await
             .unwrap();
-        Self { worker: engine.start_worker(Scope::Shared).await.unwrap(), engine, now }
+        Self { worker: engine.start_worker(Role::All, "test").await.unwrap(), engine, now }
     }
 
     async fn run_after(&self, millis: i64) -> Run {

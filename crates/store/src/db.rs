@@ -11,25 +11,23 @@ use std::{
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::{
-    Any, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor,
+    AnyPool, AssertSqlSafe, ConnectOptions, Connection, Executor,
     any::{AnyConnectOptions, AnyPoolOptions},
 };
 
-use crate::{Clock, Error, Result, migrate};
+use crate::{
+    Clock, Error, Peers, Result, Tx, migrate,
+    postgres::{self, Postgres},
+};
 
 pub type Conn = sqlx::AnyConnection;
-pub type Tx = sqlx::Transaction<'static, Any>;
 
 const SQLITE_WRITER: &str = "PRAGMA busy_timeout=20000; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;
     PRAGMA cache_size=-20000; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;
-    PRAGMA temp_store=MEMORY";
+    PRAGMA temp_store=MEMORY; PRAGMA secure_delete=ON";
 const SQLITE_READER: &str = "PRAGMA busy_timeout=20000; PRAGMA query_only=ON";
-/// Tables here go from empty to millions of rows between two runs of the statistics collector. A
-/// plan made from stale statistics, or cached while a table was small, then scans it for each
-/// batch. So PostgreSQL plans each time, and as SQLite does: by indexes and nested loops.
-const POSTGRES: &str = "SET plan_cache_mode=force_custom_plan; SET jit=off; SET enable_seqscan=off;
-    SET enable_bitmapscan=off; SET enable_hashjoin=off; SET enable_mergejoin=off;
-    SET max_parallel_workers_per_gather=0; SET client_min_messages=warning";
+/// A restart of the server breaks idle connections, so one that has lain for this long is tried before it is used.
+const STALE: Duration = Duration::from_secs(1);
 
 /// For how long after someone waited on a job another is expected to.
 const AWAITED_MILLIS: i64 = 5000;
@@ -40,38 +38,66 @@ const SHORT_CHUNK: usize = 128;
 pub struct Db {
     writer: AnyPool,
     reader: AnyPool,
-    /// The SQLite file; `None` on PostgreSQL.
-    file: Option<Arc<Path>>,
+    place: Arc<Place>,
     awaited_until: Arc<AtomicI64>,
+    pub peers: Arc<Peers>,
     pub clock: Clock,
+}
+
+enum Place {
+    File(PathBuf),
+    Server(Box<Postgres>),
 }
 
 impl Db {
     /// Opens a `postgres://` URL, or opens or creates a SQLite file, and migrates it.
     pub async fn open(location: &str, clock: Clock) -> Result<Self> {
+        let db = Self::connect(location, clock).await?;
+        migrate::run(&db).await?;
+        Ok(db)
+    }
+
+    /// Whether `location` is on PostgreSQL.
+    pub fn is_url(location: &str) -> bool {
+        location.starts_with("postgres://") || location.starts_with("postgresql://")
+    }
+
+    /// Like [`Self::open`], but leaves the database in whatever format it has.
+    pub async fn connect(location: &str, clock: Clock) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let postgres = location.starts_with("postgres://") || location.starts_with("postgresql://");
+        let postgres = Self::is_url(location);
         // A URL may hold a password, before the host or in the query.
         let shown =
             if postgres { location.rsplit('@').next().and_then(|s| s.split('?').next()) } else { None };
         let failed = |cause: String| Error::Open { place: shown.unwrap_or(location).to_owned(), cause };
 
-        let db = if postgres {
-            let pool = pool(location, 8, POSTGRES).await.map_err(|e| failed(e.to_string()))?;
-            Self { writer: pool.clone(), reader: pool, file: None, awaited_until: Arc::default(), clock }
+        let (writer, reader, place) = if postgres {
+            let server = Postgres::new(location).map_err(failed)?;
+            let pool = pool(server.options.clone(), server.pool_size, postgres::SETUP).await;
+            let pool = pool.map_err(|e| failed(postgres::explain(&e)))?;
+            (pool.clone(), pool, Place::Server(Box::new(server)))
         } else {
             let file = create_file(location).map_err(|e| failed(e.to_string()))?;
             let url =
                 format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+            let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
             // Switching a new file to WAL fails at once, not after the busy timeout, when two
             // processes do it together.
-            let open = async |size, setup| Error::outlast(async || Ok(pool(&url, size, setup).await?)).await;
+            let open = async |size, setup| {
+                Error::outlast(async || Ok(pool(options.clone(), size, setup).await?)).await
+            };
             let writer = open(1, SQLITE_WRITER).await.map_err(|e| failed(e.to_string()))?;
             let reader = open(3, SQLITE_READER).await.map_err(|e| failed(e.to_string()))?;
-            Self { writer, reader, file: Some(file.into()), awaited_until: Arc::default(), clock }
+            (writer, reader, Place::File(file))
         };
-        migrate::run(&db).await?;
-        Ok(db)
+        Ok(Self {
+            writer,
+            reader,
+            place: place.into(),
+            awaited_until: Arc::default(),
+            peers: Arc::default(),
+            clock,
+        })
     }
 
     /// For queries that only read.
@@ -86,7 +112,13 @@ impl Db {
 
     pub async fn begin(&self) -> Result<Tx> {
         // A deferred SQLite transaction fails if it reads, then writes after someone else has.
-        Ok(self.writer.begin_with(self.pick("BEGIN IMMEDIATE", "BEGIN")).await?)
+        Ok(Tx(self.writer.begin_with(self.pick("BEGIN IMMEDIATE", "BEGIN")).await?))
+    }
+
+    /// Begins a transaction that only reads, and sees nothing that is committed after its first query.
+    pub async fn snapshot(&self) -> Result<Tx> {
+        let begin = self.pick("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+        Ok(Tx(self.reader.begin_with(begin).await?))
     }
 
     /// Begins a transaction that takes turns with every other one of the same `name`.
@@ -122,10 +154,23 @@ impl Db {
         Ok(())
     }
 
+    /// After an erasure, empties SQLite's log, which holds earlier states of the pages. While a long read, such as a
+    /// backup, needs the log, this gives way, and the log is written over in time.
+    pub async fn scrub(&self) -> Result<()> {
+        if self.postgres().is_none() {
+            let sql = "PRAGMA busy_timeout=250; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout=20000";
+            sqlx::raw_sql(sql).execute(self.writer()).await?;
+        }
+        Ok(())
+    }
+
     /// Closes the connections, which folds SQLite's log into its file.
     pub async fn close(&self) {
         self.reader.close().await;
         self.writer.close().await;
+        if let Some(postgres) = self.postgres() {
+            postgres.close().await;
+        }
     }
 
     /// Whether `path` is the SQLite file, or its log, key or other side file.
@@ -135,13 +180,29 @@ impl Db {
         })
     }
 
-    pub(crate) fn pick<T>(&self, sqlite: T, postgres: T) -> T {
-        if self.file.is_some() { sqlite } else { postgres }
+    pub fn pick<T>(&self, sqlite: T, postgres: T) -> T {
+        if self.postgres().is_none() { sqlite } else { postgres }
+    }
+
+    /// An expression for the database's clock, on which all processes agree.
+    pub fn now_sql(&self) -> &'static str {
+        self.pick(
+            "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+            "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+        )
+    }
+
+    pub(crate) fn postgres(&self) -> Option<&Postgres> {
+        match &*self.place {
+            Place::File(_) => None,
+            Place::Server(postgres) => Some(postgres),
+        }
     }
 
     /// A file beside the SQLite database, named after it.
     pub(crate) fn side_file(&self, suffix: &str) -> Option<PathBuf> {
-        let mut name = self.file.as_deref()?.as_os_str().to_owned();
+        let Place::File(file) = &*self.place else { return None };
+        let mut name = file.as_os_str().to_owned();
         name.push(suffix);
         Some(name.into())
     }
@@ -193,8 +254,7 @@ fn create_file(path: &str) -> std::io::Result<PathBuf> {
     std::fs::canonicalize(path)
 }
 
-async fn pool(url: &str, size: u32, setup: &'static str) -> sqlx::Result<AnyPool> {
-    let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
+async fn pool(options: AnyConnectOptions, size: u32, setup: &'static str) -> sqlx::Result<AnyPool> {
     // The pool would retry a refused connection or a failed set-up until its timeout, and then
     // report only the timeout.
     let mut probe = Conn::connect_with(&options).await?;
@@ -203,6 +263,9 @@ async fn pool(url: &str, size: u32, setup: &'static str) -> sqlx::Result<AnyPool
     Ok(AnyPoolOptions::new()
         .max_connections(size)
         .test_before_acquire(false)
+        .before_acquire(|conn, it| {
+            Box::pin(async move { Ok(it.idle_for < STALE || conn.ping().await.map(|()| true)?) })
+        })
         .after_connect(move |conn, _| Box::pin(async move { conn.execute(setup).await.map(drop) }))
         .acquire_slow_threshold(Duration::MAX)
         .connect_lazy_with(options))

@@ -63,8 +63,7 @@ async fn answer<C: Clerk>(clerk: &C, asks: Vec<C::Ask>, replies: Vec<Reply<C>>) 
             Err(error) if asks.len() == 1 => drop(replies.remove(0).send(Err(error))),
             Err(error) if error.is_outage() => {
                 // Each is told of an outage, so that its job is tried again.
-                let outage = || Error::Database(sqlx::Error::Io(std::io::Error::other(error.to_string())));
-                replies.into_iter().for_each(|to| drop(to.send(Err(outage()))));
+                replies.into_iter().for_each(|to| drop(to.send(Err(error.echo()))));
             }
             Err(_) => {
                 let half = asks.len() / 2;

@@ -1,17 +1,17 @@
-//! What the widget is shown of a customer's chats, as it happens. A reply that is being written shows only on the node
-//! that writes it; everything else comes from the database.
+//! What the widget is shown of a customer's chats, as it happens. A reply that is being written is kept nowhere, and reaches
+//! other nodes as a hint; everything else comes from the database.
 
 use std::{
     collections::HashMap,
     fmt,
     str::FromStr,
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use errand_model::Sink;
 use errand_runs::log::RunId;
-use errand_store::{Clock, Db, Error, Result, Time, batch, jobs::Worker};
+use errand_store::{Clock, Db, Error, Hint, Peers, Result, Time, batch, jobs::Worker};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,6 +24,10 @@ use crate::{ConversationId, Conversations};
 const POLL: Duration = Duration::from_millis(400);
 /// The least time between two drafts. Each holds the whole reply so far.
 const DRAFT_PACE: Duration = Duration::from_millis(40);
+/// The same, for those that go to other nodes.
+const HINT_PACE: Duration = Duration::from_millis(100);
+/// The topic of those, followed by the thread.
+const DRAFT: &str = "draft/";
 /// Of what is shown after a reload.
 const MOST_CHATS: i64 = 3;
 const MOST_LINES: i64 = 200;
@@ -91,15 +95,40 @@ impl Hub {
         self.threads().get(thread).inspect(|bells| bells.changed.send_replace(()));
     }
 
-    /// `None` if nobody is there to watch it being written.
-    pub(super) fn sink(&self, thread: &str, run: RunId) -> Option<Sink> {
-        let draft = self.threads().get(thread)?.draft.clone();
-        Some(Sink::new(move |reply| drop(draft.send_replace(Some((run, text::so_far(reply).into()))))))
+    /// `None` if nobody can be there to watch it being written.
+    pub(super) fn sink(&self, peers: &Arc<Peers>, thread: &str, run: RunId) -> Option<Sink> {
+        if let Some(bells) = self.threads().get(thread).filter(|bells| !bells.changed.is_closed()) {
+            let draft = bells.draft.clone();
+            return Some(Sink::new(move |reply| {
+                drop(draft.send_replace(Some((run, text::so_far(reply).into()))))
+            }));
+        }
+        let (peers, thread, told_at) = (peers.clone(), thread.to_owned(), Mutex::new(None::<Instant>));
+        peers.are_present().then(|| {
+            Sink::new(move |reply| {
+                let mut told_at = told_at.lock().unwrap_or_else(PoisonError::into_inner);
+                let so_far = text::so_far(reply);
+                if so_far.is_empty() || told_at.is_none_or(|at| at.elapsed() >= HINT_PACE) {
+                    *told_at = (!so_far.is_empty()).then(Instant::now);
+                    tell(&peers, &thread, run, so_far);
+                }
+            })
+        })
     }
 
-    pub(super) fn withdraw(&self, thread: &str, run: RunId) {
+    pub(super) fn withdraw(&self, peers: &Peers, thread: &str, run: RunId) {
         if let Some(bells) = self.threads().get(thread) {
             bells.draft.send_if_modified(|draft| draft.take_if(|(of, _)| *of == run).is_some());
+        }
+        tell(peers, thread, run, "");
+    }
+
+    fn hear(&self, hint: &Hint) {
+        if let Some(thread) = hint.topic.strip_prefix(DRAFT)
+            && let Some(bells) = self.threads().get(thread)
+            && let Ok(draft) = serde_json::from_str(&hint.text)
+        {
+            bells.draft.send_replace(Some(draft));
         }
     }
 
@@ -135,6 +164,12 @@ impl Hub {
     }
 }
 
+fn tell(peers: &Peers, thread: &str, run: RunId, draft: &str) {
+    if peers.are_present() {
+        peers.tell(format!("{DRAFT}{thread}"), serde_json::json!([run, draft]).to_string());
+    }
+}
+
 pub struct Follower {
     db: Db,
     thread: String,
@@ -155,9 +190,13 @@ pub struct Follower {
 impl Conversations {
     /// From after that line, or else from the start of their last few chats.
     pub fn follow(&self, customer: WebCustomer, after: Option<Cursor>) -> Follower {
-        self.hub
-            .watching
-            .get_or_init(|| drop(tokio::spawn(Hub::keep_watch(Arc::downgrade(&self.hub), self.db.clone()))));
+        self.hub.watching.get_or_init(|| {
+            let hub = Arc::downgrade(&self.hub);
+            tokio::spawn(Hub::keep_watch(hub.clone(), self.db.clone()));
+            tokio::spawn(
+                self.db.peers.hear(move |hint| hub.upgrade().inspect(|hub| hub.hear(&hint)).is_some()),
+            );
+        });
         let (thread, mut threads) = (customer.thread(), self.hub.threads());
         let bells = threads.entry(thread.clone()).or_default();
         Follower {

@@ -20,7 +20,7 @@ use super::{
     attendant::Attendant,
     history,
     outbox::Sending,
-    record::{HandoffCause, Outgoing, Turn},
+    record::{ChatMedium, HandoffCause, Outgoing, Turn},
     setup::MESSAGE,
     sitting::Sitting,
     turn::{Moves, Step, StepEnd},
@@ -159,7 +159,7 @@ impl Shift {
             }
         };
         if !matches!(end, StepEnd::Answers(_)) {
-            all.hub.withdraw(&it.thread, turn.run);
+            all.hub.withdraw(&all.db.peers, &it.thread, turn.run);
         }
         let (version, moves) = (Some(assignment.version), attendant.moves());
         Ok(Step {
@@ -175,7 +175,8 @@ impl Shift {
 
     fn mandate(&self, turn: &Turn, attendant: &Attendant, history: Vec<errand_model::Message>) -> Mandate {
         let (it, standing) = (&self.it, &self.it.standing);
-        let sink = self.chats.0.hub.sink(&it.thread, turn.run);
+        let (all, is_on_the_web) = (&self.chats.0, standing.medium == ChatMedium::Web);
+        let sink = is_on_the_web.then(|| all.hub.sink(&all.db.peers, &it.thread, turn.run)).flatten();
         let preview = standing.preview.as_ref().map(|preview| preview.mandate.clone());
         Mandate {
             mode: Mode::Interactive,

@@ -1,6 +1,6 @@
 //! When the next call may start. A pure state machine: times are seconds on the caller's clock.
 
-use super::{GateLimits, pace::Pace, window::Window};
+use super::{GateLimits, Portion, pace::Pace, window::Window};
 
 /// How far ahead `demand` looks: enough to keep the pace while a busy store claims and records calls.
 const LOOKAHEAD: f64 = 0.15;
@@ -12,7 +12,11 @@ pub(super) const LONGEST_WAIT: f64 = 3600.0;
 pub(super) struct Control {
     window: Window,
     pace: Pace,
-    /// The configured limits per second, infinite where there is none.
+    limits: GateLimits,
+    /// The most calls in flight that this process is allowed, and until when.
+    slots: usize,
+    allowed_until: f64,
+    /// Its part of the configured limits, per second. Infinite where there is none.
     request_rate: f64,
     token_rate: f64,
     in_flight: usize,
@@ -58,10 +62,12 @@ pub(super) enum Wait {
 
 impl Control {
     pub fn new(limits: GateLimits, seed: u64) -> Self {
-        let per_second = |limit: Option<u64>| limit.map_or(f64::INFINITY, |limit| limit.max(1) as f64 / 60.0);
         Self {
             window: Window::new(limits.max_concurrency),
             pace: Pace::new(seed),
+            limits,
+            slots: usize::MAX,
+            allowed_until: f64::INFINITY,
             request_rate: per_second(limits.requests_per_minute.map(u64::from)),
             token_rate: per_second(limits.tokens_per_minute),
             in_flight: 0,
@@ -71,6 +77,29 @@ impl Control {
             tokens_per_call: 0.0,
             token_share: 1.0,
         }
+    }
+
+    /// Forgets all that it has learnt, but not the calls in flight, nor its portion.
+    pub fn restart(&mut self, limits: GateLimits, seed: u64) {
+        let fresh = Self::new(limits, seed);
+        *self = if limits == self.limits {
+            Self { window: fresh.window, pace: fresh.pace, sent: 0.0, ..*self }
+        } else {
+            Self { in_flight: self.in_flight, slots: self.slots, allowed_until: self.allowed_until, ..fresh }
+        };
+    }
+
+    pub fn allow(&mut self, portion: Portion, until: f64) {
+        (self.slots, self.allowed_until) = (portion.slots, until);
+        if portion.of_rates > 0.0 {
+            self.request_rate = portion.of_rates * per_second(self.limits.requests_per_minute.map(u64::from));
+            self.token_rate = portion.of_rates * per_second(self.limits.tokens_per_minute);
+        }
+    }
+
+    /// Whether the calls so far have used more of the rates than the time so far has given.
+    pub fn is_owing(&self, now: f64) -> bool {
+        (self.last_due + 1.0 / self.request_rate).max(self.tokens_due) > now
     }
 
     pub fn start(&mut self, now: f64, tokens: u64) -> Result<Ticket, Wait> {
@@ -141,10 +170,15 @@ impl Control {
     }
 
     pub fn size(&self, now: f64) -> usize {
-        self.window.size().min(self.pace.slots(now))
+        let allowed = if now < self.allowed_until { self.slots } else { 0 };
+        self.window.size().min(self.pace.slots(now)).min(allowed)
     }
 
     fn rate(&self, now: f64) -> f64 {
         self.pace.rate(now).unwrap_or_else(|| self.window.spread(self.sent)).min(self.request_rate)
     }
+}
+
+fn per_second(per_minute: Option<u64>) -> f64 {
+    per_minute.map_or(f64::INFINITY, |limit| limit.max(1) as f64 / 60.0)
 }

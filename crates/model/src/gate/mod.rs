@@ -26,6 +26,25 @@ pub struct GateLimits {
     pub tokens_per_minute: Option<u64>,
 }
 
+/// How much of those limits one process may use.
+#[derive(Debug, Clone, Copy)]
+pub struct Portion {
+    /// Calls in flight.
+    pub slots: usize,
+    /// From 0 to 1.
+    pub of_rates: f64,
+    /// After this, nothing.
+    pub until: Option<std::time::Instant>,
+}
+
+/// What a gate is using of its portion.
+#[derive(Debug, Clone, Copy)]
+pub struct GateUse {
+    pub in_flight: usize,
+    /// Its last calls are not yet paid off, at its rates.
+    pub is_owing: bool,
+}
+
 /// Lets calls through as fast as the provider takes them. It has no task of its own: the call at
 /// the head of the line keeps the time.
 pub struct Gate {
@@ -46,6 +65,8 @@ struct Line {
     control: Control,
     headroom: Headroom,
     arrivals: u64,
+    /// That count, when it was last asked whether anyone had to wait.
+    arrivals_seen: u64,
     waiting: BTreeMap<Place, Arc<Waiter>>,
     /// Who is to look again, and when.
     alarm: Option<(Place, f64)>,
@@ -64,10 +85,34 @@ impl Gate {
             control,
             headroom: Headroom::default(),
             arrivals: 0,
+            arrivals_seen: 0,
             waiting: BTreeMap::new(),
             alarm: None,
         };
         Self { opened: Instant::now(), line: Mutex::new(line) }
+    }
+
+    /// Starts anew under these limits. Calls in flight and in line stay.
+    pub fn restart(&self, limits: GateLimits) {
+        let mut line = self.line.lock();
+        line.control.restart(limits, fastrand::u64(..));
+        line.advance(self.now());
+    }
+
+    /// Until this is first called, it may use the whole of its limits.
+    pub fn allow(&self, portion: Portion) -> GateUse {
+        let mut line = self.line.lock();
+        let (now, opened) = (self.now(), self.opened.into_std());
+        let until = portion.until.map_or(f64::INFINITY, |until| until.duration_since(opened).as_secs_f64());
+        line.control.allow(portion, until);
+        line.advance(now);
+        GateUse { in_flight: line.control.in_flight(), is_owing: line.control.is_owing(now) }
+    }
+
+    /// Whether any call has had to wait since this was last asked.
+    pub fn was_short(&self) -> bool {
+        let line = &mut *self.line.lock();
+        std::mem::replace(&mut line.arrivals_seen, line.arrivals) != line.arrivals || !line.waiting.is_empty()
     }
 
     /// Waits in line for a slot, the pace and any pause. Dropping the future leaves the line.

@@ -89,7 +89,7 @@ impl Window {
             self.size = (self.size * target / latency).max(1.0);
             self.cut_at = now;
         } else if latency < target {
-            let safe = (self.answers - ticket.answers_before) as f64 / took * target;
+            let safe = self.answers.saturating_sub(ticket.answers_before) as f64 / took * target;
             // One call at a time can never show that two would be safe, so now and then try.
             self.grow(now, took, safe.max((self.size + 0.02).min(2.0)));
         }

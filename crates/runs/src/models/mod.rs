@@ -5,10 +5,11 @@ mod diagnosis;
 mod embedding;
 mod name;
 mod provider;
+mod share;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
@@ -16,10 +17,11 @@ use errand_model::{LoadError, Model, ModelError, ModelLoader, Request};
 use errand_store::{
     Conn, Db, Error, Result, Secrets, Spec,
     definitions::{self, Save},
-    jobs::{Capacity, Queues},
+    jobs::{Capacity, Divisible, Queues},
 };
 use tokio::sync::OnceCell;
 
+use self::share::{Node, SharedGate};
 pub use self::{
     choices::ModelChoices,
     diagnosis::diagnose,
@@ -42,6 +44,7 @@ pub struct Models {
     secrets: Arc<Secrets>,
     loader: Arc<dyn ModelLoader>,
     providers: Mutex<HashMap<String, Arc<Provider>>>,
+    node: Arc<Node>,
     built_in: Mutex<HashMap<String, Loaded>>,
     embedders: Mutex<HashMap<String, embedding::Loaded>>,
 }
@@ -87,9 +90,15 @@ impl Models {
             secrets,
             loader,
             providers: Mutex::default(),
+            node: Arc::default(),
             built_in: Mutex::default(),
             embedders: Mutex::default(),
         }
+    }
+
+    /// Caps this process's calls in flight to each provider. Set it before any call.
+    pub fn cap_calls(&self, most: usize) {
+        self.node.most_calls.store(most, Relaxed);
     }
 
     /// While the workspace has not chosen, `auto` stands for the model that it will try first.
@@ -147,7 +156,11 @@ impl Models {
         let mut providers = lock(&self.providers);
         let current =
             providers.get(name).filter(|provider| provider.spec == spec && provider.key == key).cloned();
-        let provider = current.unwrap_or_else(|| Arc::new(Provider::new(spec, key)));
+        let provider = current.unwrap_or_else(|| {
+            let gate = providers.get(name).map(|before| before.gate.clone());
+            let gate = gate.unwrap_or_else(|| Arc::new(SharedGate::new(name, self.node.clone())));
+            Arc::new(Provider::new(spec, key, gate))
+        });
         providers.insert(name.to_owned(), provider.clone());
         Ok(provider)
     }
@@ -188,6 +201,7 @@ impl Models {
     }
 }
 
+#[async_trait::async_trait]
 impl Queues for Models {
     fn capacity(&self, queue: &str) -> Capacity {
         match lock(&self.providers).get(queue) {
@@ -195,9 +209,19 @@ impl Queues for Models {
                 Capacity { jobs: provider.gate.demand(), paused_for: provider.gate.paused_for() }
             }
             None if queue == crate::turn::TOOLS_QUEUE => Capacity { jobs: 1024, paused_for: None },
-            None if queue == BUILT_IN => Capacity { jobs: BUILT_IN_CALLS, paused_for: None },
+            None if queue == BUILT_IN => {
+                Capacity { jobs: BUILT_IN_CALLS.min(self.node.most_calls.load(Relaxed)), paused_for: None }
+            }
             None => Capacity::default(),
         }
+    }
+
+    fn limits(&self) -> Vec<Arc<dyn Divisible>> {
+        lock(&self.providers).values().map(|provider| provider.gate.clone() as _).collect()
+    }
+
+    async fn share_wanted(&self) {
+        self.node.share_wanted.notified().await;
     }
 }
 

@@ -1,14 +1,14 @@
 //! A hosted provider: its definition, its gate, and whether bulk work should leave it alone.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use errand_model::{Connection, Gate, GateLimits, Hosted, ModelError, ProviderType, Reply};
+use errand_model::{Connection, GateLimits, Hosted, ModelError, ProviderType, Reply};
 use errand_store::{Problem, Secret, Spec, jobs::INTERNAL};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::BUILT_IN;
+use super::{BUILT_IN, share::SharedGate};
 use crate::{Failure, Halt};
 
 /// How long bulk work leaves a provider alone after a bad key or an outage.
@@ -26,7 +26,7 @@ pub struct ProviderSpec {
     pub api_key: Option<Secret>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_version: Option<String>,
-    /// A ceiling on calls in flight. Below it, concurrency adapts.
+    /// A ceiling on calls in flight, from all nodes together. Below it, concurrency adapts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_concurrency: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,7 +97,7 @@ pub struct Provider {
     /// The key, or why it could not be had.
     pub(super) key: Result<Option<String>, String>,
     pub hosted: Result<Hosted, ModelError>,
-    pub(crate) gate: Gate,
+    pub(crate) gate: Arc<SharedGate>,
     health: Mutex<Health>,
 }
 
@@ -109,13 +109,17 @@ struct Health {
 }
 
 impl Provider {
-    pub(super) fn new(spec: ProviderSpec, key: Result<Option<String>, String>) -> Self {
+    pub(super) fn new(
+        spec: ProviderSpec,
+        key: Result<Option<String>, String>,
+        gate: Arc<SharedGate>,
+    ) -> Self {
         let hosted = key
             .clone()
             .map_err(ModelError::Auth)
             .and_then(|key| spec.connect(key).map_err(ModelError::Unavailable));
         let ProviderSpec { max_concurrency, requests_per_minute, tokens_per_minute, .. } = spec;
-        let gate = Gate::new(GateLimits { max_concurrency, requests_per_minute, tokens_per_minute });
+        gate.restart(GateLimits { max_concurrency, requests_per_minute, tokens_per_minute });
         Self { spec, key, hosted, gate, health: Mutex::default() }
     }
 

@@ -3,32 +3,37 @@
 use sqlx::AssertSqlSafe;
 
 use super::{Batch, Claim, Job, Lane, Owner, committer::Committer};
-use crate::{Db, Result};
+use crate::{Db, Error, Result, Role, batch, params};
 
 /// One process's view of the jobs that it may claim.
 #[derive(Clone)]
 pub(super) struct Claimer {
     pub db: Db,
     pub process: i64,
+    pub role: Role,
     pub owner: Owner,
     pub committer: Committer,
 }
 
-impl Claimer {
-    /// The queues that have unclaimed jobs, in one index step each.
-    pub async fn queues(&self) -> Result<Vec<String>> {
-        let mut queues: Vec<String> = Vec::new();
-        loop {
-            let next = sqlx::query_scalar(
-                "SELECT queue FROM jobs WHERE holder IS NULL AND owner = $1 AND queue > $2 ORDER BY queue LIMIT 1",
-            )
-            .bind(self.owner.0)
-            .bind(queues.last().cloned().unwrap_or_default());
-            match next.fetch_optional(self.db.reader()).await? {
-                Some(queue) => queues.push(queue),
-                None => return Ok(queues),
-            }
+/// The queues that have unclaimed jobs of `owner`, in one index step each.
+pub(super) async fn queues(db: &Db, owner: Owner) -> Result<Vec<String>> {
+    let mut queues: Vec<String> = Vec::new();
+    loop {
+        let next = sqlx::query_scalar(
+            "SELECT queue FROM jobs WHERE holder IS NULL AND owner = $1 AND queue > $2 ORDER BY queue LIMIT 1",
+        )
+        .bind(owner.0)
+        .bind(queues.last().cloned().unwrap_or_default());
+        match next.fetch_optional(db.reader()).await? {
+            Some(queue) => queues.push(queue),
+            None => return Ok(queues),
         }
+    }
+}
+
+impl Claimer {
+    pub async fn queues(&self) -> Result<Vec<String>> {
+        queues(&self.db, self.owner).await
     }
 
     /// When the first unclaimed job of each lane is due.
@@ -50,12 +55,16 @@ impl Claimer {
         if lane == Lane::Chat {
             self.db.note_awaited();
         }
+        // A process that has been taken for dead claims nothing, or nobody would free it.
         let sql = format!(
-            "WITH chosen AS MATERIALIZED (
+            "WITH living AS MATERIALIZED (SELECT id FROM processes WHERE id = $6 {}),
+             chosen AS MATERIALIZED (
                  SELECT id FROM jobs WHERE holder IS NULL AND owner = $1 AND queue = $2 AND lane = $3 AND due <= $4
+                     AND EXISTS (SELECT id FROM living)
                  ORDER BY due, id LIMIT $5 {})
              UPDATE jobs SET holder = $6, token = token + 1 WHERE id IN (SELECT id FROM chosen)
              RETURNING due, id, token, kind, payload, batch",
+            self.db.pick("", "FOR KEY SHARE"),
             self.db.pick("", "FOR UPDATE SKIP LOCKED")
         );
         // In a transaction, so that an error on the way leaves no job claimed and forgotten.
@@ -69,7 +78,10 @@ impl Claimer {
             .bind(self.process)
             .fetch_all(&mut *tx)
             .await?;
-        tx.commit().await?;
+        if Error::or_in_doubt(tx.commit().await.map_err(Error::from))?.is_none() {
+            let ids: Vec<_> = rows.drain(..).map(|(_, id, ..)| id.into()).collect();
+            self.role.outlast(|| self.let_go(queue, &ids)).await?;
+        }
         rows.sort_unstable_by_key(|&(due, id, ..)| (due, id));
         let job = |(_, id, token, kind, payload, batch)| Job {
             payload,
@@ -81,5 +93,13 @@ impl Claimer {
             committer: self.committer.clone(),
         };
         Ok(rows.into_iter().map(job).collect())
+    }
+
+    /// Undoes a claim that may or may not have happened. If that is still committing, this waits for its rows.
+    async fn let_go(&self, queue: &str, ids: &[batch::Param]) -> Result<()> {
+        let sql =
+            "UPDATE jobs SET holder = NULLIF(holder, ?) WHERE queue = ? AND id IN ({list}) RETURNING id";
+        let conn = &mut *self.db.writer().acquire().await?;
+        batch::fetch::<(i64,)>(conn, sql, &params![self.process, queue], 1, ids).await.map(drop)
     }
 }

@@ -9,12 +9,16 @@ use std::{
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{Batch, Claim, ENQUEUE, Lane, Outcome};
-use crate::{Db, Error, Result, Statement, Writes, batch, params};
+use crate::{Db, Error, Hint, Result, Role, Statement, Writes, batch, params};
 
 const MOST_PER_COMMIT: usize = 2048;
 /// How long a few bulk outcomes wait for company. Nobody watches one bulk row.
 const LINGER: Duration = Duration::from_millis(4);
 const WORTH_A_COMMIT: usize = 128;
+
+/// The topics of hints to other nodes. The second is followed by a batch.
+pub(super) const CLAIMABLE: &str = "claimable";
+const COMMITTED: &str = "committed/";
 
 const FINISH: &str = "DELETE FROM jobs WHERE token = ? AND id IN ({list}) RETURNING id, batch";
 /// Changes nothing, but locks the rows until the commit.
@@ -62,6 +66,15 @@ impl Signals {
         batches.entry(batch).or_default().subscribe()
     }
 
+    /// Passes on what another node has told.
+    pub fn hear(&self, hint: &Hint) {
+        if hint.topic == CLAIMABLE {
+            self.claimable.send_replace(());
+        } else if let Some(batch) = hint.topic.strip_prefix(COMMITTED).and_then(|batch| batch.parse().ok()) {
+            self.batches().get(&Batch(batch)).inspect(|signal| signal.send_replace(()));
+        }
+    }
+
     fn batches(&self) -> MutexGuard<'_, HashMap<Batch, watch::Sender<()>>> {
         self.batches.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -73,9 +86,9 @@ pub(super) struct Committer(mpsc::UnboundedSender<Order>);
 impl Committer {
     /// The future ends only when the database cannot be written any more. The channel needs no
     /// bound, since a line stops claiming while it has too much uncommitted.
-    pub fn new(db: Db, signals: Arc<Signals>) -> (Self, impl Future<Output = Result<()>>) {
+    pub fn new(db: Db, role: Role, signals: Arc<Signals>) -> (Self, impl Future<Output = Result<()>>) {
         let (sender, orders) = mpsc::unbounded_channel();
-        (Self(sender), run(db, signals, orders))
+        (Self(sender), run(db, role, signals, orders))
     }
 
     pub fn submit(
@@ -96,7 +109,12 @@ impl Committer {
     }
 }
 
-async fn run(db: Db, signals: Arc<Signals>, mut inbox: mpsc::UnboundedReceiver<Order>) -> Result<()> {
+async fn run(
+    db: Db,
+    role: Role,
+    signals: Arc<Signals>,
+    mut inbox: mpsc::UnboundedReceiver<Order>,
+) -> Result<()> {
     let mut orders = Vec::new();
     while inbox.recv_many(&mut orders, MOST_PER_COMMIT).await > 0 {
         let is_bulk = |order: &Order| matches!(order, Order::Commit(Entry { lane: Lane::Bulk, .. }));
@@ -111,7 +129,7 @@ async fn run(db: Db, signals: Arc<Signals>, mut inbox: mpsc::UnboundedReceiver<O
                 Order::Flush(done) => flushes.push(done),
             }
         }
-        commit_around_faults(&db, &signals, entries).await?;
+        commit_around_faults(&db, role, &signals, entries).await?;
         signals.committed.send_replace(());
         drop(flushes);
     }
@@ -120,23 +138,44 @@ async fn run(db: Db, signals: Arc<Signals>, mut inbox: mpsc::UnboundedReceiver<O
 
 /// When the database refuses a group, halves it until the bad entry stands alone, and sets that
 /// one job aside.
-async fn commit_around_faults(db: &Db, signals: &Signals, entries: Vec<Entry>) -> Result<()> {
+async fn commit_around_faults(db: &Db, role: Role, signals: &Signals, entries: Vec<Entry>) -> Result<()> {
     let mut groups = vec![entries];
     while let Some(mut group) = groups.pop() {
-        match Error::outlast(|| commit(db, signals, &group)).await {
+        match commit_surely(db, role, signals, &mut group).await {
             Ok(held) => group.into_iter().for_each(|entry| (entry.done)(held.contains(&entry.claim))),
             Err(error) if error.is_outage() => return Err(error),
             Err(_) if group.len() > 1 => groups.extend([group.split_off(group.len() / 2), group]),
             Err(error) => {
                 for mut entry in group {
                     entry.change = Change::End(Outcome::Failed(error.to_string()));
-                    Error::outlast(|| commit(db, signals, std::slice::from_ref(&entry))).await?;
+                    commit_surely(db, role, signals, std::slice::from_mut(&mut entry)).await?;
                     (entry.done)(false);
                 }
             }
         }
     }
     Ok(())
+}
+
+/// After a commit that is in doubt, an outcome can be tried again, since it ends its claim. A checkpoint cannot. Its job
+/// is let go of, and goes on as after a crash, from whatever the database has.
+async fn commit_surely(
+    db: &Db,
+    role: Role,
+    signals: &Signals,
+    entries: &mut [Entry],
+) -> Result<HashSet<Claim>> {
+    let mut doubted = HashSet::new();
+    loop {
+        if let Some(held) = Error::or_in_doubt(role.outlast(|| commit(db, signals, entries)).await)? {
+            return Ok(if doubted.is_empty() { held } else { &held - &doubted });
+        }
+        for entry in entries.iter_mut().filter(|entry| matches!(entry.change, Change::Checkpoint(_))) {
+            entry.change =
+                Change::End(Outcome::Snooze { until: None, payload: None, writes: Writes::default() });
+            doubted.insert(entry.claim);
+        }
+    }
 }
 
 /// Returns the claims that still held, whose changes were applied.
@@ -171,7 +210,11 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
                 all.add(&RELEASE, params![claim.id, *until, payload.as_deref(), None::<&str>]);
             }
             Change::End(Outcome::Failed(error)) => {
-                tracing::debug!(job = claim.id, error, "a job was set aside");
+                // The error may quote data, so it stays with the job.
+                tracing::warn!(
+                    job = claim.id,
+                    "a job was set aside; the console's System page has its error"
+                );
                 all.add(&RELEASE, params![claim.id, i64::MAX, None::<&str>, error.as_str()]);
             }
         }
@@ -181,6 +224,9 @@ async fn commit(db: &Db, signals: &Signals, entries: &[Entry]) -> Result<HashSet
     tx.commit().await?;
     if decided || all.touches(&ENQUEUE) || all.touches(&RELEASE) {
         signals.claimable.send_replace(());
+    }
+    if db.peers.are_present() && entries.iter().any(|entry| entry.lane != Lane::Bulk) {
+        batches.iter().for_each(|batch| db.peers.tell(format!("{COMMITTED}{}", batch.0), String::new()));
     }
     let watched = signals.batches();
     batches.iter().filter_map(|batch| watched.get(batch)).for_each(|signal| signal.send_replace(()));

@@ -85,7 +85,7 @@ impl Line {
         loop {
             let mut room = self.room().await;
             claimable.mark_unchanged();
-            let first_due = Error::outlast(|| self.claimer.first_due(&self.queue)).await?;
+            let first_due = self.claimer.role.outlast(|| self.claimer.first_due(&self.queue)).await?;
             let paused_for = self.queues.capacity(&self.queue).paused_for;
             let now = self.claimer.db.clock.millis();
 
@@ -99,7 +99,8 @@ impl Line {
                 if due <= now {
                     let is_paced = lane == Lane::Bulk && room > PACED_CLAIM && self.claimer.db.is_awaited();
                     let most = if is_paced { PACED_CLAIM } else { room };
-                    let jobs = Error::outlast(|| self.claimer.claim(&self.queue, lane, most)).await?;
+                    let jobs =
+                        self.claimer.role.outlast(|| self.claimer.claim(&self.queue, lane, most)).await?;
                     room -= jobs.len();
                     self.start(jobs).await;
                     if is_paced {

@@ -1,19 +1,26 @@
 //! Everything that happens later is a row in the jobs table. A [`Worker`] claims jobs in batches,
 //! gives them to their [`Handler`]s, and commits what those return in groups.
 
+mod backlog;
 mod chores;
 mod claim;
 mod committer;
 mod decider;
+mod held;
+mod lease;
 mod line;
+mod shares;
 mod worker;
 
 use std::{pin::Pin, sync::Arc, time::Duration};
 
+pub use backlog::{Backlog, MOST_COUNTED, SetAside, Waiting};
 pub use chores::{CHORES_JOB, Chore, Chores};
 pub use decider::Decider;
 pub(crate) use decider::Undecided;
-pub use worker::{Scope, Worker};
+pub use held::{held, hold_all, release_held};
+pub use shares::{Divisible, Need};
+pub use worker::Worker;
 
 use self::committer::{Change, Committer};
 use crate::{Conn, Db, Error, Result, Statement, Writes, batch, params, take_ids};
@@ -185,8 +192,19 @@ impl Default for Capacity {
     }
 }
 
+#[async_trait::async_trait]
 pub trait Queues: Send + Sync {
     fn capacity(&self, queue: &str) -> Capacity;
+
+    /// The limits on their jobs that hold for all processes together.
+    fn limits(&self) -> Vec<Arc<dyn Divisible>> {
+        Vec::new()
+    }
+
+    /// Returns when something is waiting for one of those, of which this process has no share.
+    async fn share_wanted(&self) {
+        std::future::pending().await
+    }
 }
 
 impl Batch {

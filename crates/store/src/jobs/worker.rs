@@ -6,7 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::{
@@ -18,19 +18,12 @@ use tokio::{
 use super::{
     Batch, Capacity, Handler, Owner, Queues,
     claim::Claimer,
-    committer::{Committer, Signals},
+    committer::{CLAIMABLE, Committer, Signals},
+    lease::Lease,
     line::{Handlers, Line, POLL},
+    shares,
 };
-use crate::{Db, Error, Process, Result, Tx, process::LEASE};
-
-/// Which jobs a worker claims.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    /// Only those that it started, as a command does.
-    Own,
-    /// Those that no living command owns, as a server does.
-    Shared,
-}
+use crate::{Db, Error, Process, Result, Role, Tx};
 
 pub struct Worker {
     process: Arc<Process>,
@@ -57,27 +50,35 @@ impl Queues for Intake {
 }
 
 impl Worker {
+    /// `name` is what operators know the process by.
     pub async fn start(
         db: &Db,
-        scope: Scope,
+        (role, name): (Role, &str),
         handlers: Vec<(&'static str, Arc<dyn Handler>)>,
         queues: Arc<dyn Queues>,
     ) -> Result<Self> {
-        let process = Arc::new(Process::register(db, scope).await?);
-        let signals = Arc::new(Signals::default());
-        let (committer, committing) = Committer::new(db.clone(), signals.clone());
-        let owner = if scope == Scope::Own { Owner(process.id()) } else { Owner::SHARED };
-        let claimer = Claimer { db: db.clone(), process: process.id(), owner, committer };
+        let process = Arc::new(Process::register(db, role, name).await?);
+        let (lease, signals) = (Arc::new(Lease::new(process.clone())), Arc::new(Signals::default()));
+        let (committer, committing) = Committer::new(db.clone(), role, signals.clone());
+        let owner = if role == Role::Command { Owner(process.id()) } else { Owner::SHARED };
+        let claimer = Claimer { db: db.clone(), process: process.id(), role, owner, committer };
 
         let fault = watch::Sender::new(None);
         let (mut services, mut lines) = (JoinSet::new(), JoinSet::new());
         services.spawn(report(fault.clone(), committing));
-        services.spawn(report(fault.clone(), keep_lease(process.clone(), signals.clone())));
-        let handlers = Arc::new(Handlers::from_iter(handlers));
+        services.spawn(report(fault.clone(), shares::keep(db.clone(), process.clone(), queues.clone())));
+        services.spawn(report(fault.clone(), keep_company(db.clone(), lease.clone(), signals.clone())));
         let intake = Arc::new(Intake { queues, winding_down: AtomicBool::new(false) });
-        let opening = open_lines(claimer.clone(), handlers, intake.clone(), signals.clone());
-        lines.spawn(report(fault.clone(), opening));
+        let parts =
+            (claimer.clone(), Arc::new(Handlers::from_iter(handlers)), intake.clone(), signals.clone());
+        let work = move || open_lines(parts.0.clone(), parts.1.clone(), parts.2.clone(), parts.3.clone());
+        lines.spawn(report(fault.clone(), async move { lease.cover(work).await }));
         Ok(Self { process, claimer, signals, fault, intake, lines: Mutex::new(lines), _services: services })
+    }
+
+    /// Whether it holds a lease now.
+    pub fn is_working(&self) -> bool {
+        self.fault.borrow().is_none() && Instant::now() < self.process.lease_until()
     }
 
     pub fn process(&self) -> &Process {
@@ -99,6 +100,9 @@ impl Worker {
     /// Looks for new jobs now, rather than at the next poll.
     pub fn wake(&self) {
         self.signals.claimable.send_replace(());
+        if self.claimer.role == Role::Api {
+            self.claimer.db.peers.tell(CLAIMABLE.into(), String::new());
+        }
     }
 
     /// Asks `check` after this process's commits, at most once per `pace`, and twice a second
@@ -118,7 +122,7 @@ impl Worker {
         self.wait(self.signals.watch(batch), Duration::ZERO, check).await
     }
 
-    /// Changes at each commit of a batch's jobs in this process.
+    /// Changes at each commit of a batch's jobs in this process, and at most of those in other servers.
     pub fn commits(&self, batch: Batch) -> watch::Receiver<()> {
         self.signals.watch(batch)
     }
@@ -186,14 +190,19 @@ async fn report(fault: watch::Sender<Option<String>>, service: impl Future<Outpu
     }
 }
 
-async fn keep_lease(process: Arc<Process>, signals: Arc<Signals>) -> Result<()> {
-    loop {
-        if Error::outlast(|| process.free_the_dead()).await? {
-            signals.claimable.send_replace(());
+/// All that goes on between this process and the others.
+async fn keep_company(db: Db, lease: Arc<Lease>, signals: Arc<Signals>) -> Result<()> {
+    let hints = async {
+        if let Some(postgres) = db.postgres() {
+            let hearing = db.peers.hear(|hint| {
+                signals.hear(&hint);
+                true
+            });
+            tokio::join!(db.peers.exchange(postgres), hearing);
         }
-        tokio::time::sleep(LEASE / 4).await;
-        Error::outlast(|| process.renew()).await?;
-    }
+        Ok(())
+    };
+    tokio::try_join!(lease.keep(), lease.watch_others(&signals), hints).map(drop)
 }
 
 async fn open_lines(
@@ -202,10 +211,13 @@ async fn open_lines(
     queues: Arc<dyn Queues>,
     signals: Arc<Signals>,
 ) -> Result<()> {
+    if claimer.role == Role::Api {
+        return std::future::pending().await;
+    }
     let (mut open, mut lines) = (HashSet::new(), JoinSet::new());
     let mut claimable = signals.claimable.subscribe();
     loop {
-        for queue in Error::outlast(|| claimer.queues()).await? {
+        for queue in claimer.role.outlast(|| claimer.queues()).await? {
             if open.insert(queue.clone()) {
                 let line = Line::new(queue, claimer.clone(), handlers.clone(), queues.clone());
                 lines.spawn(line.run(signals.claimable.subscribe()));

@@ -7,8 +7,8 @@ use std::{
 };
 
 use errand_store::{
-    Clock, Db, Result, Statement, Writes,
-    jobs::{Batch, Capacity, Handler, Job, Lane, NewJob, Outcome, Owner, Queues, Scope, Task, Worker},
+    Clock, Db, Result, Role, Statement, Writes,
+    jobs::{Batch, Capacity, Handler, Job, Lane, NewJob, Outcome, Owner, Queues, Task, Worker},
     params,
 };
 use errand_testkit::{database::Scratch, on_both_databases};
@@ -16,7 +16,7 @@ use tokio::sync::{Semaphore, mpsc};
 
 use crate::open;
 
-const BATCH: Batch = Batch(1);
+pub const BATCH: Batch = Batch(1);
 /// Any table with a unique text column will do for the handlers' results.
 static MARK: Statement = Statement::rows("INSERT INTO prompt_heads (hash, body) VALUES {rows}");
 
@@ -29,7 +29,7 @@ impl<F: Fn(Job) -> Task + Send + Sync> Handler for With<F> {
     }
 }
 
-struct Fixed(usize, Option<Duration>);
+pub struct Fixed(pub usize, pub Option<Duration>);
 
 impl Queues for Fixed {
     fn capacity(&self, _: &str) -> Capacity {
@@ -37,9 +37,9 @@ impl Queues for Fixed {
     }
 }
 
-async fn worker<F>(
+pub async fn worker<F>(
     db: &Db,
-    scope: Scope,
+    role: Role,
     queues: Fixed,
     work: impl Fn(Job) -> F + Send + Sync + 'static,
 ) -> Worker
@@ -50,20 +50,20 @@ where
         let outcome = work(job);
         Box::pin(async { Ok(outcome.await) })
     });
-    Worker::start(db, scope, vec![("test", Arc::new(handler))], Arc::new(queues)).await.unwrap()
+    Worker::start(db, (role, "test"), vec![("test", Arc::new(handler))], Arc::new(queues)).await.unwrap()
 }
 
-fn mark(name: &str, by: &str) -> Writes {
+pub fn mark(name: &str, by: &str) -> Writes {
     let mut writes = Writes::default();
     writes.add(&MARK, params![name, by]);
     writes
 }
 
-async fn marks(db: &Db) -> Vec<(String, String)> {
+pub async fn marks(db: &Db) -> Vec<(String, String)> {
     sqlx::query_as("SELECT hash, body FROM prompt_heads ORDER BY hash").fetch_all(db.reader()).await.unwrap()
 }
 
-async fn enqueue(db: &Db, owner: Owner, jobs: impl IntoIterator<Item = (impl ToString, Lane)>) {
+pub async fn enqueue(db: &Db, owner: Owner, jobs: impl IntoIterator<Item = (impl ToString, Lane)>) {
     let mut writes = Writes::default();
     for (name, lane) in jobs {
         writes.enqueue(NewJob {
@@ -81,7 +81,7 @@ async fn enqueue(db: &Db, owner: Owner, jobs: impl IntoIterator<Item = (impl ToS
     tx.commit().await.unwrap();
 }
 
-async fn until_left(db: &Db, worker: &Worker, jobs: i64) {
+pub async fn until_left(db: &Db, worker: &Worker, jobs: i64) {
     let reached = worker.wait_for(Duration::ZERO, || async {
         Ok((BATCH.size(&mut *db.reader().acquire().await?).await? == jobs).then_some(()))
     });
@@ -97,8 +97,8 @@ on_both_databases!(
             counted.fetch_add(1, SeqCst);
             async move { Outcome::Done(mark(&job.payload, "")) }
         };
-        let one = worker(&db, Scope::Shared, Fixed(50, None), work.clone()).await;
-        let _other = worker(&other_db, Scope::Shared, Fixed(50, None), work).await;
+        let one = worker(&db, Role::All, Fixed(50, None), work.clone()).await;
+        let _other = worker(&other_db, Role::All, Fixed(50, None), work).await;
         until_left(&db, &one, 0).await;
         assert_eq!((marks(&db).await.len(), calls.load(SeqCst)), (3000, 3000));
     }
@@ -112,7 +112,7 @@ on_both_databases!(
         )
         .await;
         let seen = order.clone();
-        let worker = worker(&db, Scope::Shared, Fixed(1, None), move |job| {
+        let worker = worker(&db, Role::All, Fixed(1, None), move |job| {
             seen.lock().unwrap().push(job.payload);
             async { Outcome::Done(Writes::default()) }
         })
@@ -128,7 +128,7 @@ on_both_databases!(
             .await
             .unwrap();
         let worker =
-            worker(&db, Scope::Shared, Fixed(1, None), |_| async { Outcome::Done(Writes::default()) }).await;
+            worker(&db, Role::All, Fixed(1, None), |_| async { Outcome::Done(Writes::default()) }).await;
         for (lane, chunk) in [(Lane::Bulk, 1024), (Lane::Journey, 1024), (Lane::Chat, 128)] {
             enqueue(&db, Owner::SHARED, [("job", lane)]).await;
             worker.wake();
@@ -144,8 +144,7 @@ on_both_databases!(
         enqueue(&db, Owner::SHARED, [("bulk", Lane::Bulk), ("chat", Lane::Chat)]).await;
         let paused = Fixed(8, Some(Duration::from_secs(60)));
         let worker =
-            worker(&db, Scope::Shared, paused, |job| async move { Outcome::Done(mark(&job.payload, "")) })
-                .await;
+            worker(&db, Role::All, paused, |job| async move { Outcome::Done(mark(&job.payload, "")) }).await;
         until_left(&db, &worker, 1).await;
         let claims: Vec<(String, i64)> =
             sqlx::query_as("SELECT payload, token FROM jobs").fetch_all(db.reader()).await.unwrap();
@@ -155,7 +154,7 @@ on_both_databases!(
     async fn a_bad_write_or_a_panic_sets_only_its_own_job_aside(scratch: &Scratch) {
         let db = open(scratch).await;
         enqueue(&db, Owner::SHARED, (0..200).map(|n| (n, Lane::Bulk))).await;
-        let worker = worker(&db, Scope::Shared, Fixed(200, None), |job| async move {
+        let worker = worker(&db, Role::All, Fixed(200, None), |job| async move {
             assert_ne!(job.payload, "13", "this handler panics on purpose");
             let mut writes = mark(&job.payload, "");
             if job.payload == "77" {
@@ -180,7 +179,7 @@ on_both_databases!(
             .await
             .unwrap();
         enqueue(&db, Owner::SHARED, [("asleep", Lane::Journey)]).await;
-        let worker = worker(&db, Scope::Shared, Fixed(1, None), |job| async move {
+        let worker = worker(&db, Role::All, Fixed(1, None), |job| async move {
             let writes = mark(&job.payload, "");
             match job.payload.as_str() {
                 "asleep" => {
@@ -205,7 +204,7 @@ on_both_databases!(
         enqueue(&db, Owner::SHARED, [("job", Lane::Chat)]).await;
         let (go, (tell, mut told)) = (Arc::new(Semaphore::new(0)), mpsc::unbounded_channel());
         let held_up = go.clone();
-        let stalled = worker(&db, Scope::Shared, Fixed(1, None), move |job| {
+        let stalled = worker(&db, Role::All, Fixed(1, None), move |job| {
             let (go, tell) = (held_up.clone(), tell.clone());
             async move {
                 tell.send(job.checkpoint(mark("early", "stalled")).await.is_ok()).unwrap();
@@ -220,7 +219,7 @@ on_both_databases!(
         // The successor holds the job while the stalled process wakes, so only the token tells them apart.
         let (finish, (took_over, mut taken)) = (Arc::new(Semaphore::new(0)), mpsc::unbounded_channel());
         let waiting = finish.clone();
-        let successor = worker(&db, Scope::Shared, Fixed(1, None), move |_| {
+        let successor = worker(&db, Role::All, Fixed(1, None), move |_| {
             took_over.send(()).unwrap();
             let finish = waiting.clone();
             async move {
@@ -248,16 +247,17 @@ on_both_databases!(
 
     async fn a_commands_jobs_and_locks_are_its_own_while_it_lives(scratch: &Scratch) {
         let db = open(scratch).await;
-        let command =
-            worker(&db, Scope::Own, Fixed(0, None), |_| async { Outcome::Failed("it has no room".into()) })
-                .await;
+        let command = worker(&db, Role::Command, Fixed(0, None), |_| async {
+            Outcome::Failed("it has no room".into())
+        })
+        .await;
         assert!(command.process().lock("catalog").await.unwrap());
         enqueue(&db, command.owner(), [("own", Lane::Chat)]).await;
         enqueue(&db, Owner::SHARED, [("shared", Lane::Bulk)]).await;
         let server =
             worker(
                 &db,
-                Scope::Shared,
+                Role::All,
                 Fixed(8, None),
                 |job| async move { Outcome::Done(mark(&job.payload, "")) },
             )
@@ -274,7 +274,7 @@ on_both_databases!(
     async fn only_on_sqlite_may_a_command_be_suspended_past_a_lease(scratch: &Scratch) {
         let db = open(scratch).await;
         let _command =
-            worker(&db, Scope::Own, Fixed(0, None), |_| async { Outcome::Done(Writes::default()) }).await;
+            worker(&db, Role::Command, Fixed(0, None), |_| async { Outcome::Done(Writes::default()) }).await;
         let until: i64 =
             sqlx::query_scalar("SELECT lease_until FROM processes").fetch_one(db.reader()).await.unwrap();
         assert_eq!(until > db.clock.millis() + 86_400_000, !scratch.is_postgres());

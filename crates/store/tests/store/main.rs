@@ -3,7 +3,10 @@
 
 mod database;
 mod definitions;
+mod doubt;
 mod jobs;
+mod migrations;
+mod nodes;
 mod secrets;
 
 use errand_store::{Clock, Db};

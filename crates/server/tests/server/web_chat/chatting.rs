@@ -1,5 +1,6 @@
 //! Writing, and hearing back.
 
+use errand_store::Role;
 use errand_testkit::{Latch, on_both_databases};
 
 use super::*;
@@ -90,4 +91,29 @@ on_both_databases! {
         }
         assert_eq!(shop.written(&session).await.len(), 2);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reply_that_a_worker_writes_streams_on_other_nodes() {
+    let Some(scratch) = Scratch::postgres().unwrap() else { return };
+    let role = |role| Options { role, ..Options::default() };
+    let latch = Latch::default();
+    latch.shut();
+    let held = latch.clone();
+    let play = move || Play::text("It left on Monday.").halfway_behind(&held);
+    let shop = Shop::open_with(&scratch, role(Role::Api), play).await;
+    let now = shop.now.clone();
+    let worker = Api::start_with(&scratch, role(Role::Worker), Clock::new(move || *now.lock().unwrap())).await;
+    let mut heard = std::pin::pin!(shop.api.app.db().peers.hear(|_| false));
+    while tokio::time::timeout(Duration::from_millis(50), &mut heard).await.is_err() {
+        worker.app.db().peers.tell("are you there".into(), String::new());
+    }
+
+    let session = shop.stranger().await;
+    let mut stream = shop.follow(&session, "").await;
+    stream.history().await;
+    shop.say(&session, "Where is it?").await.ok();
+    stream.until("draft", |draft| draft["text"].as_str().unwrap().contains("It")).await;
+    latch.open();
+    stream.until("line", |line| line["role"] == "agent").await;
 }
