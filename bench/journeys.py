@@ -83,6 +83,8 @@ def waiting(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
                 flush=True,
             )
             client.connection.close()
+            scrapes = [client.timed(partial(client.send, "GET", "/metrics"))[1] for _ in range(9)]
+            report(f"GET /metrics{engine}", Cost.typical(scrapes))
             for path in ["", "/entries", "/entries?step=wait", "/entries?state=exited"]:
                 report(
                     f"GET /journeys/j{path}{engine}",

@@ -141,6 +141,7 @@ def page_calls(rows: int, run: str) -> list[tuple[str, str]]:
         ("logs of an agent", "/runs?limit=50&agent=subject&version=1"),
         ("logs, no such outcome", "/runs?limit=50&state=failed"),
         ("logs, no such source", "/runs?limit=50&agent=subject&source=api"),
+        ("logs of a source with no runs", "/runs?limit=50&source=api"),
         ("logs, no such subject", "/runs?limit=50&subject=nobody"),
         ("run", f"/runs/{run}"),
         ("run's events", f"/runs/{run}/events"),

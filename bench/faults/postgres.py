@@ -34,6 +34,7 @@ wal_retrieve_retry_interval = 200ms
 class Server:
     def __init__(self, programs: Path, folder: Path, data: Path) -> None:
         self.programs, self.folder, self.data = programs, folder, data
+        self.log = folder / "log"
         self.socket = folder / ".s.PGSQL.5432"
         self.url = f"postgres:///postgres?user=postgres&port=5432&host={folder}"
         for made in (folder, data):
@@ -61,7 +62,7 @@ class Server:
                 return
             except Failed:
                 time.sleep(0.2)
-        raise Failed(f"PostgreSQL did not start:\n{(self.folder / 'log').read_text()[-2000:]}")
+        raise Failed(f"PostgreSQL did not start:\n{self.log.read_text()[-2000:]}")
 
     def stop(self, mode: str = "immediate") -> None:
         """`immediate` is a crash: nothing is flushed, and nobody is told."""
@@ -74,6 +75,9 @@ class Pair:
     standby: Server
     # The first primary's.
     disk: Disk | None
+
+    def log(self) -> str:
+        return "".join(server.log.read_text(errors="replace") for server in (self.primary, self.standby))
 
     def promote(self) -> None:
         self.standby.run("pg_ctl", "promote")

@@ -20,6 +20,8 @@ from bench.faults.shop import Shop
 from bench.faults.trial import Trial, prepared
 from bench.harness import TARGET, Bench, Skipped
 
+# One is tried again and does no harm, but each stalls everyone for a second.
+MOST_DEADLOCKS = 3
 # A job's token never changes, so a node's commit is taken whoever holds the job by then.
 NO_FENCING = """
 CREATE FUNCTION same_token() RETURNS trigger LANGUAGE plpgsql
@@ -44,15 +46,14 @@ class Round:
                     async with prepared(workspace, query, shop, 3, self.seed) as trial:
                         yield DatabaseFaults(trial, random.Random(self.seed), address)
 
-    async def judge(self, trial: Trial, name: str, patience: float = checker.SETTLING_SECONDS) -> Verdict:
-        verdict = await checker.judge(trial, patience)
-        if verdict.violations:
-            kept = TARGET / "faults" / f"{name}-{self.seed}"
-            kept.mkdir(parents=True, exist_ok=True)
-            for node in trial.nodes:
-                shutil.copy(node.log, kept)
-            (kept / "calls.log").write_text("\n".join(map(repr, trial.mocks.calls)), encoding="utf-8")
-        return verdict
+    def keep_logs(self, trial: Trial, name: str, postgres: str = "") -> None:
+        kept = TARGET / "faults" / f"{name}-{self.seed}"
+        kept.mkdir(parents=True, exist_ok=True)
+        for node in trial.nodes:
+            shutil.copy(node.log, kept)
+        (kept / "calls.log").write_text("\n".join(map(repr, trial.mocks.calls)), encoding="utf-8")
+        if postgres:
+            (kept / "postgres.log").write_text(postgres, encoding="utf-8")
 
     async def on_postgres(self, seconds: int, kills: int) -> Verdict:
         async with self.three_nodes(Shop(seconds)) as faults:
@@ -79,7 +80,11 @@ class Round:
 
             async with trial.load.running(1):
                 await asyncio.gather(strike(), kill(), asyncio.sleep(seconds))
-            verdict = await self.judge(trial, "postgres")
+            verdict, log = await checker.judge(trial), faults.address.pair.log()
+            self.keep_logs(trial, "postgres", log)
+            deadlocks = verdict.outcomes["deadlock"] = log.count("deadlock detected")
+            if deadlocks > MOST_DEADLOCKS:
+                verdict.violations["few_deadlocks"] = [f"PostgreSQL logged {deadlocks}"]
             wanted = {"kill": kills, "stale answer": 1, "full disk": int(bool(faults.address.pair.disk))}
             limits = dict.fromkeys(["run daily_limit", "run budget", "message skipped"], 1)
             verdict.require(wanted | limits)
@@ -103,7 +108,8 @@ class Round:
                     await asyncio.sleep(3)
                     await faults.fill(disk)
                     await asyncio.sleep(3)
-                verdict = await self.judge(trial, "sqlite")
+                verdict = await checker.judge(trial)
+                self.keep_logs(trial, "sqlite")
                 verdict.require({"kill": 1, "full disk": 1})
                 return verdict
 
@@ -112,4 +118,4 @@ class Round:
             faults.address.pair.primary.execute(NO_FENCING)
             async with faults.trial.load.running(1):
                 await faults.pause()
-            return await self.judge(faults.trial, "unfenced", patience=0)
+            return await checker.judge(faults.trial, patience=0)

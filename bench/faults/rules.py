@@ -66,8 +66,9 @@ def nothing_lost(seen: Evidence) -> Iterator[str]:
             yield from once(f"entries for {kind} {ticket}", seen.entries[ticket])
             if len(seen.messages[ticket]) != messages:
                 yield f"{kind} {ticket} has {len(seen.messages[ticket])} messages"
-    for ticket, started in seen.acknowledged["errand"].items():
+    for ticket in [*seen.acknowledged["order"], *seen.acknowledged["errand"]]:
         yield from once(f"conversations for ticket {ticket}", seen.conversations[ticket])
+    for ticket, started in seen.acknowledged["errand"].items():
         for said in seen.conversations[ticket]:
             if len(said) != 2 or said[1]["run_id"] != started["run_id"]:
                 yield f"run {started['run_id']} was not closed once: {said}"
@@ -98,7 +99,10 @@ def records_match_the_far_sides(seen: Evidence) -> Iterator[str]:
         if delivery["state"] not in states:
             yield f"by the far side's record, this should be one of {states}: {delivery}"
     for ticket, conversations in seen.conversations.items():
-        if any(said[-1]["kind"] == "output" for said in conversations):
+        if any(
+            seen.runs[int(said[-1]["run_id"])]["agent"] == "clerk" and said[-1]["kind"] == "output"
+            for said in conversations
+        ):
             yield from (
                 f"ticket {ticket} succeeded with no {tool}" for tool in TOOLS if not seen.calls[tool, ticket]
             )

@@ -87,14 +87,16 @@ class Shop:
 
     def journeys(self) -> Iterator[Row]:
         ask = {"id": "ask", "type": "agent", "agent": "writer", "input": {"note": "{{ context.note }}"}}
-        thanks = "thanks for {{ context.note }}: {{ context.words }}"
+        ordered = {"type": "event", "event": "ordered"}
         yield journey(
             "thanks",
-            {"type": "event", "event": "ordered"},
+            ordered,
+            message("hook", "receipt for {{ context.note }}"),
             {**ask, "save_as": "words"},
-            message("hook", thanks),
-            message("sms", thanks),
+            message("sms", "thanks for {{ context.note }}: {{ context.words }}"),
         )
+        trigger = {"kind": "trigger", "name": "filing", "when": ordered, "limits": {"total": MANY}}
+        yield {**trigger, "agent": "writer", "objective": "File {{ event.properties.note }}"}
         nudge = message("sms", "nudge for {{ context.note }}", is_capped=True)
         yield journey("nudge", {"type": "api"}, nudge, reentry={"overlap": True})
         for ticket, seconds in self.schedules.items():
