@@ -7,6 +7,8 @@ use crate::{HttpError, HttpRequest, HttpResponse};
 const TIMEOUT: Duration = Duration::from_secs(20);
 const LONGEST_ANSWER: usize = 1_000_000;
 const LONGEST_QUOTE: usize = 300;
+/// The seconds before each further try.
+const BACKOFF: [i64; 8] = [1, 5, 30, 120, 600, 3600, 4 * 3600, 12 * 3600];
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
@@ -34,6 +36,16 @@ pub enum SetbackKind {
 impl SetbackKind {
     pub fn because(self, reason: impl Into<String>) -> Setback {
         Setback { kind: self, reason: reason.into() }
+    }
+
+    /// For a receiver that drops repeats: how long to wait after so many further `tries`, if there is to be another.
+    pub fn backoff_millis(self, tries: usize) -> Option<i64> {
+        let usual = *BACKOFF.get(tries)?;
+        match self {
+            Self::Throttled(asked) => Some(1000 * usual.max(asked.as_secs().min(3600) as i64)),
+            Self::Passing | Self::CutOff => Some(1000 * usual),
+            _ => None,
+        }
     }
 
     pub(crate) fn throttled(response: &HttpResponse) -> Self {

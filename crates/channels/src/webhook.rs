@@ -58,6 +58,12 @@ impl SigningKey {
 }
 
 impl Webhook {
+    /// For a definition's address, as it is typed.
+    pub fn check_url(text: &str) -> Result<(), String> {
+        let is_web = url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        if is_web { Ok(()) } else { Err("expected an http:// or https:// address".into()) }
+    }
+
     pub fn new(client: GuardedClient, url: String, key: Option<SigningKey>) -> Self {
         Self { client, url, key }
     }

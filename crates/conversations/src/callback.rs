@@ -23,9 +23,6 @@ use crate::{
 pub const CALLBACK_JOB: &str = "callback";
 pub(crate) const QUEUE: &str = "callbacks:";
 
-/// The seconds before each further try.
-const BACKOFF: [i64; 8] = [1, 5, 30, 120, 600, 3600, 4 * 3600, 12 * 3600];
-
 static NOTE: Statement = Statement::rows(
     "UPDATE conversations SET callback_error = v.column2 FROM (VALUES {rows}) AS v WHERE conversations.id = v.column1",
 );
@@ -64,14 +61,14 @@ pub(crate) fn enqueue(writes: &mut Writes, setup: &Setup, it: &Conversation, now
     Ok(())
 }
 
-/// How long to wait before another try, if there is to be one.
-pub(crate) fn backoff_millis(setback: Option<SetbackKind>, tries: usize) -> Option<i64> {
-    let usual = *BACKOFF.get(tries)?;
-    match setback? {
-        SetbackKind::Throttled(asked) => Some(1000 * usual.max(asked.as_secs().min(3600) as i64)),
-        SetbackKind::Passing | SetbackKind::CutOff => Some(1000 * usual),
-        _ => None,
-    }
+/// Each callback's job that is due at this time or later, with its conversation.
+pub(crate) async fn jobs(conn: &mut errand_store::Conn, due_from: i64) -> Result<Vec<(i64, ConversationId)>> {
+    let query = sqlx::query_as("SELECT id, payload FROM jobs WHERE batch = $1 AND due >= $2 AND kind = $3");
+    let jobs: Vec<(i64, String)> =
+        query.bind(Batch::NONE.0).bind(due_from).bind(CALLBACK_JOB).fetch_all(conn).await?;
+    jobs.iter()
+        .map(|(id, payload)| Ok((*id, serde_json::from_str::<Ticket>(payload)?.conversation)))
+        .collect()
 }
 
 pub struct Callbacks(pub Arc<Conversations>);
@@ -100,7 +97,7 @@ async fn work(all: Arc<Conversations>, job: Job) -> Result<Outcome> {
         );
         count_change(&mut writes);
     }
-    let Some(wait) = backoff_millis(setback.map(|setback| setback.kind), ticket.tries) else {
+    let Some(wait) = setback.and_then(|setback| setback.kind.backoff_millis(ticket.tries)) else {
         return Ok(Outcome::Done(writes));
     };
     ticket.tries += 1;

@@ -6,6 +6,7 @@ use errand_runs::WorkspaceSpec;
 use errand_store::{
     Clerk, Conn, Db, Result, Spec,
     definitions::{self, State},
+    outbox::Topic,
 };
 use indexmap::IndexMap;
 
@@ -17,6 +18,7 @@ pub(crate) struct Setup {
     /// Not those that are paused.
     pub triggers: IndexMap<String, TriggerSpec>,
     pub chat: ChatSetup,
+    pub streams_chats: bool,
     pub pulse: i64,
 }
 
@@ -37,6 +39,7 @@ impl Setups {
             identities: active(conn).await?,
             triggers: active(conn).await?,
             chat: ChatSetup::load(conn).await?,
+            streams_chats: Topic::Chats.is_wanted(conn).await?,
             pulse,
         });
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(setup.clone());

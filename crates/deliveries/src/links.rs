@@ -1,7 +1,7 @@
 //! The links in a message that lead back here, and what following them does.
 
 use errand_people::{Change, Medium, Profile, Who};
-use errand_store::Result;
+use errand_store::{Result, Writes, outbox::Topic};
 
 use crate::{Post, channel::Channel, delivery::Record, desk::table, log, seal::Seal, setup::Setup};
 
@@ -95,8 +95,13 @@ impl Post {
     /// Where a message's link leads. The first time that it `is_followed`, that is an event.
     pub async fn click(&self, token: &str, link: usize, is_followed: bool) -> Result<Option<String>> {
         let Some(record) = self.linked(CLICK, token).await? else { return Ok(None) };
-        let content = log::content(&mut *self.db.reader().acquire().await?, &record.id).await?;
-        let Some(url) = content.and_then(|content| content.tracked.into_iter().nth(link)) else {
+        let mut conn = self.db.reader().acquire().await?;
+        let links = match log::content(&mut conn, &record.id).await? {
+            Some(content) => content.tracked,
+            None => crate::retention::kept_links(&mut conn, &record.id).await?.unwrap_or_default(),
+        };
+        drop(conn);
+        let Some(url) = links.into_iter().nth(link) else {
             return Ok(None);
         };
         if is_followed {
@@ -110,6 +115,9 @@ impl Post {
                 properties.insert("url".into(), url.as_str().into());
                 let event = Change::Event { name: "message_clicked".into(), properties, at: None };
                 self.people.apply_in(&mut tx, vec![(Who::Id(record.profile), event)]).await?;
+                let mut writes = Writes::default();
+                Topic::Deliveries.note(&mut writes, "clicked", &record.id, link, self.db.clock.millis());
+                writes.apply(&mut tx).await?;
                 table::touch(&mut tx, 0).await?;
             }
             tx.commit().await?;

@@ -1,13 +1,16 @@
 //! The list of deliveries.
 
 use errand_people::{Medium, People, Profile, ProfileId, Who};
-use errand_store::{Clock, Conn, Db, Result, Time, batch::Param};
+use errand_store::{
+    Clock, Conn, Db, Result, Time,
+    batch::{self, Param},
+};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
-use crate::{Content, Post, State, delivery::from_word, desk::table, links};
+use crate::{Content, Post, State, delivery::from_word, desk::table, links, seal::Seal};
 
 const SUMMARY_CHARACTERS: usize = 160;
 
@@ -39,6 +42,8 @@ pub struct Delivery {
     /// The channel's own id for it.
     pub provider_id: Option<String>,
     pub is_clicked: bool,
+    /// Whether its content has outlived the workspace's `retention_days.messages`.
+    pub has_expired: bool,
     #[schemars(with = "Time")]
     pub created_at: Timestamp,
     #[schemars(with = "Time")]
@@ -49,7 +54,7 @@ pub struct Delivery {
 pub struct DeliveryDetail {
     #[serde(flatten)]
     pub delivery: Delivery,
-    /// Null if it was stopped before it was rendered. Its link to unsubscribe is replaced by one that does nothing.
+    /// Null if it was stopped before it was rendered, or has expired. Its link to unsubscribe is replaced by one that does nothing.
     pub content: Option<Content>,
 }
 
@@ -75,11 +80,30 @@ impl Post {
         Ok(self.read(filter, None, before, most).await?.into_iter().map(|found| found.delivery).collect())
     }
 
+    /// Like [`Self::list`], with their content.
+    pub async fn details(
+        &self,
+        filter: &DeliveryFilter,
+        before: Option<i64>,
+        most: usize,
+    ) -> Result<Vec<DeliveryDetail>> {
+        self.read(filter, None, before, most).await
+    }
+
     pub async fn get(&self, id: &str) -> Result<DeliveryDetail> {
         self.read(&DeliveryFilter::default(), Some(id), None, 1)
             .await?
             .pop()
             .ok_or_else(|| table::missing(id))
+    }
+
+    /// Those of these that there are, in no particular order, and with no label.
+    pub async fn many(&self, ids: &[&str]) -> Result<Vec<DeliveryDetail>> {
+        let (seal, ids) =
+            (self.setups.current().await?.seal, Vec::from_iter(ids.iter().map(|&id| id.into())));
+        let sql = "SELECT * FROM deliveries WHERE id IN ({list})";
+        let rows = batch::fetch_rows(&mut *self.db.reader().acquire().await?, sql, &ids).await?;
+        rows.iter().map(|row| detail(row, seal)).collect()
     }
 
     async fn read(
@@ -123,14 +147,7 @@ impl Post {
         let rows =
             sqlx::query_with(AssertSqlSafe(sql), Param::arguments(&values)?).fetch_all(&mut *conn).await?;
 
-        let mut found = Vec::new();
-        for row in rows {
-            let stored: Option<String> = row.try_get("content")?;
-            let id: String = row.try_get("id")?;
-            let content =
-                stored.map(|json| serde_json::from_str(&links::disarm(&json, seal, &id))).transpose()?;
-            found.push(DeliveryDetail { delivery: delivery(&row, content.as_ref())?, content });
-        }
+        let mut found = rows.iter().map(|row| detail(row, seal)).collect::<Result<Vec<_>>>()?;
         let people: Vec<_> = found.iter().map(|found| found.delivery.profile).collect();
         let people = Profile::load_many(&mut conn, &people).await?;
         for DeliveryDetail { delivery, .. } in &mut found {
@@ -145,6 +162,12 @@ async fn people_known_as(conn: &mut Conn, text: &str) -> Result<Vec<ProfileId>> 
         People::at_address(conn, if text.contains('@') { Medium::Email } else { Medium::Sms }, text).await?;
     people.extend(People::find(conn, &Who::External { id: text.into(), create: false }).await?);
     Ok(people)
+}
+
+fn detail(row: &AnyRow, seal: Seal) -> Result<DeliveryDetail> {
+    let (id, stored): (String, Option<String>) = (row.try_get("id")?, row.try_get("content")?);
+    let content = stored.map(|json| serde_json::from_str(&links::disarm(&json, seal, &id))).transpose()?;
+    Ok(DeliveryDetail { delivery: delivery(row, content.as_ref())?, content })
 }
 
 fn delivery(row: &AnyRow, content: Option<&Content>) -> Result<Delivery> {
@@ -175,6 +198,7 @@ fn delivery(row: &AnyRow, content: Option<&Content>) -> Result<Delivery> {
             .map(Clock::timestamp),
         provider_id: row.try_get("provider_id")?,
         is_clicked: number("clicked")? != 0,
+        has_expired: row.try_get::<Option<String>, _>("kept_links")?.is_some(),
         created_at: Clock::timestamp(number("created_at")?),
         updated_at: Clock::timestamp(number("updated_at")?),
     })

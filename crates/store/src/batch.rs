@@ -97,6 +97,16 @@ where
     Ok(rows)
 }
 
+/// Like [`fetch`] over a `{list}`, for rows that are read by their columns' names.
+pub async fn fetch_rows(conn: &mut Conn, sql: &str, list: &[Param]) -> Result<Vec<AnyRow>> {
+    let mut rows = Vec::new();
+    for chunk in chunks(list, 1) {
+        let (sql, arguments) = expand(conn, sql, &[], 1, chunk)?;
+        rows.extend(sqlx::query_with(sql, arguments).fetch_all(&mut *conn).await?);
+    }
+    Ok(rows)
+}
+
 fn chunks(mut values: &[Param], width: usize) -> impl Iterator<Item = &[Param]> {
     std::iter::from_fn(move || {
         let bytes = |row: &[Param]| {

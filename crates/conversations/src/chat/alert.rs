@@ -102,7 +102,8 @@ async fn work(all: Arc<Conversations>, job: Job) -> Result<Outcome> {
             }
         }
     }
-    let Some(wait) = callback::backoff_millis(setback.filter(|_| !has_arrived), ticket.tries) else {
+    let Some(wait) = setback.filter(|_| !has_arrived).and_then(|kind| kind.backoff_millis(ticket.tries))
+    else {
         return Ok(Outcome::Done(Writes::default()));
     };
     ticket.tries += 1;

@@ -6,6 +6,7 @@ use errand_runs::{Question, Response, log};
 use errand_store::{
     Conn, Result, Writes,
     jobs::{Lane, NewJob, Owner},
+    outbox::Topic,
     take_ids,
 };
 
@@ -54,6 +55,7 @@ impl<'a> Sitting<'a> {
             spoken_at: self.now,
             ..Standing::default()
         };
+        log::RunId::hold(self.tx).await?;
         let (id, now) = (ConversationId(take_ids(self.tx, "conversations", 1).await?), self.now);
         self.jobless.push(id);
         Ok(Chat {
@@ -100,6 +102,7 @@ impl<'a> Sitting<'a> {
 
     /// Adds a line to the transcript, and returns its number.
     pub fn post(&mut self, it: &mut Chat, line: Line) -> Result<i64> {
+        let is_streamed = self.setup.streams_chats && line.role.is_public() && !it.is_preview();
         let standing = &mut it.standing;
         standing.lines += 1;
         if line.role.is_public() {
@@ -107,6 +110,9 @@ impl<'a> Sitting<'a> {
             standing.last_text = line.text.chars().take(SUMMARY_CHARS).collect();
         }
         let at = if line.at == 0 { self.now } else { line.at };
+        if is_streamed {
+            Topic::Chats.note(&mut self.writes, "message", it.id, standing.lines, at);
+        }
         Line { id: standing.lines, at, ..line }.save(&mut self.writes, it.id)?;
         Ok(standing.lines)
     }

@@ -6,7 +6,7 @@ use errand_channels::{
     fcm::{self, ServiceAccount},
     smtp::Sender,
     twilio::{self, is_sid},
-    webhook::SigningKey,
+    webhook::{SigningKey, Webhook},
 };
 use errand_people::Medium;
 use errand_runs::agent::AgentSpec;
@@ -205,10 +205,7 @@ impl ChannelSpec {
     fn faulty_values(&self) -> Vec<Problem> {
         let is = |channel_type| self.channel_type == channel_type;
         let unless = |holds: bool, fault: &str| (!holds).then(|| fault.to_owned());
-        let web = |url: &Option<String>| {
-            let is_web = Url::parse(url.as_ref()?).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-            unless(is_web, "expected an http:// or https:// address")
-        };
+        let web = |url: &Option<String>| Webhook::check_url(url.as_ref()?).err();
         let sender =
             |text: &Option<String>| Sender::parse(text.as_ref().filter(|_| is(ChannelType::Smtp))?).err();
         let typed = |secret: &Option<Secret>| match secret {

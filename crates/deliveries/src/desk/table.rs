@@ -1,7 +1,7 @@
 //! Reads and writes deliveries' records.
 
 use errand_people::{Profile, ProfileId};
-use errand_store::{Conn, Error, Result, Statement, Writes, batch, params, take_ids};
+use errand_store::{Conn, Error, Result, Statement, Writes, batch, outbox::Topic, params, take_ids};
 use sqlx::{Row, any::AnyRow};
 
 use crate::{
@@ -27,19 +27,11 @@ pub(crate) struct Changes<'a> {
     pub changed: Vec<&'a Record>,
 }
 
-struct Stored(AnyRow);
-
-impl sqlx::FromRow<'_, AnyRow> for Stored {
-    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        Ok(Self(row.clone()))
-    }
-}
-
 pub(crate) async fn load(conn: &mut Conn, ids: &[&str]) -> Result<Vec<Record>> {
     let sql = "SELECT id, profile, channel, medium, is_sandbox, journey, step, entry, terms, state, reason, address,
                    attempts, due, counted_at, provider_id FROM deliveries WHERE id IN ({list})";
     let ids: Vec<_> = ids.iter().map(|&id| id.into()).collect();
-    let record = |Stored(row)| {
+    let record = |row: AnyRow| {
         Ok(Record {
             id: row.try_get("id")?,
             profile: ProfileId(row.try_get("profile")?),
@@ -61,7 +53,7 @@ pub(crate) async fn load(conn: &mut Conn, ids: &[&str]) -> Result<Vec<Record>> {
             provider_id: row.try_get("provider_id")?,
         })
     };
-    batch::fetch(conn, sql, &[], 1, &ids).await?.into_iter().map(record).collect()
+    batch::fetch_rows(conn, sql, &ids).await?.into_iter().map(record).collect()
 }
 
 pub(crate) async fn find(conn: &mut Conn, id: &str) -> Result<Option<Record>> {
@@ -91,6 +83,11 @@ impl Changes<'_> {
             return Ok(());
         }
         let mut writes = Writes::default();
+        if Topic::Deliveries.is_wanted(tx).await? {
+            for it in self.new.iter().map(|(it, _)| it).chain(&self.changed) {
+                Topic::Deliveries.note(&mut writes, it.state.as_str(), &it.id, it.attempts, now);
+            }
+        }
         for (seq, (it, content)) in (touch(tx, self.new.len()).await?..).zip(self.new) {
             let (Origin { journey, step, entry }, terms) = (&it.origin, serde_json::to_string(&it.terms)?);
             #[rustfmt::skip]

@@ -25,6 +25,11 @@ static HOLD_UNTIL: Statement = Statement::rows(
      WHERE agent = v.column1 AND period = v.column2",
 );
 
+static REFUSED: Statement = Statement::rows(
+    "UPDATE allowances SET refused_under = v.column3 FROM (VALUES {rows}) AS v
+     WHERE agent = v.column1 AND period = v.column2",
+);
+
 impl Periods {
     fn charge(&self, writes: &mut Writes, agent: &str, runs: i64, cost: i64, held: i64) {
         for (n, (agent, period)) in self.counters(agent).into_iter().enumerate() {
@@ -132,6 +137,8 @@ fn decide(
     let admission = if runs > 0 && counters[0].runs.max(0).unsigned_abs() + runs > allowance.daily_runs {
         Admission::Refused(allowance.daily_limit(now))
     } else if let Some(standing) = spent {
+        let (agent, period) = standing.counter(periods);
+        writes.add(&REFUSED, params![agent, period, standing.budget.0]);
         Admission::Refused(standing.halt(cost))
     } else if standings.iter().any(|standing| lacks(&standing, standing.held)) {
         Admission::Soon

@@ -64,6 +64,22 @@ impl Standing {
         format!("the {} budget of {whose} ({})", self.period, self.budget.dollars())
     }
 
+    /// Whether it stops runs. It does so short of 100%, once the worst case of one no longer fits.
+    pub async fn is_reached(&self, conn: &mut Conn, now: Timestamp) -> Result<bool> {
+        let periods = Periods::at(now);
+        let (agent, period) = self.counter(&periods);
+        let query = sqlx::query(
+            "SELECT agent FROM allowances WHERE agent = $1 AND period = $2 AND refused_under >= $3",
+        );
+        let refusal = query.bind(agent).bind(period).bind(self.budget.0).fetch_optional(conn).await?;
+        Ok(refusal.is_some() || self.spent.0 >= self.budget.0.max(1))
+    }
+
+    fn counter<'a>(&'a self, periods: &'a Periods) -> (&'a str, &'a str) {
+        let period = if self.period == "daily" { &periods.day } else { &periods.month };
+        (self.agent.as_deref().unwrap_or_default(), period)
+    }
+
     fn halt(&self, worst_case: Amount) -> Halt {
         let setting = if self.agent.is_some() { "limits.budget" } else { "the workspace's budget" };
         let message = format!(

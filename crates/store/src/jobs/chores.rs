@@ -22,17 +22,22 @@ pub struct Chores {
 impl Chores {
     /// Adds the job, unless it is there.
     pub async fn schedule(db: &Db) -> Result<()> {
-        let mut tx = db.begin_exclusive(CHORES_JOB).await?;
-        let found = sqlx::query("SELECT id FROM jobs WHERE batch = $1 LIMIT 1").bind(BATCH.0);
+        Self::schedule_endless(db, CHORES_JOB, BATCH).await
+    }
+
+    /// Likewise for another job that never ends, and has its batch to itself.
+    pub async fn schedule_endless(db: &Db, kind: &'static str, batch: Batch) -> Result<()> {
+        let mut tx = db.begin_exclusive(kind).await?;
+        let found = sqlx::query("SELECT id FROM jobs WHERE batch = $1 LIMIT 1").bind(batch.0);
         if found.fetch_optional(&mut *tx).await?.is_none() {
             let mut writes = Writes::default();
             writes.enqueue(NewJob {
-                kind: CHORES_JOB,
+                kind,
                 queue: INTERNAL,
                 lane: Lane::Bulk,
                 due: db.clock.millis(),
                 payload: String::new(),
-                batch: BATCH,
+                batch,
                 owner: Owner::SHARED,
             });
             writes.apply(&mut tx).await?;

@@ -21,11 +21,13 @@ async fn under_way(scratch: &Scratch) -> Shop {
     shop
 }
 
-/// Waits until no job but the chores could start or is running.
+/// Waits until no job but the endless ones could start or is running.
 async fn quiet(api: &Api) {
     let busy = || {
-        sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM jobs WHERE kind <> 'chores' AND due < $1")
-            .bind(i64::MAX - 1)
+        sqlx::query_scalar::<_, i64>(
+            "SELECT COUNT(*) FROM jobs WHERE kind NOT IN ('chores', 'alert_watch') AND due < $1",
+        )
+        .bind(i64::MAX - 1)
     };
     while busy().fetch_one(api.app.db().reader()).await.unwrap() > 0 {
         tokio::time::sleep(std::time::Duration::from_millis(20)).await;

@@ -8,18 +8,18 @@ use crate::harness::send;
 
 const NAME: &str = "<b>O'Neil & Co</b> Zoë";
 
-fn channel(mailpit: &Mailpit, more: &str) -> String {
+pub(super) fn channel(mailpit: &Mailpit, more: &str) -> String {
     let port = mailpit.smtp_port;
     format!(
         "{{kind: channel, name: out, type: smtp, host: 127.0.0.1, port: {port}, from: 'Sample Shop <hello@shop.example>', {more}}}"
     )
 }
 
-fn client() -> Client {
+pub(super) fn client() -> Client {
     Client::builder().no_proxy().redirect(Policy::none()).build().unwrap()
 }
 
-async fn ask(mailpit: &Mailpit, path: &str) -> Value {
+pub(super) async fn ask(mailpit: &Mailpit, path: &str) -> Value {
     client().get(format!("{}{path}", mailpit.api)).send().await.unwrap().json().await.unwrap()
 }
 
@@ -27,7 +27,7 @@ fn mail() -> Value {
     json!({"subject": "News", "body": "Hello."})
 }
 
-fn hrefs(html: &str) -> Vec<&str> {
+pub(super) fn hrefs(html: &str) -> Vec<&str> {
     html.split("href=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect()
 }
 
@@ -111,6 +111,13 @@ on_both_databases! {
         for wrong in [format!("{tracked}99"), format!("{}/0", leave.replace("/unsubscribe/", "/click/"))] {
             assert_eq!(send(client().get(wrong)).await.status, 404);
         }
+
+        // The email outlives our copy of it, and so do its links.
+        office.api.apply("{kind: workspace, name: default, retention_days: {messages: 1}}").await;
+        office.set_clock(super::time("2027-02-01T12:00Z"));
+        errand_privacy::retention::apply(office.api.app.db()).await.unwrap();
+        assert_eq!(office.latest().await["content"], Value::Null);
+        assert_eq!([send(client().get(tracked)).await.status, send(client().get(leave)).await.status], [302, 200]);
 
         office.api.apply(&channel(&mailpit, "security: none, track_clicks: false")).await;
         office.send("2", ada, json!({"subject": "Hi", "body": body})).await;
