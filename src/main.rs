@@ -3,13 +3,16 @@
 mod commands;
 mod console;
 mod file_args;
+mod logging;
 mod progress;
+mod signals;
 mod terminal;
 mod workspace;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use errand_telemetry::traces;
 
 use crate::{commands::Command, workspace::Workspace};
 
@@ -42,12 +45,16 @@ enum Exit {
 
 fn main() -> ExitCode {
     let Cli { workspace, command } = Cli::parse();
-    terminal::show_log();
+    logging::start(command.log_format());
     // Each call in flight is a socket, and the usual soft limit is about a thousand.
     let _ = rlimit::increase_nofile_limit(65_536);
     let run = || {
         let runtime = tokio::runtime::Runtime::new()?;
+        if let Err(fault) = traces::start(runtime.handle()) {
+            terminal::warn(format_args!("no traces are sent: {fault}"));
+        }
         let exit = runtime.block_on(workspace.run(command));
+        traces::stop();
         // Don't wait for a thread that is still reading a file or downloading.
         runtime.shutdown_background();
         exit
@@ -56,7 +63,7 @@ fn main() -> ExitCode {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) if terminal::is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::say(format_args!("error: {error}"));
+            terminal::error(error);
             ExitCode::FAILURE
         }
     }

@@ -9,14 +9,8 @@ use anyhow::Result;
 use errand_definitions::Change;
 use indicatif::HumanCount;
 use serde::Serialize;
-use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::{
-    EnvFilter,
-    fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
-    registry::LookupSpan,
-};
 
-use crate::progress;
+use crate::{logging, progress};
 
 /// Prints a line of the result. Unlike `println!`, it survives `| head`.
 pub fn print(line: impl Display) -> Result<()> {
@@ -48,6 +42,9 @@ pub fn print_table<const N: usize>(
 }
 
 pub fn say(line: impl Display) {
+    if logging::is_json() {
+        return tracing::info!("{line}");
+    }
     progress::above_bars(|| drop(writeln!(io::stderr(), "{}", harmless(&line.to_string()))));
 }
 
@@ -62,7 +59,17 @@ pub async fn read_line() -> Option<String> {
 }
 
 pub fn warn(message: impl Display) {
+    if logging::is_json() {
+        return tracing::warn!("{message}");
+    }
     say(format_args!("warning: {message}"));
+}
+
+pub fn error(message: impl Display) {
+    if logging::is_json() {
+        return tracing::error!("{message}");
+    }
+    say(format_args!("error: {message}"));
 }
 
 /// Text from files and models must not steer the terminal.
@@ -88,31 +95,4 @@ pub fn change(Change { key, version, effect, .. }: &Change) -> String {
 pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
         || matches!(error.downcast_ref(), Some(errand_catalogs::Error::File(error)) if error.is_broken_pipe())
-}
-
-/// Shows the libraries' warnings like the command's own. `ERRAND_LOG` asks for more.
-pub fn show_log() {
-    let filter = EnvFilter::try_from_env("ERRAND_LOG").unwrap_or_else(|_| EnvFilter::new("errand=warn"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::sink).event_format(Plain).init();
-}
-
-struct Plain;
-
-impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N>
-    for Plain
-{
-    fn format_event(
-        &self,
-        context: &FmtContext<'_, S, N>,
-        _: Writer<'_>,
-        event: &Event<'_>,
-    ) -> std::fmt::Result {
-        let mut message = String::new();
-        context.format_fields(Writer::new(&mut message), event)?;
-        match *event.metadata().level() {
-            Level::WARN => warn(message),
-            level => say(format_args!("{}: {message}", level.as_str().to_lowercase())),
-        }
-        Ok(())
-    }
 }

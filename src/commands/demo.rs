@@ -17,7 +17,7 @@ const DATABASE: &str = "errand-demo.db";
 )]
 pub struct Args {
     #[command(flatten)]
-    serve: serve::Args,
+    pub serve: serve::Args,
     /// Print the link without opening a browser
     #[arg(long)]
     no_browser: bool,

@@ -18,9 +18,8 @@ pub enum Command {
     Create {
         /// What will use it
         name: String,
-        /// What it may do; repeatable. By default, what an editor may: definitions:read, definitions:write,
-        /// runs:read, runs:start, catalogs:read and catalogs:write. The others are settings:write and
-        /// access:admin
+        /// What it may do; repeatable. By default, what an editor may, which is all but settings:write and
+        /// access:admin. For /metrics alone, give system:read
         #[arg(long = "scope", value_name = "SCOPE", value_delimiter = ',')]
         scopes: Vec<Scope>,
         /// Make it expire after this many days

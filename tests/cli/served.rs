@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
 };
 
 use reqwest::Method;
@@ -27,12 +27,19 @@ impl Workspace<'_> {
 
     pub fn serve(&self, key: &str, more: &[&str]) -> Served {
         let mut command = self.command(&[&["serve", "--listen", "127.0.0.1:0"], more].concat());
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        command.stderr(Stdio::null());
+        Served::start(command, key)
+    }
+}
+
+impl Served {
+    pub fn start(mut command: Command, key: &str) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let port: String =
             line.split("127.0.0.1:").nth(1).unwrap().chars().take_while(char::is_ascii_digit).collect();
-        Served {
+        Self {
             url: format!("http://127.0.0.1:{port}"),
             client: reqwest::Client::builder().no_proxy().build().unwrap(),
             runtime: tokio::runtime::Runtime::new().unwrap(),
@@ -40,9 +47,13 @@ impl Workspace<'_> {
             child,
         }
     }
-}
 
-impl Served {
+    /// Shuts down as a process manager has it do.
+    pub fn stop(mut self) {
+        assert!(Command::new("kill").arg(self.child.id().to_string()).status().unwrap().success());
+        assert!(self.child.wait().unwrap().success());
+    }
+
     /// The answer, which must be a success.
     pub fn call(&self, method: Method, path: &str, body: Option<Value>) -> Value {
         let request = self.client.request(method, format!("{}{path}", self.url)).bearer_auth(&self.key);

@@ -22,6 +22,7 @@ const SCOPES = [
   'people:write',
   'inbox:read',
   'inbox:write',
+  'system:read',
   'settings:write',
   'access:admin',
 ];

@@ -1,6 +1,7 @@
 // Roles and scopes, in the words of the people who choose them.
 import type { Schemas } from '../api/client';
 import type { Scope } from '../api/session';
+import { capitalize } from '../ui/format';
 
 export type Role = Schemas['Role'];
 
@@ -10,6 +11,11 @@ export const ROLES: Record<Role, string> = {
   editor: 'Also edits and runs agents, changes catalogs and people, and answers customers.',
   admin: 'Also manages providers, budgets, the team and keys.',
 };
+
+export const ROLE_CHOICES = (Object.keys(ROLES) as Role[]).map((role) => ({
+  value: role,
+  label: capitalize(role),
+}));
 
 export const SCOPES: Record<Scope, string> = {
   'runs:start': 'Run agents',
@@ -22,6 +28,7 @@ export const SCOPES: Record<Scope, string> = {
   'people:write': 'Track, import and erase people, and start journeys',
   'inbox:read': 'Read chats and approvals',
   'inbox:write': 'Answer chats and decide approvals',
+  'system:read': 'Read metrics, nodes and queues',
   'settings:write': 'Change providers and budgets',
   'access:admin': 'Manage the team and keys',
 };

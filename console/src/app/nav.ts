@@ -1,5 +1,6 @@
 // What the sidebar and the settings pages list.
 import {
+  IconBell,
   IconBolt,
   IconBook2,
   IconBooks,
@@ -15,6 +16,7 @@ import {
   IconMessages,
   IconRoute,
   IconSend,
+  IconServer,
   IconSettings,
   IconShieldCheck,
   IconSparkles,
@@ -25,6 +27,7 @@ import {
 } from '@tabler/icons-react';
 import type { ComponentType } from 'react';
 
+import { AlertCount } from '../alerts/signs';
 import type { Scope } from '../api/session';
 import { ApprovalCount, QueueCount } from '../chats/counts';
 
@@ -88,6 +91,8 @@ export const MAIN_NAV: { title: string; items: NavItem[] }[] = [
     items: [
       { label: 'Logs', to: '/logs', icon: IconListDetails },
       { label: 'Usage', to: '/usage', icon: IconChartBar },
+      { label: 'Alerts', to: '/alerts', icon: IconBell, Count: AlertCount },
+      { label: 'System', to: '/system', icon: IconServer },
     ],
   },
 ];
@@ -101,6 +106,9 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Providers', to: '/settings/providers' },
   { label: 'Models', to: '/settings/models' },
   { label: 'Budgets', to: '/settings/budgets' },
+  { label: 'Alert rules', to: '/settings/alerts' },
+  { label: 'Event streams', to: '/settings/event-streams' },
+  { label: 'Retention', to: '/settings/retention' },
   { label: 'Brands', to: '/settings/brands' },
   { label: 'Content blocks', to: '/settings/content-blocks' },
   { label: 'Credentials', to: '/settings/credentials' },
@@ -111,6 +119,7 @@ export const SETTINGS_NAV: NavItem[] = [
   { label: 'Subscription groups', to: '/settings/subscription-groups' },
   { label: 'Time zone', to: '/settings/time-zone' },
   { label: 'Team', to: '/settings/people', scope: 'access:admin' },
+  { label: 'Single sign-on', to: '/settings/single-sign-on', scope: 'access:admin' },
   { label: 'API keys', to: '/settings/keys', scope: 'access:admin' },
   { label: 'Audit log', to: '/settings/audit', scope: 'access:admin' },
 ];

@@ -3,6 +3,7 @@ import { createRoute, createRouter, redirect } from '@tanstack/react-router';
 
 import { accessRoutes, accessSettingsRoutes, publicRoutes } from '../access/routes';
 import { agentRoutes } from '../agents/routes';
+import { alertRoutes } from '../alerts/routes';
 import { catalogRoutes } from '../catalogs/routes';
 import { chatRoutes } from '../chats/routes';
 import { conversationRoutes } from '../conversations/routes';
@@ -14,6 +15,7 @@ import { peopleRoutes, peopleSettingsRoutes } from '../people/routes';
 import { referenceRoutes } from '../reference/routes';
 import { settingsRoutes } from '../settings/routes';
 import { standardRoutes } from '../standards/routes';
+import { systemRoutes } from '../system/routes';
 import { testRoutes } from '../testsets/routes';
 import { toolRoutes } from '../tools/routes';
 import { ErrorPage, NotFoundPage } from '../ui/ErrorPage';
@@ -56,6 +58,8 @@ const routeTree = rootRoute.addChildren([
     ...deliveryRoutes,
     ...logRoutes,
     ...usageRoutes,
+    ...alertRoutes,
+    ...systemRoutes,
     ...referenceRoutes,
     ...accessRoutes,
     settingsRoute.addChildren([

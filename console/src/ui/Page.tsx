@@ -86,6 +86,19 @@ export function Toolbar({ children, end }: { children: ReactNode; end?: ReactNod
   );
 }
 
+/** A titled part of a page, with no card around it. */
+export function Part({ title, end, children }: { title: string; end?: ReactNode; children: ReactNode }) {
+  return (
+    <Stack component="section" gap={8} mt={8}>
+      <Group justify="space-between" gap={8}>
+        <Title order={2}>{title}</Title>
+        {end}
+      </Group>
+      {children}
+    </Stack>
+  );
+}
+
 interface SectionProps {
   title: string;
   description?: ReactNode;

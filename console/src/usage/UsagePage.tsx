@@ -1,12 +1,11 @@
-import { Group, SegmentedControl, Stack, Text, Title } from '@mantine/core';
+import { SegmentedControl, Text } from '@mantine/core';
 import { IconChartBar } from '@tabler/icons-react';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
 
 import { useDefinitions } from '../definitions/hooks';
 import { choices, UrlSelect } from '../logs/UrlSelect';
 import { ButtonLink, TextLink } from '../ui/links';
-import { Page, Toolbar } from '../ui/Page';
+import { Page, Part, Toolbar } from '../ui/Page';
 import { matches, useSearchParams } from '../ui/search';
 import { SearchBox } from '../ui/SearchBox';
 import { EmptyState, Loaded, NoMatch } from '../ui/states';
@@ -26,18 +25,6 @@ function useReport(period: Period, view: { by: Grouping; agent?: string; model?:
     placeholderData: keepPreviousData,
     refetchInterval: period.step === 'minute' ? REDRAW_MS : 6 * REDRAW_MS,
   });
-}
-
-function Part({ title, end, children }: { title: string; end?: ReactNode; children: ReactNode }) {
-  return (
-    <Stack component="section" gap={8} mt={8}>
-      <Group justify="space-between" gap={8}>
-        <Title order={2}>{title}</Title>
-        {end}
-      </Group>
-      {children}
-    </Stack>
-  );
 }
 
 function Filters({ period, by }: { period: Period; by: Grouping }) {

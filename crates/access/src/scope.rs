@@ -28,6 +28,8 @@ pub enum Scope {
     InboxRead,
     #[serde(rename = "inbox:write")]
     InboxWrite,
+    #[serde(rename = "system:read")]
+    SystemRead,
     #[serde(rename = "settings:write")]
     SettingsWrite,
     #[serde(rename = "access:admin")]
@@ -35,7 +37,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::DefinitionsRead,
         Self::DefinitionsWrite,
         Self::RunsRead,
@@ -46,6 +48,7 @@ impl Scope {
         Self::PeopleWrite,
         Self::InboxRead,
         Self::InboxWrite,
+        Self::SystemRead,
         Self::SettingsWrite,
         Self::AccessAdmin,
     ];
@@ -62,6 +65,7 @@ impl Scope {
             Self::PeopleWrite => "people:write",
             Self::InboxRead => "inbox:read",
             Self::InboxWrite => "inbox:write",
+            Self::SystemRead => "system:read",
             Self::SettingsWrite => "settings:write",
             Self::AccessAdmin => "access:admin",
         }
@@ -73,9 +77,11 @@ impl Scope {
         match self {
             Self::InboxRead => &[Support, Viewer, Editor, Admin],
             Self::InboxWrite => &[Support, Editor, Admin],
-            Self::DefinitionsRead | Self::RunsRead | Self::CatalogsRead | Self::PeopleRead => {
-                &[Viewer, Editor, Admin]
-            }
+            Self::DefinitionsRead
+            | Self::RunsRead
+            | Self::CatalogsRead
+            | Self::PeopleRead
+            | Self::SystemRead => &[Viewer, Editor, Admin],
             Self::DefinitionsWrite | Self::RunsStart | Self::CatalogsWrite | Self::PeopleWrite => {
                 &[Editor, Admin]
             }

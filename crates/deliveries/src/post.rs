@@ -5,7 +5,11 @@ use std::sync::{Arc, OnceLock};
 use errand_channels::SetbackKind;
 use errand_people::{Listener, People, Profile, ProfileId};
 use errand_runs::Runner;
-use errand_store::{Conn, Db, Desk, Result, Secrets, batch, jobs::Capacity};
+use errand_store::{
+    Conn, Db, Desk, Result, Secrets, batch,
+    jobs::{Batch, Capacity},
+    params,
+};
 use serde_json::{Map, Value};
 
 use crate::{
@@ -135,11 +139,17 @@ impl Post {
     ) -> Result<Verdict> {
         let Record { id, profile, origin, .. } = &begin.record;
         let (id, profile, origin) = (id.clone(), *profile, origin.clone());
+        let name = begin.record.channel.clone();
+        let counted = |verdict| {
+            let outcome = if let Verdict::Ended { state, .. } = &verdict { state.as_str() } else { "later" };
+            self.runner.metrics.delivery_tried(&name, outcome);
+            verdict
+        };
         let slot = channel.slots.acquire().await;
         let ask = Ask { setup: setup.clone(), matter: Matter::Begin(Box::new(begin)) };
         let (attempt, addresses, external_id) = match self.desk.ask(ask).await? {
             Answer::Go { attempt, addresses, external_id } => (attempt, addresses, external_id),
-            Answer::Stands(verdict) => return Ok(verdict),
+            Answer::Stands(verdict) => return Ok(counted(verdict)),
         };
         // Every try says the same.
         let content = match rendered.filter(|_| attempt == 1) {
@@ -173,7 +183,7 @@ impl Post {
         let verdict =
             self.settle(setup, Settle { id, profile, attempt, news, provider_id, dead_tokens }).await;
         drop(slot);
-        verdict
+        verdict.map(counted)
     }
 
     pub(crate) async fn settle(&self, setup: &Arc<Setup>, settle: Settle) -> Result<Verdict> {
@@ -188,7 +198,15 @@ impl Post {
 impl Listener for Post {
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
         let ids: Vec<_> = people.iter().map(|id| id.0.into()).collect();
-        batch::execute(tx, "DELETE FROM deliveries WHERE profile IN ({list})", 1, &ids).await?;
+        let sql = "DELETE FROM deliveries WHERE profile IN ({list}) RETURNING id, attempts";
+        let gone: Vec<(String, i64)> = batch::fetch(tx, sql, &[], 1, &ids).await?;
+        let tried: Vec<_> =
+            gone.into_iter().filter(|(_, attempts)| *attempts > 0).map(|(id, _)| id.into()).collect();
+        // A retry that was set aside has an error, which may quote the message. The others find it gone, and end.
+        let sql =
+            "DELETE FROM jobs WHERE batch = ? AND due = ? AND kind = ? AND payload IN ({list}) RETURNING id";
+        batch::fetch::<(i64,)>(tx, sql, &params![Batch::NONE.0, i64::MAX, crate::RETRY_JOB], 1, &tried)
+            .await?;
         table::touch(tx, 0).await.map(drop)
     }
 
