@@ -11,10 +11,7 @@ use errand_definitions::{Applied, Document, Effect, Stage};
 use errand_engine::{Engine, Options};
 use errand_local_model::Loader;
 use errand_runs::{Assignment, agent::AgentSpec};
-use errand_store::{
-    Clock, Environment, Spec,
-    jobs::{Scope, Worker},
-};
+use errand_store::{Clock, Environment, Role, Spec, jobs::Worker};
 use errand_tools::McpServers;
 use tokio::sync::OnceCell;
 
@@ -82,7 +79,7 @@ impl Workspace {
         let hosts = self.allow_hosts.iter().map(|host| host.trim().to_owned());
         let options = Options {
             database: database.to_owned(),
-            secret_key: variable("ERRAND_SECRET_KEY"),
+            secret_key: secret_key(),
             environment,
             allow_hosts: hosts.filter(|host| !host.is_empty()).collect(),
             mcp_servers: self.mcp_servers.as_deref().map(McpServers::read).transpose()?.unwrap_or_default(),
@@ -95,7 +92,10 @@ impl Workspace {
     /// Works the jobs that this command starts, and no others.
     pub async fn worker(&self) -> Result<&Worker> {
         let engine = self.engine().await?;
-        Ok(self.worker.get_or_try_init(|| engine.start_worker(Scope::Own)).await?)
+        Ok(self
+            .worker
+            .get_or_try_init(async || engine.start_worker(Role::Command, &host_name()).await)
+            .await?)
     }
 
     pub async fn apply(&self, documents: &[Document], stage: Stage) -> Result<Applied> {
@@ -138,11 +138,19 @@ pub fn is_file(given: &str) -> bool {
         || [".yaml", ".yml", ".json"].iter().any(|ending| given.to_lowercase().ends_with(ending))
 }
 
+pub fn secret_key() -> Option<String> {
+    variable("ERRAND_SECRET_KEY")
+}
+
 /// Whom a new version is credited to.
 pub fn author() -> String {
     variable("ERRAND_AUTHOR").or_else(|| whoami::username().ok()).unwrap_or_else(|| "cli".into())
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn host_name() -> String {
+    whoami::hostname().unwrap_or_default()
+}
+
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -2,19 +2,24 @@
 
 mod agents;
 mod apply;
+mod backup;
 mod chat;
 mod check;
 mod converse;
+mod db;
 mod deliveries;
 mod demo;
+mod doctor;
 mod enrich;
 mod export;
 mod import;
 mod keys;
 mod knowledge;
 mod mcp;
+mod people;
 mod providers;
 mod render;
+mod retention;
 mod run;
 mod runs;
 mod search;
@@ -29,7 +34,7 @@ mod versions;
 use anyhow::Result;
 use errand_definitions::Kind;
 
-use crate::{Exit, terminal, workspace::Workspace};
+use crate::{Exit, logging, terminal, workspace::Workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -69,6 +74,12 @@ pub enum Command {
     /// List the messages sent to people, and retry or dismiss them
     #[command(subcommand)]
     Deliveries(deliveries::Command),
+    /// Export or erase all that is kept about a person
+    #[command(subcommand)]
+    People(people::Command),
+    /// Show how long data is kept, and remove what is older
+    #[command(subcommand)]
+    Retention(retention::Command),
     /// Show runs, tokens, credits and money against their limits
     Usage(usage::Args),
     /// List, pause and resume agents
@@ -77,6 +88,8 @@ pub enum Command {
     /// List, compare, restore, publish, archive and duplicate definitions
     #[command(subcommand)]
     Versions(versions::Command),
+    /// Examine the database, the nodes, the jobs and this machine, and say what to mend
+    Doctor(doctor::Args),
     /// Check a provider's set-up
     #[command(subcommand)]
     Providers(providers::Command),
@@ -89,6 +102,13 @@ pub enum Command {
     /// List, invite and remove the people who can sign in
     #[command(subcommand)]
     Users(users::Command),
+    /// Write the whole workspace to a file, also while it is being served
+    Backup(backup::BackupArgs),
+    /// Load a backup into an empty database
+    Restore(backup::RestoreArgs),
+    /// Move the workspace to another database, or resume its jobs after a restore
+    #[command(subcommand)]
+    Db(db::Command),
     /// Recover from a lost secret key
     #[command(subcommand)]
     Secrets(secrets::Command),
@@ -101,6 +121,13 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn log_format(&self) -> logging::Format {
+        match self {
+            Self::Serve(args) | Self::Demo(demo::Args { serve: args, .. }) => args.log_format,
+            _ => logging::Format::Text,
+        }
+    }
+
     pub async fn run(self, workspace: &Workspace) -> Result<Exit> {
         match self {
             Self::Enrich(args) => return enrich::run(*args, workspace).await,
@@ -108,6 +135,7 @@ impl Command {
             Self::Chat(args) => return chat::run(args, workspace).await,
             Self::Test(args) => return test::run(*args, workspace).await,
             Self::Check(args) => return check::run(args, workspace).await,
+            Self::Doctor(args) => return doctor::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
             Self::Demo(args) => demo::run(args, workspace).await?,
             Self::Serve(args) => serve::run(args, workspace).await?,
@@ -120,12 +148,17 @@ impl Command {
             Self::Knowledge(command) => knowledge::run(command, workspace).await?,
             Self::Runs(command) => runs::run(command, workspace).await?,
             Self::Deliveries(command) => deliveries::run(command, workspace).await?,
+            Self::People(command) => people::run(command, workspace).await?,
+            Self::Retention(command) => retention::run(command, workspace).await?,
             Self::Usage(args) => usage::run(args, workspace).await?,
             Self::Agents(command) => agents::run(command, workspace).await?,
             Self::Versions(command) => versions::run(command, workspace).await?,
             Self::Settings(command) => settings::run(command, workspace).await?,
             Self::Keys(command) => keys::run(command, workspace).await?,
             Self::Users(command) => users::run(command, workspace).await?,
+            Self::Backup(args) => backup::backup(args, workspace).await?,
+            Self::Restore(args) => backup::restore(args, workspace).await?,
+            Self::Db(command) => db::run(command, workspace).await?,
             Self::Secrets(command) => secrets::run(command, workspace).await?,
             Self::Schema { api: true } => terminal::print(format_args!("{:#}", errand_server::document()))?,
             Self::Schema { api: false } => {

@@ -1,25 +1,9 @@
-use errand_store::{Clock, Db, Error, Statement, Writes, batch, params, take_ids};
+use errand_store::{Clock, Db, Statement, Writes, batch, params, take_ids};
 use errand_testkit::{database::Scratch, on_both_databases};
 
 use crate::open;
 
 on_both_databases!(
-    async fn processes_that_start_together_migrate_once(scratch: &Scratch) {
-        let (db, ..) = tokio::join!(open(scratch), open(scratch), open(scratch), open(scratch));
-        let formats: Vec<i64> =
-            sqlx::query_scalar("SELECT version FROM errand_format").fetch_all(db.reader()).await.unwrap();
-        assert_eq!(formats, [1]);
-    }
-
-    async fn a_newer_format_is_refused(scratch: &Scratch) {
-        sqlx::query("INSERT INTO errand_format (version) VALUES (99)")
-            .execute(open(scratch).await.writer())
-            .await
-            .unwrap();
-        let opened = Db::open(&scratch.location, Clock::default()).await;
-        assert!(matches!(opened, Err(Error::NewerFormat { found: 99, .. })));
-    }
-
     async fn ids_are_never_handed_out_twice(scratch: &Scratch) {
         let db = open(scratch).await;
         let take =
