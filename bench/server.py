@@ -71,9 +71,9 @@ def commit(client: Client, path: str) -> Any:
     return client.until(path, lambda found: found["state"] != "importing")["report"]
 
 
-def fill(client: Client) -> Any:
-    client.call("PUT", FIELD, SPEC)
-    return client.until(FIELD, lambda field: field["state"] != "filling")
+def fill(client: Client, path: str = FIELD) -> Any:
+    client.call("PUT", path, SPEC)
+    return client.until(path, lambda field: field["state"] != "filling")
 
 
 def pages(bench: Bench, db: str = "errand.db", engine: str = "") -> None:

@@ -163,6 +163,7 @@ fn describe(run: &Run, events: &[Value]) -> String {
         format!("Input     {input}"),
         format!("Output    {output}{}", if run.used_fallback { " (the fallback)" } else { "" }),
     ];
+    lines.extend(run.check_payload("shown whole").err().map(|why| format!("Payload   {why}")));
     lines.extend(run.message.iter().map(|message| format!("Cause     {message}")));
     lines.extend(run.warnings.iter().map(|warning| format!("Warning   {warning}")));
     for event in events {

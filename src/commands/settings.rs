@@ -16,6 +16,7 @@ const EXAMPLES: &str = "Examples:
   errand settings set auto openai/MODEL
   errand settings set max_daily_runs 2000000
   errand settings set budget.monthly 200
+  errand settings set retention_days.run_payloads 30
   errand settings set models.openai/MODEL.credits 2
   errand settings set models.openai/MODEL.price '{input: 1, cached_input: 0.1, output: 4}'";
 

@@ -1294,6 +1294,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/retention/estimate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Count what some retention periods would remove */
+        post: operations["estimate_retention"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/profiles/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Export a person; takes runs:read, inbox:read and definitions:read too */
+        post: operations["export_profile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/people/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Export a person by external id; takes runs:read, inbox:read and definitions:read too */
+        post: operations["export_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/people/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase a person by external id */
+        post: operations["erase_person"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/journeys": {
         parameters: {
             query?: never;
@@ -2493,6 +2561,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List alerts, newest first */
+        get: operations["list_alerts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/{id}/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Acknowledge an alert */
+        post: operations["acknowledge_alert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alerts/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test to the alerts' webhook */
+        post: operations["test_alerts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/event-streams": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the published streams, with their backlogs */
+        get: operations["list_event_streams"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/event-streams/{name}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test event to a stream */
+        post: operations["test_event_stream"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/session": {
         parameters: {
             query?: never;
@@ -2574,6 +2727,57 @@ export interface paths {
         /** Change your password */
         put: operations["change_password"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-on": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the ways to sign in */
+        get: operations["get_sign_on"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-on/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start signing in at the provider */
+        post: operations["start_sign_on"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-on/finish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign in with the provider's answer */
+        post: operations["finish_sign_on"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2752,6 +2956,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/system": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the nodes, the queues and the providers' health */
+        get: operations["get_system"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/system/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the jobs that were set aside */
+        get: operations["list_set_aside_jobs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/system/jobs/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Retry every job that was set aside */
+        post: operations["retry_jobs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/system/jobs/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Retry a job that was set aside */
+        post: operations["retry_job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/status": {
         parameters: {
             query?: never;
@@ -2812,6 +3084,40 @@ export interface paths {
         };
         /** Check that the server can reach its database */
         get: operations["get_health"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check that this node can do its work */
+        get: operations["get_readiness"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read metrics in Prometheus's text format */
+        get: operations["get_metrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3239,6 +3545,14 @@ export interface components {
             /** Format: double */
             revenue: number;
         };
+        /** @description With both a domain and a group, both must hold. */
+        AdmissionRule: {
+            /** @description Of a verified email address, such as example.com. Its subdomains are not included. */
+            domain?: string | null;
+            /** @description Exactly as the provider spells it. */
+            group?: string | null;
+            role: components["schemas"]["Role"];
+        };
         AgentDraft: {
             body: components["schemas"]["AgentSpec"];
             /** @default {} */
@@ -3327,6 +3641,14 @@ export interface components {
             limits?: components["schemas"]["Limits"];
             /** @description `false` stops an identical request from reusing an answer of the last ten minutes. */
             reuse?: boolean | null;
+            /**
+             * Format: uint32
+             * @description Up to this many catalog rows share one call, which sends the instructions once for all of them. Each row has
+             *     a call of its own when absent. Nothing but catalog fields and `enrich` ever shares a call.
+             */
+            rows_per_call?: number | null;
+            /** @description Whether the log drops each run's input, output and events when it ends. No answer is then reused. */
+            drop_payloads?: boolean;
         };
         AgentStepCost: {
             step: string;
@@ -3382,6 +3704,69 @@ export interface components {
             items: components["schemas"]["AgentTemplate"][];
             /** @description Null on the last page. */
             next_cursor: string | null;
+        };
+        Alert: {
+            /** Format: int64 */
+            id: number;
+            kind: components["schemas"]["AlertKind"];
+            /** @description Tells it from the others of its kind. It names an agent, a budget, a provider or a stream. */
+            target: string;
+            title: string;
+            /** @description How things stood when the trouble was last seen, and what to do. */
+            detail: string;
+            /** @description The console's page for that. */
+            path: string;
+            /** Format: date-time */
+            opened_at: string;
+            /**
+             * Format: date-time
+             * @description While the trouble is no longer seen: when it resolves, unless that comes back.
+             */
+            resolves_at: string | null;
+            /** Format: date-time */
+            resolved_at: string | null;
+            /** @description Who has said that they know of it. */
+            acknowledged_by: string | null;
+            /** @description Why the webhook has not taken the last news of it. */
+            webhook_error: string | null;
+        };
+        /** @enum {string} */
+        AlertKind: "budget_near" | "budget_reached" | "daily_limit_near" | "daily_limit_reached" | "provider_failing" | "error_spike" | "jobs_set_aside" | "stream_failing" | "stream_backlog";
+        AlertPage: {
+            items: components["schemas"]["Alert"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /** @description When alerts open, and where they are sent. Without it, all are on, and show in the console only. */
+        AlertRulesSpec: {
+            /** @description A webhook, such as one of Slack's. It is kept as a secret, since Slack's addresses are. */
+            url?: components["schemas"]["Secret"] | null;
+            /** @description What requests are signed with: `whsec_` and 24 to 64 bytes in base64. */
+            secret?: components["schemas"]["Secret"] | null;
+            /** @description The kinds of alert that never open. */
+            muted?: components["schemas"]["AlertKind"][];
+            /**
+             * Format: uint8
+             * @description The share of a budget or of a daily limit from which it is near; 80 when absent.
+             */
+            limit_percent?: number | null;
+            /**
+             * Format: uint32
+             * @description The fewest calls that a failing provider has failed in five minutes; 1 when absent.
+             */
+            provider_failures?: number | null;
+            /**
+             * Format: uint8
+             * @description The share of an agent's runs in five minutes whose failing is a spike; 25 when absent.
+             */
+            spike_percent?: number | null;
+            /**
+             * Format: uint32
+             * @description The fewest failed runs that make a spike; 10 when absent.
+             */
+            spike_failures?: number | null;
+            /** @description For how long an event stream has been failing; 5m when absent. */
+            stream_failing_for?: components["schemas"]["Span"] | null;
         };
         /** @description Another system's name for a person. */
         Alias: {
@@ -3503,7 +3888,7 @@ export interface components {
             id: string;
             /** Format: date-time */
             at: string;
-            /** @description `user:ID`, `key:ID` or `cli`. */
+            /** @description `user:ID`, `key:ID`, `cli`, or `sso` for someone whom single sign-on refused. */
             actor: string;
             /** @description Their name at the time. */
             actor_name: string;
@@ -3563,6 +3948,25 @@ export interface components {
             conversation: components["schemas"]["Conversation"];
             /** @description What signs the requests to `callback_url`. It is always the same for one key. */
             callback_secret?: string | null;
+        };
+        Backlog: {
+            /** @description Each lane that has jobs in line. Running jobs are in none. */
+            lines: components["schemas"]["QueueLane"][];
+            /**
+             * Format: int64
+             * @description Jobs that met a fault of Errand's own, and wait for an operator.
+             */
+            set_aside: number;
+            /**
+             * Format: uint64
+             * @description Jobs from a restored backup, which wait for `errand db resume`.
+             */
+            held: number;
+            /**
+             * Format: int64
+             * @description No count goes past this.
+             */
+            most_counted: number;
         };
         /** @description Guidelines that come before an agent's instructions. They are plain text, not Liquid. */
         BrandSpec: {
@@ -4392,11 +4796,15 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
             messages: components["schemas"]["ConversationMessage"][];
-            /** @description Its root runs, oldest first. */
+            /** @description Its root runs that have not expired, oldest first. */
             plans: components["schemas"]["Run"][];
             /** @description The runs that translated for it. */
             translations: components["schemas"]["RunId"][];
             context: {
+                [key: string]: unknown;
+            };
+            /** @description Its subject's fields, as they were at the start. */
+            record: {
                 [key: string]: unknown;
             };
             /** @description Utterances that have not been played. */
@@ -4567,6 +4975,8 @@ export interface components {
             /** @description The channel's own id for it. */
             provider_id: string | null;
             is_clicked: boolean;
+            /** @description Whether its content has outlived the workspace's `retention_days.messages`. */
+            has_expired: boolean;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
@@ -4597,11 +5007,13 @@ export interface components {
             /** @description The channel's own id for it. */
             provider_id: string | null;
             is_clicked: boolean;
+            /** @description Whether its content has outlived the workspace's `retention_days.messages`. */
+            has_expired: boolean;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
             updated_at: string;
-            /** @description Null if it was stopped before it was rendered. Its link to unsubscribe is replaced by one that does nothing. */
+            /** @description Null if it was stopped before it was rendered, or has expired. Its link to unsubscribe is replaced by one that does nothing. */
             content: components["schemas"]["MessageContent"] | null;
         };
         DeliveryPage: {
@@ -4682,6 +5094,10 @@ export interface components {
             context: {
                 [key: string]: unknown;
             };
+            /** @description The properties of the event that last chose their path. */
+            event: {
+                [key: string]: unknown;
+            } | null;
         };
         /** @description In JSON it is a string, so that clients treat it as a name. */
         EntryId: string;
@@ -4713,6 +5129,72 @@ export interface components {
             /** @description Each fault in a definition, with its place. */
             problems: components["schemas"]["Problem"][];
         };
+        /** @description Posts run and message events to a webhook, in signed batches, each event at least once. */
+        EventStreamSpec: {
+            url: string;
+            /** @description What requests are signed with: `whsec_` and 24 to 64 bytes in base64. */
+            secret: components["schemas"]["Secret"];
+            /** @description All when absent. */
+            events?: components["schemas"]["EventTopic"][] | null;
+            /** @description Whether events also carry inputs, outputs, addresses and the text of messages. */
+            payloads?: boolean;
+            /**
+             * Format: uint32
+             * @description The most events in one request; 1,000 when absent.
+             */
+            batch_size?: number | null;
+            /**
+             * Format: uint32
+             * @description The most events that wait for the receiver, beyond which the oldest are dropped; 10,000,000 when absent.
+             */
+            max_backlog?: number | null;
+        };
+        EventStreamStatus: {
+            name: string;
+            /**
+             * Format: int64
+             * @description The events that the receiver has yet to take.
+             */
+            backlog: number;
+            /** Format: int64 */
+            max_backlog: number;
+            /**
+             * Format: date-time
+             * @description When the first of those happened.
+             */
+            oldest_at: string | null;
+            /**
+             * Format: int64
+             * @description Events that the receiver has taken.
+             */
+            sent: number;
+            /** Format: date-time */
+            sent_at: string | null;
+            /**
+             * Format: int64
+             * @description Events that were lost because the backlog was full.
+             */
+            dropped: number;
+            /** @description The last one, which may be over. */
+            error: string | null;
+            /** Format: date-time */
+            error_at: string | null;
+            /**
+             * Format: date-time
+             * @description Null unless the last try failed.
+             */
+            failing_since: string | null;
+        };
+        EventStreamStatusPage: {
+            items: components["schemas"]["EventStreamStatus"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
+        /**
+         * @description Its number is its bit, as stored.
+         * @enum {string}
+         */
+        EventTopic: "runs" | "deliveries" | "chats";
         Example: {
             input: {
                 [key: string]: unknown;
@@ -4745,6 +5227,24 @@ export interface components {
         };
         ExportedDefinitions: {
             yaml: string;
+        };
+        ExportedProfile: {
+            id: components["schemas"]["ProfileId"];
+            attributes: {
+                [key: string]: unknown;
+            };
+            consent: components["schemas"]["ConsentChoice"][];
+            aliases: components["schemas"]["Alias"][];
+            push_tokens: components["schemas"]["PushToken"][];
+            segments: string[];
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+        };
+        ExportedRun: {
+            run: components["schemas"]["Run"];
+            events: components["schemas"]["RunEvent"][];
         };
         Failure: {
             reason: components["schemas"]["Reason"];
@@ -4830,6 +5330,16 @@ export interface components {
         FieldTrial: {
             rows: components["schemas"]["TriedItem"][];
         };
+        FillBill: {
+            /** Format: uint64 */
+            calls: number;
+            /** Format: uint64 */
+            input_tokens: number;
+            /** Format: uint64 */
+            output_tokens: number;
+            /** @description Null for a hosted model without a price. */
+            cost: components["schemas"]["Amount"] | null;
+        };
         /** @description Each row is counted once, in `rows` and in one of the counts after it. */
         FillEstimate: {
             /** Format: uint64 */
@@ -4869,6 +5379,8 @@ export interface components {
             credits: components["schemas"]["Amount"];
             /** @description `None` for a hosted model without a price. */
             cost: components["schemas"]["Amount"] | null;
+            /** @description What `rows_per_call` saves, which the figures above include; or what it would save, if that is worth having. */
+            packing: components["schemas"]["PackingSaving"] | null;
             /** @description The columns whose values go to the model. */
             columns_sent: string[];
             warnings: string[];
@@ -5161,7 +5673,7 @@ export interface components {
              */
             name?: string;
             /**
-             * @description 12 to 256 characters.
+             * @description 12 to 256 characters. It is not read while passwords are switched off.
              * @default
              */
             password?: string;
@@ -5761,6 +6273,10 @@ export interface components {
         NameChange: {
             name: string;
         };
+        /** @description Someone who may have no profile, and be named only as a run's `subject` or a conversation's `user`. */
+        NamedPerson: {
+            external_id: string;
+        };
         Need: "optional" | "required";
         NewChatPreview: {
             /** @description One that has an agent. */
@@ -5820,6 +6336,19 @@ export interface components {
             run?: components["schemas"]["RunId"] | null;
             case?: components["schemas"]["TestCase"] | null;
         };
+        /** @description A process that holds a lease. */
+        Node: {
+            /** Format: int64 */
+            id: number;
+            /** @description Its host's name, unless it was given another. */
+            name: string;
+            role: components["schemas"]["NodeRole"];
+            version: string;
+            /** Format: date-time */
+            started_at: string;
+        };
+        /** @description What a process is there for. */
+        NodeRole: "all" | "api" | "worker" | "command";
         OfferedInput: {
             name: string;
             required: boolean;
@@ -5852,6 +6381,24 @@ export interface components {
             /** Format: date-time */
             expires_at: string;
         };
+        /** @description Where the browser goes now. */
+        Onward: {
+            url: string;
+        };
+        /** @description A fill with rows packed, beside the same fill with a call for each row. */
+        PackingSaving: {
+            /** @description Whether the agent packs rows. If not, this is what setting `rows_per_call` would do. */
+            is_on: boolean;
+            /** Format: uint */
+            rows_per_call: number;
+            /**
+             * Format: int64
+             * @description The share of the tokens that packing saves. It is negative if packing takes more.
+             */
+            percent: number;
+            alone: components["schemas"]["FillBill"];
+            packed: components["schemas"]["FillBill"];
+        };
         PasswordChange: {
             /**
              * @description Needed unless the account has no password yet.
@@ -5860,6 +6407,11 @@ export interface components {
             current_password?: string;
             /** @description The new one: 12 to 256 characters. */
             password: string;
+        };
+        PastEntry: {
+            journey: string;
+            /** Format: date-time */
+            last_entered_at: string;
         };
         PathOutcome: {
             name: string;
@@ -5890,9 +6442,144 @@ export interface components {
             /** Format: double */
             credits_per_extra_conversion: number | null;
         };
+        /** @description What dropped a run's payload. */
+        PayloadDropper: "agent" | "retention";
+        /** @description Each list is oldest first. */
+        PersonExport: {
+            /** Format: date-time */
+            exported_at: string;
+            external_id: string | null;
+            profile: components["schemas"]["ExportedProfile"] | null;
+            events: components["schemas"]["Activity"][];
+            entries: components["schemas"]["EntryDetail"][];
+            /** @description Of each journey in which entries of theirs have expired. */
+            past_entries: components["schemas"]["PastEntry"][];
+            deliveries: components["schemas"]["DeliveryDetail"][];
+            /** @description Of their addresses. */
+            suppressions: components["schemas"]["Suppression"][];
+            conversations: components["schemas"]["ConversationDetail"][];
+            chats: components["schemas"]["ChatDetail"][];
+            runs: components["schemas"]["ExportedRun"][];
+            /** @description The results of standards that quote a message for them. */
+            standards: components["schemas"]["StandardResult"][];
+            test_cases: components["schemas"]["PersonalTestCase"][];
+            test_results: components["schemas"]["PersonalTestResult"][];
+        };
+        /** @description A test case about a person. */
+        PersonalTestCase: {
+            set: string;
+            case: unknown;
+        };
+        /** @description What came of such a case in one test. */
+        PersonalTestResult: {
+            test: components["schemas"]["TestId"];
+            case: unknown;
+            attempt: components["schemas"]["TestAttempt"];
+        };
+        /** @description One thing that happened in a run of a plan. */
+        PlanEvent: {
+            /** Format: date-time */
+            at: string;
+        } & ({
+            /** @constant */
+            type: "began";
+            tools: components["schemas"]["ToolOffer"][];
+            /** @description The definitions that they come from, with the versions that the run keeps to. */
+            uses: [
+                components["schemas"]["DefinitionKey"],
+                number
+            ][];
+        } | {
+            /** @constant */
+            type: "shared";
+            /** @description The same in each of their logs. */
+            call: string;
+            /** @description The run of the first row. */
+            first: components["schemas"]["RunId"];
+            /** Format: uint */
+            rows: number;
+            /**
+             * Format: uint64
+             * @description This row's number in the request and the reply.
+             */
+            key: number;
+            /** @description The part of the call's tokens that counts toward this run. */
+            share: components["schemas"]["Tokens"];
+        } | (components["schemas"]["PlanRequest"] & {
+            /** @constant */
+            type: "request";
+        }) | {
+            /** @constant */
+            type: "reply";
+            text: string;
+            ending: components["schemas"]["Ending"];
+            usage: components["schemas"]["Tokens"];
+            /** Format: uint64 */
+            ms: number;
+            tool_calls?: components["schemas"]["ToolCall"][];
+            /** @description The provider's own form of a reply with calls. */
+            replay?: unknown;
+        } | {
+            /** @constant */
+            type: "tool_started";
+            /**
+             * Format: uint
+             * @description Its place among the last reply's calls.
+             */
+            call: number;
+            tool: string;
+            /** @description Its idempotency key. */
+            key: string;
+            child?: components["schemas"]["ChildRun"] | null;
+        } | {
+            /** @constant */
+            type: "tool_result";
+            /** Format: uint */
+            call: number;
+            tool: string;
+            outcome: components["schemas"]["ToolOutcome"];
+            /** @description As the model is given it. */
+            result: string;
+            /** Format: uint64 */
+            ms: number;
+            is_cut: boolean;
+        } | {
+            /** @constant */
+            type: "asked";
+            question: components["schemas"]["RunQuestion"];
+        } | {
+            /** @constant */
+            type: "answered";
+            /** Format: uint */
+            call: number;
+            text: string | null;
+            approve: boolean | null;
+            by: string;
+        } | {
+            /** @constant */
+            type: "error";
+            model: string;
+            reason: components["schemas"]["Reason"];
+            /** @description What happened, and which setting changes it. */
+            message: string;
+        } | {
+            /** @constant */
+            type: "rejected";
+            fault: string;
+        } | {
+            /** @constant */
+            type: "reused";
+            run: components["schemas"]["RunId"];
+        });
+        /** @description Only a run's first request has its text. A later one would repeat all the events before it. */
+        PlanRequest: {
+            model: string;
+            instructions?: string | null;
+            messages?: components["schemas"]["Message"][] | null;
+        };
         PlannedRun: {
             run: components["schemas"]["Run"];
-            events: components["schemas"]["RunEvent"][];
+            events: components["schemas"]["PlanEvent"][];
         };
         /** @description Dollars per million tokens. */
         Price: {
@@ -6068,6 +6755,29 @@ export interface components {
             /** @description Where its calls go. */
             address: string;
         };
+        ProviderHealth: {
+            name: string;
+            state: components["schemas"]["ProviderState"];
+            /**
+             * Format: uint64
+             * @description Runs that it answered in the last five minutes.
+             */
+            answered: number;
+            /**
+             * Format: uint64
+             * @description Calls that got no reply, apart from those that were limited.
+             */
+            failed: number;
+            /**
+             * Format: uint64
+             * @description Calls that it turned away with a rate limit.
+             */
+            limited: number;
+            /** @description The commonest cause of the failed calls. */
+            reason: components["schemas"]["Reason"] | null;
+            /** @description What is wrong, and what to do. */
+            summary: string;
+        };
         /** @description A service that answers model calls. */
         ProviderSpec: {
             type: components["schemas"]["ProviderType"];
@@ -6076,7 +6786,7 @@ export interface components {
             api_version?: string | null;
             /**
              * Format: uint32
-             * @description A ceiling on calls in flight. Below it, concurrency adapts.
+             * @description A ceiling on calls in flight, from all nodes together. Below it, concurrency adapts.
              */
             max_concurrency?: number | null;
             /** Format: uint32 */
@@ -6084,6 +6794,7 @@ export interface components {
             /** Format: uint64 */
             tokens_per_minute?: number | null;
         };
+        ProviderState: "healthy" | "idle" | "limited" | "degraded" | "failing";
         ProviderTest: {
             /** @description Without its provider's name. When absent, the models that agents use are tried. */
             model?: string | null;
@@ -6103,6 +6814,31 @@ export interface components {
             key: string | null;
             /** Format: date-time */
             at: string;
+        };
+        PushToken: {
+            token: string;
+            app_id?: string | null;
+            device_id?: string | null;
+        };
+        QueueLane: {
+            queue: string;
+            /** @description `chat`, `journey` or `bulk`. */
+            lane: string;
+            /**
+             * Format: int64
+             * @description Jobs that could start now.
+             */
+            due: number;
+            /**
+             * Format: int64
+             * @description Jobs that wait for their time, as after a delay or a backoff.
+             */
+            later: number;
+            /**
+             * Format: int64
+             * @description For how long the first in line has been due.
+             */
+            age_ms: number;
         };
         QuietHours: {
             /** @description Such as `21:00`. */
@@ -6148,6 +6884,9 @@ export interface components {
              */
             encoding?: string | null;
         };
+        Readiness: {
+            ok: boolean;
+        };
         /** @description Why a run failed, or why it waits. */
         Reason: ("rate_limited" | "timeout" | "provider_auth" | "provider_quota" | "model_unavailable" | "invalid_output" | "refused" | "daily_limit" | "budget" | "paused" | "missing_input" | "step_limit") | "guard" | "input_too_large" | "template_error" | "aborted" | "missing_information" | "approval_required" | "no_activity" | "effect_unknown" | "tool_unavailable";
         /** @enum {string} */
@@ -6176,6 +6915,8 @@ export interface components {
             input_tokens: number;
             /** @description The most credits that a day's runs can take. */
             daily_credit_ceiling: components["schemas"]["Amount"];
+            /** @description What makes it pay for the same instructions more often than it need. */
+            thrift: components["schemas"]["Thrift"];
         };
         RejectedRow: {
             /** Format: uint64 */
@@ -6188,6 +6929,66 @@ export interface components {
             items?: string[] | null;
         };
         RerunCells: ("failed" | "empty" | "outdated") | "all";
+        RetentionCount: {
+            what: components["schemas"]["RetentionSweep"];
+            /** @description Its period's name under `retention_days`. */
+            setting: string;
+            /** Format: uint32 */
+            days: number;
+            /** Format: uint64 */
+            count: number;
+        };
+        /** @description In days. What has no period is kept for ever. */
+        RetentionDays: {
+            /**
+             * Format: uint32
+             * @description A run's input, output and events.
+             */
+            run_payloads?: number | null;
+            /**
+             * Format: uint32
+             * @description Whole runs.
+             */
+            runs?: number | null;
+            /**
+             * Format: uint32
+             * @description What people did. No filter sees further back than this.
+             */
+            events?: number | null;
+            /**
+             * Format: uint32
+             * @description The content of deliveries; and conversations and chats, with their runs.
+             */
+            messages?: number | null;
+            /**
+             * Format: uint32
+             * @description Finished entries in journeys.
+             */
+            journey_entries?: number | null;
+            /**
+             * Format: uint32
+             * @description Evaluations against standards, but for each journey's latest.
+             */
+            evaluations?: number | null;
+            /**
+             * Format: uint32
+             * @description Tests with their results, but for each set's latest.
+             */
+            tests?: number | null;
+        };
+        /** @description What some periods would do. */
+        RetentionEstimate: {
+            /** @description What is past its period now. */
+            removes: components["schemas"]["RetentionCount"][];
+            /** @description The published segments that read events from further back than are kept. */
+            segments: string[];
+        };
+        /** @description One kind of thing that expires. */
+        RetentionSweep: ("runs" | "run_payloads" | "events" | "conversations" | "chats" | "journey_entries" | "evaluations" | "tests") | "deliveries";
+        RetriedJobs: {
+            /** Format: uint64 */
+            retried: number;
+        };
         /**
          * @description Support works the inbox, and sees nothing else. A viewer reads. An editor also changes agents and catalogs,
          *     starts runs and works the inbox. An admin also manages providers, budgets, people and keys.
@@ -6234,6 +7035,11 @@ export interface components {
             source: string;
             subject: string | null;
             input: unknown;
+            /**
+             * @description If set, its input, output, message, warnings and events are gone. After `agent`, whoever started it can read
+             *     all but the input and the events for a short while.
+             */
+            payload_dropped: components["schemas"]["PayloadDropper"] | null;
             /** Format: date-time */
             created_at: string;
             /**
@@ -6255,6 +7061,22 @@ export interface components {
                 components["schemas"]["DefinitionKey"],
                 number
             ][];
+        } | {
+            /** @constant */
+            type: "shared";
+            /** @description The same in each of their logs. */
+            call: string;
+            /** @description The run of the first row. */
+            first: components["schemas"]["RunId"];
+            /** Format: uint */
+            rows: number;
+            /**
+             * Format: uint64
+             * @description This row's number in the request and the reply.
+             */
+            key: number;
+            /** @description The part of the call's tokens that counts toward this run. */
+            share: components["schemas"]["Tokens"];
         } | (components["schemas"]["SentRequest"] & {
             /** @constant */
             type: "request";
@@ -6396,7 +7218,7 @@ export interface components {
          * @description One thing that a person or a key may do.
          * @enum {string}
          */
-        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "people:read" | "people:write" | "inbox:read" | "inbox:write" | "settings:write" | "access:admin";
+        Scope: "definitions:read" | "definitions:write" | "runs:read" | "runs:start" | "catalogs:read" | "catalogs:write" | "people:read" | "people:write" | "inbox:read" | "inbox:write" | "system:read" | "settings:write" | "access:admin";
         /** @description A secret field of a definition. */
         Secret: string | {
             env: string;
@@ -6436,12 +7258,57 @@ export interface components {
             schema: unknown;
             tools?: components["schemas"]["ToolOffer"][];
         };
+        SetAsideJob: {
+            /** Format: int64 */
+            id: number;
+            kind: string;
+            queue: string;
+            error: string;
+        };
+        SetAsideJobPage: {
+            items: components["schemas"]["SetAsideJob"][];
+            /** @description Null on the last page. */
+            next_cursor: string | null;
+        };
         Shipment: {
             path: string;
         };
         SignIn: {
             email: string;
             password: string;
+        };
+        /** @description The parameters with which the provider sent the browser back. */
+        SignOnReturn: {
+            state: string;
+            code?: string | null;
+            iss?: string | null;
+            error?: string | null;
+            error_description?: string | null;
+        };
+        /** @description Sign-in through an OpenID Connect provider. There is one, named `default`. */
+        SignOnSpec: {
+            /** @description The provider's name on the sign-in page; its host when absent. */
+            label?: string | null;
+            /** @description Such as https://accounts.google.com. */
+            issuer: string;
+            client_id: string;
+            /** @description Absent for a public client. */
+            client_secret?: components["schemas"]["Secret"] | null;
+            /** @description Asked for beside openid, email and profile. */
+            scopes?: string[];
+            /** @description Who may join with no invitation. The first rule that fits gives their role. */
+            admit?: components["schemas"]["AdmissionRule"][];
+            /** @description The claim that lists a person's groups; `groups` when absent. */
+            groups_claim?: string | null;
+            /** @description Whether passwords work too; true when absent. */
+            passwords?: boolean | null;
+        };
+        SignOnStart: {
+            /**
+             * @description The console's page to come back to, such as `/agents`. Anything else counts as `/`.
+             * @default
+             */
+            next?: string;
         };
         /** @description A number of bytes. A KB is 1,000 of them. */
         Size: number | string;
@@ -6807,6 +7674,12 @@ export interface components {
         };
         /** @enum {string} */
         SyncState: "syncing" | "ready" | "failed";
+        /** @description The same from every node. */
+        System: {
+            nodes: components["schemas"]["Node"][];
+            jobs: components["schemas"]["Backlog"];
+            providers: components["schemas"]["ProviderHealth"][];
+        };
         /** @description What some runs came to. */
         Tally: {
             /** Format: uint64 */
@@ -6943,6 +7816,8 @@ export interface components {
             message?: string | null;
             /** @description The external id of the profile whom the agent takes the customer for. */
             user?: string | null;
+            /** @description The external id of the person whom it is about, with whom it is erased. It changes nothing in a test. */
+            about?: string | null;
             /**
              * Format: uint32
              * @description The customer's messages at most; 6 when absent.
@@ -6989,8 +7864,7 @@ export interface components {
             /** @description The agent's name for the input or the output. Null for the whole output. */
             field: string | null;
         };
-        /** @enum {string} */
-        TestColumnRole: "input" | "expected" | "name" | "language" | "rubric" | "scenario" | "message" | "unused";
+        TestColumnRole: ("input" | "expected" | "name" | "language" | "rubric" | "scenario" | "message" | "unused") | "about";
         /** @description The second side against the first, on the cases that passed or failed on both. */
         TestComparison: {
             /** Format: uint64 */
@@ -7264,6 +8138,12 @@ export interface components {
          * @enum {string}
          */
         Thinking: "minimal" | "low" | "medium" | "high";
+        Thrift: {
+            /** @description How a variable's place defeats the provider's prefix cache, if it does. */
+            prefix_cache: string | null;
+            /** @description What keeps catalog rows from sharing calls, if `rows_per_call` is set and anything does. */
+            packing: string | null;
+        };
         /** @description Token counts. Cached and reasoning tokens are parts of the two totals, never additions. */
         Tokens: {
             /** Format: uint64 */
@@ -7518,7 +8398,7 @@ export interface components {
             email: string;
             name: string;
             role: components["schemas"]["Role"];
-            /** @description False for the demo's admin, who signs in by link. */
+            /** @description False for someone who has come only through single sign-on, and for the demo's admin. */
             has_password: boolean;
             /** Format: date-time */
             created_at: string;
@@ -7553,6 +8433,13 @@ export interface components {
             next_cursor: string | null;
         };
         WaitingRule: "move" | "keep";
+        WaysToSignIn: {
+            /** @description The name of the OpenID Connect provider, if there is one. */
+            provider: string | null;
+            passwords: boolean;
+            /** @description What to register at a provider. */
+            redirect_uri: string;
+        };
         WebChatAddress: {
             /** @description An email address, or a phone number with its country code. */
             address: string;
@@ -7603,6 +8490,10 @@ export interface components {
             session: string;
             /** @description What to call a known customer. */
             name: string | null;
+        };
+        WebhookTest: {
+            /** @description Null if the receiver took it. */
+            error: string | null;
         };
         /** @enum {string} */
         Weekday: "monday" | "tuesday" | "wednesday" | "thursday" | "friday" | "saturday" | "sunday";
@@ -7674,6 +8565,8 @@ export interface components {
             };
             /** @description The model that translates; the agent's own when absent. */
             translator?: components["schemas"]["ModelName"] | null;
+            /** @description How long runs, events and messages are kept; for ever when absent. */
+            retention_days?: components["schemas"]["RetentionDays"];
         };
         stringPage: {
             items: string[];
@@ -10159,6 +11052,106 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    estimate_retention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RetentionDays"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetentionEstimate"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    export_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonExport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    export_person: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NamedPerson"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonExport"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    erase_person: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NamedPerson"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     list_journeys: {
         parameters: {
             query?: {
@@ -12406,6 +13399,134 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    list_alerts: {
+        parameters: {
+            query?: {
+                /** @description Only those that are open, or only those that are resolved. */
+                open?: boolean;
+                /** @description A part of the title, in any letter case. */
+                search?: string;
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AlertPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    acknowledge_alert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alert"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    test_alerts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookTest"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_event_streams: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventStreamStatusPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    test_event_stream: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookTest"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     get_session: {
         parameters: {
             query?: never;
@@ -12572,6 +13693,80 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Me"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WaysToSignIn"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    start_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignOnStart"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Onward"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    finish_sign_on: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignOnReturn"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Onward"];
                 };
             };
             "4XX": components["responses"]["Refused"];
@@ -12832,7 +14027,7 @@ export interface operations {
     list_audit: {
         parameters: {
             query?: {
-                /** @description `user:ID`, `key:ID` or `cli`. */
+                /** @description `user:ID`, `key:ID`, `cli` or `sso`. */
                 actor?: string;
                 /** @description One of the actions in the log, spelled in full. */
                 action?: string;
@@ -12888,6 +14083,99 @@ export interface operations {
             "5XX": components["responses"]["Failed"];
         };
     };
+    get_system: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["System"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    list_set_aside_jobs: {
+        parameters: {
+            query?: {
+                /** @description The `next_cursor` of the page before. */
+                cursor?: string;
+                /** @description The most items in the page; 100 when absent. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SetAsideJobPage"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    retry_jobs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RetriedJobs"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    retry_job: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
     get_status: {
         parameters: {
             query?: never;
@@ -12927,7 +14215,7 @@ export interface operations {
                 content: {
                     "text/event-stream": {
                         /** @enum {unknown} */
-                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "conversations" | "tests" | "status";
+                        event: "ready" | "runs" | "definitions" | "catalogs" | "people" | "deliveries" | "journeys" | "conversations" | "tests" | "alerts" | "status";
                         data: string;
                     };
                 };
@@ -12974,6 +14262,50 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_readiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            "4XX": components["responses"]["Refused"];
+            "5XX": components["responses"]["Failed"];
+        };
+    };
+    get_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             "4XX": components["responses"]["Refused"];

@@ -17,6 +17,7 @@ import { type SyntheticEvent, useEffect, useRef, useState } from 'react';
 
 import { apiUrl, isMissing } from '../api/client';
 import { useCan } from '../api/session';
+import { Dropped } from '../logs/Dropped';
 import { Answer, Outcome } from '../logs/Outcome';
 import { hasEnded, type Run, versionLabel } from '../logs/outcomes';
 import { Timeline } from '../logs/Timeline';
@@ -64,7 +65,7 @@ function LoneRun({ run }: { run: Run }) {
     <Stack gap="sm" className={classes.scroller}>
       <Text c="dimmed">This run was not part of a conversation, so it cannot be followed up.</Text>
       <Title order={3}>Input</Title>
-      <ValueView label="The run’s input" value={run.input} />
+      {run.payload_dropped ? <Dropped run={run} /> : <ValueView label="The run’s input" value={run.input} />}
       <Title order={3}>Output</Title>
       <Answer run={run} />
     </Stack>

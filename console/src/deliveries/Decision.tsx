@@ -16,7 +16,8 @@ export function Decision({ delivery, size }: { delivery: Delivery; size?: 'xs' }
     onSettled: () => refresh('deliveries'),
   });
   const isUnknown = state === 'unknown';
-  if (!useCan('people:write') || !(isUnknown || (state === 'failed' && attempts > 0))) return null;
+  const canRetry = !delivery.has_expired && (isUnknown || (state === 'failed' && attempts > 0));
+  if (!useCan('people:write') || !(isUnknown || canRetry)) return null;
 
   const retry = async () => {
     const risk = isUnknown ? 'It may have arrived already, and then they get it twice. ' : '';
@@ -36,7 +37,12 @@ export function Decision({ delivery, size }: { delivery: Delivery; size?: 'xs' }
           Dismiss
         </Button>
       )}
-      <Button size={size} variant="default" disabled={decide.isPending} onClick={() => void retry()}>
+      <Button
+        size={size}
+        variant="default"
+        disabled={decide.isPending || !canRetry}
+        onClick={() => void retry()}
+      >
         Retry
       </Button>
     </Group>

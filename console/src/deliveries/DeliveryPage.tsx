@@ -77,6 +77,9 @@ export function DeliveryPage() {
               {content && (
                 <MessageContent medium={delivery.medium} address={delivery.address} content={content} />
               )}
+              {delivery.has_expired && (
+                <Text c="dimmed">What it said has outlived the workspace’s retention period.</Text>
+              )}
               {delivery.is_sandbox && (
                 <Text size="xs" c="dimmed">
                   Its channel is a sandbox, so nobody got it.

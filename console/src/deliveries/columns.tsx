@@ -15,10 +15,10 @@ export function DeliveryState({ state }: Pick<Delivery, 'state'>) {
 
 export const MESSAGE: Column<Delivery> = {
   header: 'Message',
-  cell: ({ id, summary, reason }) => (
+  cell: ({ id, summary, reason, has_expired }) => (
     <>
       <RowLink to="/deliveries/$id" params={{ id }} lineClamp={1} className={classes.wrap}>
-        {summary || 'No message was written'}
+        {summary || (has_expired ? 'No longer kept' : 'No message was written')}
       </RowLink>
       {reason && (
         <Text size="xs" c="dimmed" lineClamp={1} className={classes.wrap}>

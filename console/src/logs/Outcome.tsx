@@ -67,6 +67,8 @@ function Output({ run }: { run: Run }) {
       </Text>
     );
   }
+  if (run.payload_dropped && run.output === null)
+    return <Text c="dimmed">Its output is no longer kept.</Text>;
   return (
     <>
       {run.used_fallback && (

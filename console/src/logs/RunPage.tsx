@@ -14,6 +14,7 @@ import { useSearchParams } from '../ui/search';
 import { Loaded } from '../ui/states';
 import { ValueView } from '../ui/values';
 import { Comparison } from './Comparison';
+import { Dropped } from './Dropped';
 import classes from './logs.module.css';
 import { Answer, Outcome } from './Outcome';
 import type { Run } from './outcomes';
@@ -74,7 +75,7 @@ export function RunPage() {
               Execution plan
             </ButtonLink>
             <SaveRun run={query.data} />
-            {canReplay && <Replay id={id} />}
+            {canReplay && !query.data.payload_dropped && <Replay id={id} />}
           </>
         )
       }
@@ -90,15 +91,20 @@ export function RunPage() {
                     <Answer run={run} />
                   </Section>
                 )}
-                <Section title="Input">
-                  <ValueView label="The run’s input" value={run.input} />
-                </Section>
-                <Section
-                  title="Attempts"
-                  description="Exactly what was sent to the model, and what came back."
-                >
-                  <Attempts run={run} />
-                </Section>
+                <Dropped run={run} />
+                {!run.payload_dropped && (
+                  <>
+                    <Section title="Input">
+                      <ValueView label="The run’s input" value={run.input} />
+                    </Section>
+                    <Section
+                      title="Attempts"
+                      description="Exactly what was sent to the model, and what came back."
+                    >
+                      <Attempts run={run} />
+                    </Section>
+                  </>
+                )}
               </Stack>
               <Stack>
                 <RunFacts run={run} />

@@ -75,7 +75,9 @@ const COLUMNS: Column<Run>[] = [
     header: 'Output',
     from: 'sm',
     cell: (run) =>
-      line(`${run.used_fallback ? 'Fallback: ' : ''}${gist(run.output)}`, run.state !== 'succeeded'),
+      run.payload_dropped
+        ? line('No longer kept', true)
+        : line(`${run.used_fallback ? 'Fallback: ' : ''}${gist(run.output)}`, run.state !== 'succeeded'),
   },
   { header: 'Source', width: 132, from: 'lg', cell: ({ source }) => line(sourceLabel(source), true) },
   {

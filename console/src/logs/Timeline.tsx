@@ -12,7 +12,11 @@ export function Timeline({ run, events, plan }: PlannedRun & { plan?: Plan }) {
   if (events.length === 0) {
     return (
       <Text c="dimmed">
-        {hasEnded(run) ? 'Nothing was sent to a model.' : 'Each attempt shows here when it ends.'}
+        {run.payload_dropped
+          ? 'Its attempts are no longer kept.'
+          : hasEnded(run)
+            ? 'Nothing was sent to a model.'
+            : 'Each attempt shows here when it ends.'}
       </Text>
     );
   }

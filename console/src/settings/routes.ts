@@ -17,6 +17,7 @@ const contentBlocks = () => import('./contentBlocks');
 const credentials = () => import('../tools/credentials');
 const channels = () => import('../channels/channels');
 const identities = () => import('../triggers/identities');
+const streams = () => import('../streams/streams');
 
 export const settingsRoutes = [
   list('providers', lazyRouteComponent(providers, 'Providers')),
@@ -28,6 +29,10 @@ export const settingsRoutes = [
   form(
     'budgets',
     lazyRouteComponent(() => import('./workspace/BudgetsPage'), 'BudgetsPage'),
+  ),
+  form(
+    'retention',
+    lazyRouteComponent(() => import('./workspace/RetentionPage'), 'RetentionPage'),
   ),
   list('brands', lazyRouteComponent(brands, 'Brands')),
   form('brands/$name', lazyRouteComponent(brands, 'Brand')),
@@ -47,4 +52,10 @@ export const settingsRoutes = [
     'delivery-rules',
     lazyRouteComponent(() => import('../deliveries/RulesPage'), 'RulesPage'),
   ),
+  form(
+    'alerts',
+    lazyRouteComponent(() => import('../alerts/RulesPage'), 'RulesPage'),
+  ),
+  list('event-streams', lazyRouteComponent(streams, 'Streams')),
+  form('event-streams/$name', lazyRouteComponent(streams, 'Stream')),
 ] as const;

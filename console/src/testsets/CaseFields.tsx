@@ -109,6 +109,15 @@ function Question(form: CaseForm) {
           onChange={(input) => change({ input: unlessEmpty(input) })}
         />
         {error && <Input.Error>{error}</Input.Error>}
+        <TextInput
+          mt={4}
+          label="About this person"
+          description="If these are a real person’s words. The case is erased with them."
+          placeholder="An external id, or nobody"
+          value={value.about ?? ''}
+          error={errorAt(problems, 'about')}
+          onChange={(event) => change({ about: unlessEmpty(event.currentTarget.value) })}
+        />
       </Stack>
       <Expected {...form} />
     </div>

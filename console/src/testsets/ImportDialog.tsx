@@ -48,6 +48,7 @@ function Columns({
       <Facts
         items={[
           ['Given to the agent', named('input') || 'Nothing'],
+          named('about') !== '' && ['Erased with the person in', named('about')],
           named('unused') !== '' && ['Left out', named('unused')],
         ]}
       />

@@ -117,7 +117,7 @@ export function SaveRun({ run }: { run: Run }) {
   const [open, setOpen] = useState(false);
   // Errand's own agents, which translate and judge, have no definition to test.
   const isDefined = useDefinitions('agent').data?.some(({ name }) => name === run.agent);
-  if (!useCan('definitions:write') || !isDefined || !hasEnded(run)) return null;
+  if (!useCan('definitions:write') || !isDefined || !hasEnded(run) || run.payload_dropped) return null;
   return (
     <>
       <Button variant="default" leftSection={<IconChecklist size={16} />} onClick={() => setOpen(true)}>

@@ -1,6 +1,6 @@
 //! What conversations do when people act, are merged or are erased, and deleting one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use errand_people::{Happening, Listener, Profile, ProfileId};
 use errand_runs::log::RunId;
@@ -10,7 +10,7 @@ use errand_store::{
 };
 
 use crate::{
-    ConversationId, Conversations,
+    ConversationId, Conversations, callback,
     chat::Chat,
     conversation::{Conversation, count_change},
 };
@@ -63,7 +63,19 @@ impl ConversationId {
     }
 }
 
-pub(crate) async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
+/// Deletes those of these that have ended, have been quiet since before `cutoff`, and owe no callback. Returns them.
+pub async fn expire(tx: &mut Conn, ids: &[ConversationId], cutoff: i64) -> Result<Vec<ConversationId>> {
+    let (conversations, chats) = (Conversation::lock_many(tx, ids).await?, Chat::lock_many(tx, ids).await?);
+    let calling: HashSet<_> = callback::jobs(tx, 0).await?.into_iter().map(|(_, id)| id).collect();
+    let is_over =
+        |it: &&Conversation| it.state().has_ended() && it.updated_at < cutoff && !calling.contains(&it.id);
+    let chats = chats.iter().filter(|it| it.was_over_before(cutoff)).map(|it| it.id);
+    let over: Vec<_> = conversations.values().filter(is_over).map(|it| it.id).chain(chats).collect();
+    erase(tx, &over).await.map(|()| over)
+}
+
+/// Deletes conversations and chats, with their messages and runs. What they were doing stops.
+pub async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
     if ids.is_empty() {
         return Ok(());
     }
@@ -74,6 +86,10 @@ pub(crate) async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
     for chat in Chat::lock_many(tx, ids).await? {
         chat.batch().cancel(tx).await?;
     }
+    // A callback that was set aside has an error, which may quote a message. The others find it gone, and end.
+    let set_aside = callback::jobs(tx, i64::MAX).await?.into_iter().filter(|(_, about)| ids.contains(about));
+    let set_aside: Vec<_> = set_aside.map(|(job, _)| job.into()).collect();
+    batch::execute(tx, "DELETE FROM jobs WHERE id IN ({list})", 1, &set_aside).await?;
     let ids: Vec<Param> = ids.iter().map(|id| id.0.into()).collect();
     let sql = "DELETE FROM conversation_runs WHERE conversation IN ({list}) RETURNING run";
     let runs: Vec<(i64,)> = batch::fetch(tx, sql, &[], 1, &ids).await?;
@@ -85,6 +101,11 @@ pub(crate) async fn erase(tx: &mut Conn, ids: &[ConversationId]) -> Result<()> {
     let mut writes = Writes::default();
     count_change(&mut writes);
     writes.apply(tx).await
+}
+
+async fn erase_found(tx: &mut Conn, sql: &str, list: &[Param]) -> Result<()> {
+    let found: Vec<(i64,)> = batch::fetch(tx, sql, &[], 1, list).await?;
+    erase(tx, &Vec::from_iter(found.into_iter().map(|(id,)| ConversationId(id)))).await
 }
 
 #[async_trait::async_trait]
@@ -99,23 +120,16 @@ impl Listener for Conversations {
         if may_enter { self.fire_on_events(tx, people, happenings).await } else { Ok(()) }
     }
 
-    /// Also those that named them before they had a profile.
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()> {
         let profiles: Vec<Param> = people.iter().map(|id| id.0.into()).collect();
-        let known = Profile::load_many(tx, people).await?.into_values();
-        let names: Vec<Param> = known.filter_map(|profile| profile.external_id).map(Into::into).collect();
-        let mut ids = Vec::new();
-        let places = [
-            ("conversations", "profile", &profiles),
-            ("conversations", "person", &names),
-            ("chats", "profile", &profiles),
-        ];
-        for (table, column, values) in places {
-            let sql = format!("SELECT id FROM {table} WHERE {column} IN ({{list}})");
-            let found: Vec<(i64,)> = batch::fetch(tx, &sql, &[], 1, values).await?;
-            ids.extend(found.into_iter().map(|(id,)| ConversationId(id)));
-        }
-        erase(tx, &ids).await
+        erase_found(tx, "SELECT id FROM conversations WHERE profile IN ({list})", &profiles).await?;
+        erase_found(tx, "SELECT id FROM chats WHERE profile IN ({list})", &profiles).await
+    }
+
+    /// Those that named them while they had no profile.
+    async fn erased_names(&self, tx: &mut Conn, names: &[String]) -> Result<()> {
+        let names: Vec<Param> = names.iter().map(|name| name.as_str().into()).collect();
+        erase_found(tx, "SELECT id FROM conversations WHERE person IN ({list})", &names).await
     }
 
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {

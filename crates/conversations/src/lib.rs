@@ -30,7 +30,7 @@ use errand_store::{Db, Desk, Result, Secrets, jobs::Capacity};
 pub use self::{
     callback::{CALLBACK_JOB, Callbacks},
     conversation::{ConversationId, ConversationState, Subject},
-    erasure::{chat_subjects, subject_of},
+    erasure::{chat_subjects, erase, expire, subject_of},
     identity::{IdentitySpec, Signed},
     message::{Message, MessageKind},
     opening::Started,

@@ -57,11 +57,13 @@ pub struct ConversationDetail {
     #[serde(flatten)]
     pub conversation: ConversationView,
     pub messages: Vec<Message>,
-    /// Its root runs, oldest first.
+    /// Its root runs that have not expired, oldest first.
     pub plans: Vec<Run>,
     /// The runs that translated for it.
     pub translations: Vec<RunId>,
     pub context: Map<String, Value>,
+    /// Its subject's fields, as they were at the start.
+    pub record: Map<String, Value>,
     /// Utterances that have not been played.
     pub pending: Vec<String>,
     pub callback: Option<Callback>,
@@ -130,7 +132,7 @@ impl Conversations {
             if is_plan == 0 {
                 translations.push(RunId(run))
             } else {
-                plans.push(log::get(&self.db, RunId(run)).await?)
+                plans.extend(errand_store::Error::unless_gone(log::get(&self.db, RunId(run)).await)?)
             }
         }
         // An address may hold a token after its host.
@@ -145,6 +147,7 @@ impl Conversations {
             plans,
             translations,
             context: it.terms.context,
+            record: it.terms.record,
             pending,
             callback,
         })

@@ -40,6 +40,8 @@ pub(crate) struct Shift {
     profile: Option<Profile>,
     /// What the turn adds to the run log.
     pub log: Writes,
+    /// Whether its agent does. Its translations then do too.
+    pub drops_payloads: bool,
 }
 
 enum News {
@@ -80,7 +82,9 @@ impl Handler for Plans {
             };
             let (all, setup, profile) =
                 (self.0.clone(), setup.clone(), it.profile.and_then(|id| people.get(&id).cloned()));
-            Box::pin(Shift { all, setup, job, it, profile, log: Writes::default() }.work())
+            Box::pin(
+                Shift { all, setup, job, it, profile, log: Writes::default(), drops_payloads: false }.work(),
+            )
         };
         Ok(jobs.into_iter().zip(ids).map(task).collect())
     }
@@ -145,6 +149,7 @@ impl Shift {
     }
 
     async fn step(&mut self, assignment: &Assignment, unready: Option<Failure>) -> Result<Step<News>> {
+        self.drops_payloads = assignment.drops_payloads;
         Ok(match self.it.standing.phase.clone() {
             Phase::Hearing(run, mut message) => {
                 let translation = Translation::new(message.text.as_str().into(), &assignment.agent, false);

@@ -76,7 +76,7 @@ impl Feed<'_> {
         let query = sqlx::query_as(
             "SELECT id, seq, content, state, created_at FROM deliveries
              WHERE profile = $1 AND seq < $2 AND channel || '' = $3 AND state || '' IN ('sent', 'read')
-                 AND medium = 'in_app' AND is_sandbox = 0
+                 AND medium = 'in_app' AND is_sandbox = 0 AND content IS NOT NULL
              ORDER BY seq DESC LIMIT $4",
         );
         let query = query

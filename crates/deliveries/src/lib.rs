@@ -13,6 +13,7 @@ mod notice;
 mod post;
 mod rehearsal;
 mod replies;
+pub mod retention;
 mod retry;
 mod rules;
 mod seal;

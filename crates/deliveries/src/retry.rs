@@ -30,6 +30,11 @@ impl Post {
         if !matches!(record.state, State::Unknown | State::Failed) {
             return Err(only(&record, "an unknown or failed delivery can be sent again"));
         }
+        if crate::retention::kept_links(&mut tx, id).await?.is_some() {
+            return Err(Error::Conflict(
+                "its content has expired (the workspace's retention_days.messages)".into(),
+            ));
+        }
         if record.attempts == 0 {
             return Err(Error::Conflict(
                 "this message was at fault itself, so another try would fail too".into(),

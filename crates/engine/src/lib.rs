@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use errand_access::sso::{SignOn, SignOnSpec};
+use errand_alerts::{AlertRulesSpec, NOTICE_JOB, Notices, WATCH_JOB, Watch};
 use errand_catalogs::{
     CatalogSpec, Catalogs, Lookup,
     fields::{KEEPER_JOB, Keepers},
@@ -31,9 +33,10 @@ use errand_runs::{
 };
 use errand_standards::{StandardSpec, Standards};
 use errand_store::{
-    Clock, Db, Environment, Once, Result, Secrets,
-    jobs::{CHORES_JOB, Capacity, Chore, Chores, Handler, Queues, Scope, Worker},
+    Clock, Db, Environment, Once, Result, Role, Secrets,
+    jobs::{CHORES_JOB, Capacity, Chore, Chores, Divisible, Handler, Queues, Worker},
 };
+use errand_streams::{STREAM_JOB, Senders, StreamSpec, Streams};
 use errand_tools::{McpServers, ToolSpec, Tools};
 use errand_trials::{ATTEMPT_JOB, Attempts, RequiredTests, TestSetSpec, Trials};
 use errand_visitors::Visitors;
@@ -64,7 +67,10 @@ pub struct Engine {
     pub standards: Arc<Standards>,
     pub tools: Arc<Tools>,
     pub visitors: Visitors,
+    pub sign_on: SignOn,
     pub trials: Arc<Trials>,
+    pub alerts: Arc<errand_alerts::Alerts>,
+    pub streams: Arc<Streams>,
 }
 
 /// What is used comes before what uses it.
@@ -72,6 +78,7 @@ pub fn kinds() -> Vec<Kind> {
     vec![
         Kind::of::<ProviderSpec>(),
         Kind::of::<WorkspaceSpec>(),
+        Kind::of::<SignOnSpec>(),
         Kind::of::<CredentialSpec>(),
         Kind::of::<BrandSpec>(),
         Kind::of::<ContentBlockSpec>(),
@@ -90,6 +97,8 @@ pub fn kinds() -> Vec<Kind> {
         Kind::of::<WorkflowSpec>(),
         Kind::of::<ChatSettingsSpec>(),
         Kind::of::<TestSetSpec>(),
+        Kind::of::<AlertRulesSpec>(),
+        Kind::of::<StreamSpec>(),
     ]
 }
 
@@ -103,7 +112,10 @@ fn chores() -> Vec<Chore> {
         |db| Box::pin(errand_people::tidy(db)),
         |db| Box::pin(errand_deliveries::tidy(db)),
         |db| Box::pin(errand_visitors::tidy(db)),
+        |db| Box::pin(errand_alerts::tidy(db)),
+        |db| Box::pin(errand_streams::tidy(db)),
         |db| Box::pin(errand_conversations::chat::tidy(db)),
+        |db| Box::pin(errand_privacy::retention::tidy(db)),
     ]
 }
 
@@ -145,7 +157,13 @@ impl Engine {
         people.listen(Arc::<Standards>::downgrade(&standards));
         let definitions = definitions.with_gate(Arc::new(RequiredTests)).with_gate(standards.clone());
         let visitors = Visitors::new(db.clone(), post.clone());
+        let alerts =
+            errand_alerts::Alerts::new(db.clone(), post.clone(), secrets.clone(), &options.allow_hosts);
+        let streams = Streams::new(db.clone(), post.clone(), secrets.clone(), &options.allow_hosts);
         Ok(Self {
+            sign_on: SignOn::new(db.clone(), secrets.clone()),
+            alerts: Arc::new(alerts),
+            streams: Arc::new(streams),
             visitors,
             db,
             definitions,
@@ -162,7 +180,14 @@ impl Engine {
         })
     }
 
-    pub async fn start_worker(&self, scope: Scope) -> Result<Worker> {
+    /// `name` is what operators know the process by.
+    /// For exporting a person.
+    pub fn sources(&self) -> errand_privacy::Sources<'_> {
+        let Self { db, people, journeys, post, conversations, trials, .. } = self;
+        errand_privacy::Sources { db, people, journeys, post, conversations, trials }
+    }
+
+    pub async fn start_worker(&self, role: Role, name: &str) -> Result<Worker> {
         let handlers: Vec<(_, Arc<dyn Handler>)> = vec![
             (direct::JOB, Arc::new(DirectRuns(self.runner.clone()))),
             (CURSOR_JOB, Arc::new(Cursors(self.runner.clone()))),
@@ -181,13 +206,17 @@ impl Engine {
             (CHANGES_JOB, Arc::new(Triggers::new(self.conversations.clone(), CHANGES_JOB))),
             (SCHEDULE_JOB, Arc::new(Triggers::new(self.conversations.clone(), SCHEDULE_JOB))),
             (ATTEMPT_JOB, Arc::new(Attempts::new(self.trials.clone()))),
+            (WATCH_JOB, Arc::new(Watch(self.db.clone()))),
+            (NOTICE_JOB, Arc::new(Notices(self.alerts.clone()))),
+            (STREAM_JOB, Arc::new(Senders(self.streams.clone()))),
             (CHORES_JOB, Arc::new(Chores { db: self.db.clone(), all: chores() })),
         ];
-        if scope == Scope::Shared {
+        if role != Role::Command {
             Chores::schedule(&self.db).await?;
+            Watch::schedule(&self.db).await?;
         }
         let queues = AllQueues { models: self.runner.models.clone(), post: self.post.clone() };
-        Worker::start(&self.db, scope, handlers, Arc::new(queues)).await
+        Worker::start(&self.db, (role, name), handlers, Arc::new(queues)).await
     }
 }
 
@@ -196,6 +225,7 @@ struct AllQueues {
     post: Arc<Post>,
 }
 
+#[async_trait::async_trait]
 impl Queues for AllQueues {
     fn capacity(&self, queue: &str) -> Capacity {
         self.post
@@ -203,5 +233,13 @@ impl Queues for AllQueues {
             .or(Journeys::capacity(queue))
             .or(Conversations::capacity(queue))
             .unwrap_or_else(|| self.models.capacity(queue))
+    }
+
+    fn limits(&self) -> Vec<Arc<dyn Divisible>> {
+        self.models.limits()
+    }
+
+    async fn share_wanted(&self) {
+        self.models.share_wanted().await;
     }
 }

@@ -11,6 +11,7 @@ pub mod proof;
 mod publish;
 mod rehearsal;
 pub mod results;
+pub mod retention;
 mod sitting;
 mod spec;
 mod tally;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use errand_people::{Happening, Listener, Profile, ProfileId, What};
-use errand_runs::quantity::Amount;
+use errand_runs::{log::RunId, quantity::Amount};
 use errand_store::{Conn, Result, batch};
 
 use crate::{
@@ -68,6 +68,10 @@ impl Listener for Journeys {
                 members::reconsider(tx, &mut sitting, journey, &concerned, may_enter).await?;
             }
         }
+        if sitting.has_counted() {
+            // A trigger or a chat may go on to start a run.
+            RunId::hold(tx).await?;
+        }
         sitting.write(tx).await
     }
 
@@ -79,6 +83,7 @@ impl Listener for Journeys {
         sitting.write(tx).await?;
         let ids: Vec<_> = people.iter().map(|id| id.0.into()).collect();
         batch::execute(tx, "DELETE FROM entries WHERE profile IN ({list})", 1, &ids).await?;
+        batch::execute(tx, "DELETE FROM past_entries WHERE profile IN ({list})", 1, &ids).await?;
         batch::execute(tx, "DELETE FROM journey_members WHERE profile IN ({list})", 1, &ids).await
     }
 
@@ -86,7 +91,7 @@ impl Listener for Journeys {
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()> {
         let (board, nobody) = (self.hold_board(tx).await?, HashMap::<ProfileId, Profile>::new());
         let query =
-            sqlx::query_as("SELECT DISTINCT journey, step FROM entries WHERE profile = $1").bind(into.0);
+            sqlx::query_as("SELECT journey, step FROM entries WHERE profile = $1 UNION SELECT journey, NULL FROM past_entries WHERE profile = $1").bind(into.0);
         let theirs: Vec<(i64, Option<String>)> = query.fetch_all(&mut *tx).await?;
         let lets_in_again = |id| board.journeys.get(id).is_some_and(|journey| journey.spec.reentry.is_some());
         let closed = theirs.iter().filter(|(id, step)| step.is_some() || !lets_in_again(id));
@@ -106,6 +111,6 @@ impl Listener for Journeys {
         ] {
             sqlx::query(sql).bind(from.0).bind(into.0).execute(&mut *tx).await?;
         }
-        Ok(())
+        crate::retention::merge(tx, from, into).await
     }
 }

@@ -7,7 +7,7 @@ use errand_store::{Conn, Result};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::{Alias, Medium, Profile, ProfileId};
+use crate::{Alias, Marks, Medium, Profile, ProfileId};
 
 /// Names a person. With `create`, one who is unknown gets a profile.
 #[derive(Debug, Clone, PartialEq)]
@@ -130,7 +130,17 @@ pub trait Listener: Send + Sync {
         Ok(())
     }
 
+    /// Before the erasure's transaction, for a search that is too long to hold that up.
+    async fn erasing(&self, _marks: &Marks) -> Result<()> {
+        Ok(())
+    }
+
     async fn erased(&self, tx: &mut Conn, people: &[ProfileId]) -> Result<()>;
+
+    /// The external ids of those who are erased, whether or not they have a profile.
+    async fn erased_names(&self, _tx: &mut Conn, _names: &[String]) -> Result<()> {
+        Ok(())
+    }
 
     async fn merged(&self, tx: &mut Conn, from: ProfileId, into: ProfileId) -> Result<()>;
 }

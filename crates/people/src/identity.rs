@@ -1,12 +1,15 @@
 //! Erasing people, and merging two profiles of one person.
 
+use std::sync::Arc;
+
 use errand_store::{Conn, Error, Result, batch, take_ids};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Change, Medium, People, Profile, ProfileId, Who,
+    Change, Marks, Medium, People, Profile, ProfileId, Who,
     apply::{CREATED, Desk},
+    is_subject,
 };
 
 /// Counts the profiles that were erased or merged away.
@@ -74,21 +77,42 @@ impl People {
 
     /// Deletes everything about them but their hashed opt-outs, and returns how many there were.
     pub async fn erase(&self, ids: &[ProfileId]) -> Result<usize> {
-        Error::outlast(|| self.erase_once(ids)).await
+        self.erase_with(ids, &[]).await
     }
 
-    async fn erase_once(&self, ids: &[ProfileId]) -> Result<usize> {
-        let mut tx = self.db.begin().await?;
-        let mut ids: Vec<_> = Profile::lock_many(&mut tx, ids).await?.into_keys().collect();
-        ids.sort_unstable();
-        if ids.is_empty() {
+    /// Also what is about `strangers`: external ids that no profile has, but that a run or a conversation may name.
+    pub async fn erase_with(&self, ids: &[ProfileId], strangers: &[String]) -> Result<usize> {
+        let erased = Error::outlast(|| self.erase_once(ids, strangers)).await?;
+        if let Err(error) = self.db.scrub().await {
+            tracing::warn!("the database's log was not emptied after an erasure: {error}");
+        }
+        Ok(erased)
+    }
+
+    async fn erase_once(&self, ids: &[ProfileId], strangers: &[String]) -> Result<usize> {
+        let people = Profile::load_many(&mut *self.db.reader().acquire().await?, ids).await?;
+        if people.is_empty() && strangers.is_empty() {
             return Ok(0);
         }
+        let marks = Arc::new(Marks::of(people.values(), strangers));
+        self.erase_from_uploads(&marks).await?;
+        for listener in self.listeners.all() {
+            listener.erasing(&marks).await?;
+        }
+
+        let mut tx = self.db.begin().await?;
+        let people = Profile::lock_many(&mut tx, ids).await?;
+        let mut ids: Vec<_> = people.keys().copied().collect();
+        ids.sort_unstable();
+        let names: Vec<_> =
+            people.into_values().filter_map(|it| it.external_id).chain(strangers.to_vec()).collect();
         // First, so that what their jobs commit meanwhile is deleted below.
         for listener in self.listeners.all() {
             listener.erased(&mut tx, &ids).await?;
+            listener.erased_names(&mut tx, &names).await?;
         }
-        let subjects: Vec<_> = ids.iter().map(|id| id.subject()).collect();
+        let named = names.into_iter().filter(|name| is_subject(name));
+        let subjects: Vec<_> = ids.iter().map(|id| id.subject()).chain(named).collect();
         errand_runs::subjects::erase(&mut tx, &subjects).await?;
         batch::execute(
             &mut tx,
@@ -116,7 +140,9 @@ impl People {
         for listener in self.listeners.all() {
             listener.merged(&mut tx, from, into).await?;
         }
-        errand_runs::subjects::rename(&mut tx, &from.subject(), &into.subject()).await?;
+        for subject in giver.subjects() {
+            errand_runs::subjects::rename(&mut tx, &subject, &into.subject()).await?;
+        }
         let moved = sqlx::query("UPDATE activity SET profile = $2 WHERE profile = $1");
         moved.bind(from.0).bind(into.0).execute(&mut *tx).await?;
         delete(&mut tx, &[from]).await?;

@@ -13,6 +13,7 @@ mod groups;
 mod identity;
 pub mod import;
 mod keys;
+mod marks;
 mod people;
 mod profile;
 mod segment;
@@ -26,8 +27,9 @@ pub use change::{Change, Happening, Listener, Purchase, What, Who};
 pub use consent::{Choice, Medium, NoConsent, Subscription, Topic};
 pub use groups::{GroupSpec, Groups};
 pub use identity::Priority;
+pub use marks::Marks;
 pub use people::People;
-pub use profile::{Alias, Profile, ProfileId, PushToken};
+pub use profile::{Alias, Profile, ProfileId, PushToken, is_subject};
 pub use segment::SegmentSpec;
 
 /// A number that differs after anyone is added or erased, does something, or is being imported.

@@ -32,6 +32,12 @@ impl ProfileId {
     }
 }
 
+/// Whether a run that has this external id as its subject is about that person, and not about a profile or a chat
+/// that Errand names alike.
+pub fn is_subject(external_id: &str) -> bool {
+    !external_id.starts_with("profile:") && !external_id.starts_with("chat:")
+}
+
 impl fmt::Display for ProfileId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
@@ -136,6 +142,11 @@ impl Profile {
             Ok((profile.id, profile))
         };
         batch::fetch(conn, &sql, &[], 1, &ids).await?.into_iter().map(profile).collect()
+    }
+
+    /// What runs about them carry: Errand's own name for them, or the external id that a caller gave.
+    pub fn subjects(&self) -> Vec<String> {
+        [self.id.subject()].into_iter().chain(self.external_id.clone().filter(|id| is_subject(id))).collect()
     }
 
     /// An attribute that is text.

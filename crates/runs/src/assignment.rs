@@ -6,6 +6,7 @@ use errand_liquid::Template;
 use errand_store::{
     Conn, Error, Fault, Reference, Result, Spec,
     definitions::{self, Key, State},
+    outbox::Topic,
 };
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -17,6 +18,7 @@ use crate::{
     context::{BrandSpec, ContentBlockSpec},
     limits::Allowance,
     models::{Endpoint, ModelName, Models},
+    packing::Packing,
     prompt::Head,
     quantity::Amount,
 };
@@ -27,6 +29,8 @@ pub struct Assignment {
     pub model: Endpoint,
     pub backups: Vec<Endpoint>,
     pub paused: bool,
+    /// Whether this version or the published one has `drop_payloads`.
+    pub drops_payloads: bool,
     /// When this was loaded: the runs that counted toward the day's limit, and each budget.
     pub runs_today: u64,
     pub budgets: Vec<Standing>,
@@ -34,7 +38,11 @@ pub struct Assignment {
     /// description leaves earlier answers valid.
     pub fingerprint: blake3::Hash,
     pub typical_output_tokens: u64,
+    /// `None` if each catalog row has a call of its own.
+    pub packing: Option<Packing>,
     pub(crate) is_trial: bool,
+    /// Whether an event stream wants to hear of its runs.
+    pub(crate) is_streamed: bool,
     /// Whether it uses `auto` in a workspace that has yet to choose that model.
     pub(crate) awaits_auto: bool,
     /// Whether its instructions make requests of their own.
@@ -82,7 +90,8 @@ impl Assignment {
         };
         let paused = !is_trial && definitions::head(conn, &key).await?.state == State::Paused;
         let workspace = WorkspaceSpec::load(conn).await?;
-        let published = published.map(|published| published.parse()).transpose()?;
+        let published: Option<AgentSpec> = published.map(|published| published.parse()).transpose()?;
+        let drops_payloads = published.iter().chain([&spec]).any(|spec| spec.drop_payloads);
         let allowance = Allowance::new(name, published.as_ref().unwrap_or(&spec), &workspace);
         let (runs_today, budgets) = allowance.read(conn, now).await?;
 
@@ -118,6 +127,7 @@ impl Assignment {
             uses.extend(Some((key, version)).filter(|used| !uses.contains(used)));
         }
         let head = Head::new(&agent, brand);
+        let packing = Packing::new(&agent, &model, &head, agent.spec.rows_per_call.unwrap_or(1));
         let AgentSpec { thinking, temperature, limits, guards, .. } = &agent.spec;
         let used: Vec<_> = uses.iter().map(|(key, _)| key).collect();
         let shapes_answers =
@@ -130,11 +140,14 @@ impl Assignment {
             model,
             backups,
             paused,
+            drops_payloads,
             runs_today,
             budgets,
             fingerprint,
             typical_output_tokens,
+            packing,
             is_trial,
+            is_streamed: Topic::Runs.is_wanted(conn).await?,
             awaits_auto,
             connects,
             max_daily_runs: workspace.max_daily_runs(),

@@ -43,6 +43,9 @@ pub struct Mandate {
     /// The triggers that led to it, and as `catalog:NAME` any catalog whose cell did, first to last. What its tools change carries them on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<String>,
+    /// In place of its agent's `drop_payloads`: a run does as the one that it serves, and a test needs its log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drop_payloads: Option<bool>,
     /// Whether a customer steers it. Its tools then act for its subject and nobody else.
     #[serde(skip)]
     pub is_for_customer: bool,

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{limits::Budget, models::ModelName, quantity::Amount};
+use crate::{RetentionDays, limits::Budget, models::ModelName, quantity::Amount};
 
 /// Settings for every agent.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +38,9 @@ pub struct WorkspaceSpec {
     /// The model that translates; the agent's own when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub translator: Option<ModelName>,
+    /// How long runs, events and messages are kept; for ever when absent.
+    #[serde(default, skip_serializing_if = "RetentionDays::is_empty")]
+    pub retention_days: RetentionDays,
 }
 
 /// What a model's runs count for.
@@ -94,7 +97,7 @@ impl Spec for WorkspaceSpec {
     const IS_SETTING: bool = true;
 
     fn check(&self, name: &str) -> Vec<Problem> {
-        let mut problems = Vec::new();
+        let mut problems = self.retention_days.problems();
         if name != Self::NAME {
             problems.push(Problem::at(&["name"], format!("the workspace is always named {:?}", Self::NAME)));
         }

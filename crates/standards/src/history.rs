@@ -70,10 +70,14 @@ impl Standards {
         let people =
             Profile::lock_many(&mut tx, &Vec::from_iter(results.iter().filter_map(|it| it.profile))).await?;
         let query = sqlx::query_scalar(
-            "INSERT INTO evaluations (journey, standards, digest, summary, results) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            "INSERT INTO evaluations (journey, standards, digest, summary, results, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
         );
         let query = query.bind(&summary.journey).bind(names).bind(&review.coverage.whole);
-        let query = query.bind(serde_json::to_string(&summary)?).bind(serde_json::to_string(&impersonal)?);
+        let query = query
+            .bind(serde_json::to_string(&summary)?)
+            .bind(serde_json::to_string(&impersonal)?)
+            .bind(summary.created_at.as_millisecond());
         let (id, mut quotes): (i64, _) = (query.fetch_one(&mut *tx).await?, Vec::new());
         for (place, result) in (0_i64..).zip(&results) {
             if let Some(person) = result.profile.filter(|person| people.contains_key(person)) {
@@ -127,6 +131,32 @@ impl Standards {
             summary: summaries(&mut conn, vec![(id, digest, summary)]).await?.remove(0),
         })
     }
+}
+
+/// Gives the evaluations that format 1 wrote their time, for retention to go by.
+pub async fn date_evaluations(db: &errand_store::Db) -> Result<()> {
+    let sql = "SELECT id, summary FROM evaluations WHERE created_at IS NULL LIMIT 1000";
+    while let undated = sqlx::query_as::<_, (i64, String)>(sql).fetch_all(db.reader()).await?
+        && !undated.is_empty()
+    {
+        let mut rows = Vec::new();
+        for (id, summary) in undated {
+            rows.extend(params![id, serde_json::from_str::<Summary>(&summary)?.created_at.as_millisecond()]);
+        }
+        let sql =
+            "UPDATE evaluations SET created_at = v.column2 FROM (VALUES {rows}) AS v WHERE id = v.column1";
+        batch::execute(&mut *db.writer().acquire().await?, sql, 2, &rows).await?;
+    }
+    Ok(())
+}
+
+/// The results that quote a person's messages, oldest first.
+pub async fn quotes(conn: &mut Conn, person: ProfileId) -> Result<Vec<Verdict>> {
+    let query = sqlx::query_scalar(
+        "SELECT result FROM evaluation_quotes WHERE profile = $1 ORDER BY evaluation, place",
+    );
+    let found: Vec<String> = query.bind(person.0).fetch_all(conn).await?;
+    found.iter().map(|result| Ok(serde_json::from_str(result)?)).collect()
 }
 
 async fn summaries(conn: &mut Conn, rows: Vec<Row>) -> Result<Vec<Summary>> {

@@ -113,6 +113,7 @@ impl Standards {
             );
             if finding == Finding::Fail
                 && let Some(run) = Error::unless_gone(log::get(&self.db, *run).await)?
+                && run.payload_dropped.is_none()
             {
                 matter.take_run(&run);
             }

@@ -22,7 +22,7 @@ use serde_json::Value;
 pub use self::{
     book::Against,
     checks::Catalogue,
-    history::{Evaluation, EvaluationFilter, Summary},
+    history::{Evaluation, EvaluationFilter, Summary, date_evaluations, quotes},
     report::{Counts, Report, Status, Verdict},
     review::Review,
     spec::StandardSpec,

@@ -22,6 +22,11 @@ impl Once {
         Self(Some(Hashes { key, request: blake3::hash(target.as_bytes()) }))
     }
 
+    /// Whether the request may come again.
+    pub fn has_key(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Adds the request's body to what a repeat must match.
     pub fn of(mut self, body: &impl serde::Serialize) -> Result<Self> {
         if let Some(Hashes { request, .. }) = &mut self.0 {

@@ -155,6 +155,13 @@ pub async fn start(
     writes.apply(tx).await
 }
 
+/// Saves its standing, and ends the turn of any job.
+pub async fn stop(tx: &mut Conn, id: i64, standing: &impl Serialize) -> Result<()> {
+    let update = sqlx::query("UPDATE uploads SET standing = $2, turn = turn + 1 WHERE id = $1");
+    update.bind(id).bind(serde_json::to_string(standing)?).execute(tx).await?;
+    Ok(())
+}
+
 /// One job's right to work on an upload, until a later one is started.
 #[derive(Serialize, Deserialize)]
 pub struct Turn {

@@ -38,6 +38,9 @@ pub struct Case {
     /// The external id of the profile whom the agent takes the customer for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
+    /// The external id of the person whom it is about, with whom it is erased. It changes nothing in a test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
     /// The customer's messages at most; 6 when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_turns: Option<u32>,
@@ -104,6 +107,7 @@ impl Case {
             ("scenario", &self.scenario),
             ("message", &self.message),
             ("user", &self.user),
+            ("about", &self.about),
         ] {
             if text.as_ref().is_some_and(|text| text.trim().is_empty() || text.len() > LONGEST_TEXT) {
                 refuse(field, "leave it out, or give it up to 25KB of text");

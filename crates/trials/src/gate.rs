@@ -28,7 +28,7 @@ pub struct Requirement {
 
 /// An agent without what cannot change its answers. A limit can be raised in a hurry.
 fn shape(spec: &AgentSpec) -> Result<Value> {
-    let mut spec = AgentSpec { description: None, tags: Vec::new(), ..spec.clone() };
+    let mut spec = AgentSpec { description: None, tags: Vec::new(), drop_payloads: false, ..spec.clone() };
     (spec.limits.daily_runs, spec.limits.budget) = (None, None);
     Ok(serde_json::to_value(spec)?)
 }

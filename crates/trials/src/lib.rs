@@ -10,6 +10,7 @@ mod export;
 mod gate;
 mod import;
 mod junit;
+mod mentions;
 mod report;
 mod results;
 mod score;
@@ -28,6 +29,7 @@ use errand_store::{Db, Result, Statement, Writes, params};
 pub use self::{
     attempt::{Attempt, Grade, Mark, Status},
     case::Case,
+    erasure::{PersonalCase, PersonalResult, outlive_chats},
     gate::{RequiredTests, Requirement, requirements},
     import::{CaseFile, Imported, LARGEST_FILE, Role},
     report::{Comparison, Matrix, Report, SideReport},
@@ -36,7 +38,7 @@ pub use self::{
     set::{SetSummary, TestSetSpec},
     start::{Estimate, Plan, Request, SideRequest},
     stored::{NewCase, StoredCase},
-    test::{Test, TestFilter, TestState},
+    test::{Test, TestFilter, TestState, expire},
     work::{ATTEMPT_JOB, Attempts},
 };
 

@@ -1,4 +1,4 @@
-//! Cases that were imported or saved from a run. They are rows, since erasure cannot reach into a definition.
+//! Cases that were imported or saved from a run. They are rows, so that no version of a definition repeats them.
 
 use errand_people::{Profile, ProfileId};
 use errand_runs::{
@@ -106,6 +106,7 @@ impl Trials {
         let (mut case, mut subject) = (new.case.clone().unwrap_or_default(), None);
         if let Some(id) = new.run {
             let run = log::get(&self.db, id).await?;
+            run.check_payload("saved as a case")?;
             if case.input.is_empty() {
                 case.input = serde_json::from_value(run.input)?;
             }

@@ -136,6 +136,13 @@ impl Test {
     }
 }
 
+/// Deletes these tests, which have ended. Their runs stay in the log.
+pub async fn expire(tx: &mut Conn, ids: &[errand_store::batch::Param]) -> Result<()> {
+    errand_store::batch::execute(tx, "DELETE FROM test_results WHERE test IN ({list})", 1, ids).await?;
+    errand_store::batch::execute(tx, "DELETE FROM tests WHERE id IN ({list})", 1, ids).await?;
+    change().apply(tx).await
+}
+
 impl SideScore {
     pub fn title(&self) -> String {
         match self.version {

@@ -84,8 +84,15 @@ export function Limits({ body, change, problems, ceiling }: Form & { ceiling?: n
         mt={4}
         label="Reuse recent answers"
         description="The same request within ten minutes gets the same answer, and counts for nothing."
-        checked={body.reuse !== false}
+        checked={body.reuse !== false && !body.drop_payloads}
+        disabled={body.drop_payloads}
         onChange={(event) => change({ reuse: event.currentTarget.checked ? undefined : false })}
+      />
+      <Switch
+        label="Drop each run’s input and output when it ends"
+        description="Whoever asked still gets the answer. The log keeps only the outcome and the cost, so no run can be replayed, and no answer reused."
+        checked={body.drop_payloads ?? false}
+        onChange={(event) => change({ drop_payloads: event.currentTarget.checked || undefined })}
       />
     </Section>
   );

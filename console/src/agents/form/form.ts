@@ -19,4 +19,6 @@ export const PART_NAMES: Record<string, string> = {
   protected_terms: 'protected terms',
   thinking: 'thinking level',
   reuse: 'reuse of answers',
+  drop_payloads: 'dropping of payloads',
+  rows_per_call: 'rows in one call',
 };

@@ -22,6 +22,7 @@ import { Facts } from '../../ui/values';
 import { type Profile, profileQuery } from '../queries';
 import { attributeFacts, formatAmount } from '../wording';
 import { Consent } from './Consent';
+import { ExportButton } from './ExportButton';
 import { ProfileDialog } from './ProfileDialog';
 import { Timeline } from './Timeline';
 
@@ -92,7 +93,7 @@ function Actions({ profile }: { profile: Profile }) {
   });
   const ask = async () => {
     const body =
-      'Their profile, events, messages and agent runs go for good, and they leave every journey. If they have unsubscribed, that still holds for their address.';
+      'Their profile, events, messages, conversations, agent runs and test cases go for good, and they leave every journey. If they have unsubscribed, that still holds for their address.';
     if (await confirm({ title: `Erase ${label}?`, body, action: 'Erase', danger: true })) erase.mutate();
   };
   return (
@@ -118,7 +119,14 @@ export function ProfilePage() {
     <Page
       title={query.data?.label ?? 'Person'}
       parent={{ label: 'People', to: '/people' }}
-      actions={canWrite && query.data && <Actions profile={query.data} />}
+      actions={
+        query.data && (
+          <>
+            <ExportButton id={id} />
+            {canWrite && <Actions profile={query.data} />}
+          </>
+        )
+      }
     >
       <Loaded query={query}>
         {(profile) => (

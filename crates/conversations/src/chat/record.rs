@@ -212,6 +212,11 @@ impl Chat {
         Batch::of_chat(self.id.0)
     }
 
+    /// Whether it was closed, with all its lines sent.
+    pub(crate) fn was_over_before(&self, time: i64) -> bool {
+        self.standing.state == ChatState::Closed && self.standing.outbox.is_empty() && self.updated_at < time
+    }
+
     pub(super) fn is_preview(&self) -> bool {
         self.standing.preview.is_some()
     }

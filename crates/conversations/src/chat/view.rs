@@ -280,9 +280,14 @@ impl Conversations {
     }
 
     pub async fn chat(&self, id: ConversationId) -> Result<ChatDetail> {
+        self.chat_with(id, MOST_LINES).await
+    }
+
+    /// With this many of its last lines.
+    pub async fn chat_with(&self, id: ConversationId, most_lines: i64) -> Result<ChatDetail> {
         let mut conn = self.db.reader().acquire().await?;
         let (setup, it) = (self.setups.current(&mut conn).await?, Chat::load(&mut conn, id).await?);
-        let lines = Line::read(&mut conn, id, it.standing.lines - MOST_LINES, it.standing.lines).await?;
+        let lines = Line::read(&mut conn, id, it.standing.lines - most_lines, it.standing.lines).await?;
         let profile = Profile::load_many(&mut conn, it.profile.as_slice()).await?.into_values().next();
         let mut activity = match &profile {
             Some(profile) => People::recent(&mut conn, profile.id, MOST_ACTIVITY + 3 * lines.len()).await?,

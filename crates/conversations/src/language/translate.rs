@@ -96,7 +96,8 @@ impl Translation {
         };
         let (input, subject, caller) =
             (assignment.agent.select(&texts).0, shift.subject(), shift.caller(PATIENCE_MILLIS));
-        let (job, mandate) = (&shift.job, &Mandate::default());
+        let (job, mandate) =
+            (&shift.job, &Mandate { drop_payloads: Some(shift.drops_payloads), ..Mandate::default() });
         let order = Order {
             job,
             id,

@@ -45,6 +45,8 @@ pub struct EntryDetail {
     pub how: String,
     pub path: Vec<Stop>,
     pub context: Map<String, Value>,
+    /// The properties of the event that last chose their path.
+    pub event: Option<Map<String, Value>>,
 }
 
 impl Journeys {
@@ -110,7 +112,13 @@ impl Journeys {
                 converted: !progress.converted.is_empty(),
                 entered_at: Clock::timestamp(entered_at),
             };
-            Some(EntryDetail { summary, how: progress.how, path: progress.path, context: progress.context })
+            Some(EntryDetail {
+                summary,
+                how: progress.how,
+                path: progress.path,
+                context: progress.context,
+                event: progress.event,
+            })
         };
         Ok(entries.into_iter().filter_map(detail).collect())
     }

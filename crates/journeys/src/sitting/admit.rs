@@ -160,7 +160,10 @@ impl Sitting<'_> {
         candidates: &[Candidate],
     ) -> Result<HashMap<ProfileId, Past>> {
         // The sum keeps the planner off the index of all of a journey's entries.
-        let sql = "SELECT profile, MAX(entered_at), MAX(occasion), COUNT(CASE WHEN entered_at > ? THEN 1 END) FROM entries
+        let sql = "SELECT profile, MAX(entered_at), MAX(occasion), COUNT(CASE WHEN entered_at > ? THEN 1 END) FROM (
+                       SELECT profile, journey, entered_at, occasion FROM entries
+                       UNION ALL SELECT profile, journey, entered_at, occasion FROM past_entries
+                   ) AS ever
                    WHERE journey + 0 = ? AND profile IN ({list}) GROUP BY profile";
         let ids: Vec<_> = candidates.iter().map(|candidate| candidate.profile.0.into()).collect();
         let fixed = params![self.now.as_millisecond() - Length::hours(1).millis(), journey.id];

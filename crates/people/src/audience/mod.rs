@@ -100,6 +100,11 @@ impl Audience {
         &self.0.filter
     }
 
+    /// Whether it reads events from further back than this.
+    pub fn looks_back_past(&self, millis: i64) -> bool {
+        self.0.tallies().any(|tally| tally.millis.is_none_or(|back| back > millis))
+    }
+
     /// The fields that [`Self::matches`] will ask its caller for.
     pub fn extra_fields(&self) -> impl Iterator<Item = &str> {
         self.0.fields.iter().filter(|(_, field)| matches!(field, Field::Extra)).map(|(name, _)| name.as_str())

@@ -1,6 +1,7 @@
 //! Loading people from a file. The whole file is read before anything changes; then rows go in by chunks,
 //! through the same door as any other change.
 
+mod erasure;
 mod mapping;
 mod upload;
 

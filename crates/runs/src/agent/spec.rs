@@ -80,6 +80,13 @@ pub struct AgentSpec {
     /// `false` stops an identical request from reusing an answer of the last ten minutes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reuse: Option<bool>,
+    /// Up to this many catalog rows share one call, which sends the instructions once for all of them. Each row has
+    /// a call of its own when absent. Nothing but catalog fields and `enrich` ever shares a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows_per_call: Option<u32>,
+    /// Whether the log drops each run's input, output and events when it ends. No answer is then reused.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drop_payloads: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

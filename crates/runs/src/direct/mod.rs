@@ -54,6 +54,8 @@ pub struct Started {
     batch: Batch,
     pub first: RunId,
     count: usize,
+    /// Whether the same request may come for them again.
+    may_repeat: bool,
 }
 
 /// Queues a run for each input. They are durable once this returns.
@@ -76,7 +78,7 @@ pub async fn start(runner: &Runner, worker: &Worker, requests: Requests<'_>) -> 
     let first = RunId(errand_store::take_ids(&mut tx, "runs", count).await?);
     if let Some(first) = once.earlier(&mut tx, first.0, now).await?.map(RunId) {
         tx.rollback().await?;
-        return Ok(Started { batch: batch_of(first), first, count });
+        return Ok(Started { batch: batch_of(first), first, count, may_repeat: true });
     }
     let batch = batch_of(first);
     for (id, input) in (first.0..).map(RunId).zip(inputs) {
@@ -98,7 +100,7 @@ pub async fn start(runner: &Runner, worker: &Worker, requests: Requests<'_>) -> 
     }
     writes.apply(&mut tx).await?;
     worker.commit(tx).await?;
-    Ok(Started { batch, first, count })
+    Ok(Started { batch, first, count, may_repeat: once.has_key() })
 }
 
 /// Other batches are numbered from 1, so these need no number of their own.
@@ -123,6 +125,11 @@ impl Started {
             && let Some(fault) = self.batch.fault(&mut *db.reader().acquire().await?).await?
         {
             return Err(Error::Stopped(fault));
+        }
+        if !self.may_repeat
+            && let Err(error) = log::paid(db, &runs).await
+        {
+            tracing::warn!("an answer that was to be dropped is left to expire: {error}");
         }
         Ok(runs)
     }

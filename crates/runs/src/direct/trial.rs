@@ -53,6 +53,7 @@ pub async fn replay(
     once: Once,
 ) -> Result<Started> {
     let run = log::get(&runner.db, id).await?;
+    run.check_payload("replayed")?;
     let (key, mut conn) = (AgentSpec::key(&run.agent), runner.db.reader().acquire().await?);
     let head = definitions::head(&mut conn, &key).await?;
     if head.state == definitions::State::Archived {

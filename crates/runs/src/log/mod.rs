@@ -3,9 +3,12 @@
 mod calls;
 mod event;
 mod export;
+mod payload;
+mod plan;
 mod query;
 mod read;
 mod recall;
+mod shared;
 mod write;
 
 use std::fmt;
@@ -19,15 +22,18 @@ pub use self::{
     calls::{Called, calls},
     event::ToolOutcome,
     export::export,
+    payload::{Dropper, expire_payloads},
+    plan::{Plan, plan},
     query::{Place, RunFilter, RunQuery, list},
-    read::{Plan, Run, RunEvent, events, get, plan, settled},
+    read::{Run, RunEvent, events, get, many, settled},
     write::{Queued, abandon, call_off, cancel, cancel_waiting, queue},
 };
 pub(crate) use self::{
     event::{Child, Entry, Event, Sent},
+    payload::{drop_events_below, expire_owed, paid},
     read::{consecutive, missing},
     recall::Recaller,
-    write::{Record, append, mark_running, part, store_head, write},
+    write::{Record, append, call_off_below, mark_running, part, store_head, write},
 };
 use crate::quantity::Amount;
 
@@ -40,6 +46,16 @@ impl RunId {
     /// Takes `count` consecutive ids.
     pub async fn take(conn: &mut Conn, count: usize) -> Result<impl Iterator<Item = Self> + use<>> {
         Ok((take_ids(conn, "runs", count).await?..).take(count).map(Self))
+    }
+
+    /// Locks the counter of ids, for a transaction that may take some after it has locked another row that everyone
+    /// shares: the counter of conversations, a count of chat turns, or a journey's tallies. Others take ids first, and on
+    /// PostgreSQL two orders would have every node deadlock, over and over.
+    pub async fn hold(tx: &mut Conn) -> Result<()> {
+        if tx.backend_name() == "PostgreSQL" {
+            take_ids(tx, "runs", 0).await?;
+        }
+        Ok(())
     }
 }
 

@@ -71,10 +71,30 @@ impl FromStr for Place {
     }
 }
 
+impl RunFilter {
+    fn is_only_source_and_time(&self) -> bool {
+        let Self { agent, version, model, state, reason, subject, warned, source: _, from: _, to: _ } = self;
+        [agent, model, subject].iter().all(|text| text.is_none())
+            && version.is_none()
+            && state.is_none()
+            && reason.is_none()
+            && !warned
+    }
+}
+
+async fn is_known(db: &Db, source: &str) -> Result<bool> {
+    let query = sqlx::query("SELECT id FROM runs WHERE source || '' = $1 LIMIT 1").bind(source);
+    Ok(query.fetch_optional(db.reader()).await?.is_some())
+}
+
 /// The two wide indexes hold all that a filter tests, so passing over other runs never reads their rows.
 pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
     let (onward, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };
     let (filter, text) = (&query.filter, |text: &Option<String>| text.as_deref().map(Param::from));
+    let by_source = match &filter.source {
+        Some(source) if !is_known(db, source).await? => return Ok(Vec::new()),
+        _ => query.batch.is_none() && filter.is_only_source_and_time(),
+    };
     let conditions = [
         // A subject has far fewer runs than an agent, which the planner cannot know.
         (if filter.subject.is_some() { "agent || '' =" } else { "agent =" }, text(&filter.agent)),
@@ -82,7 +102,7 @@ pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
         ("model =", text(&filter.model)),
         ("state =", filter.state.map(|state| state.as_str().into())),
         ("reason =", filter.reason.map(|reason| reason.as_str().into())),
-        ("source =", text(&filter.source)),
+        (if by_source { "source || '' =" } else { "source =" }, text(&filter.source)),
         ("subject =", text(&filter.subject)),
         ("warned =", filter.warned.then(|| true.into())),
         ("created_at >=", filter.from.map(|time| time.as_millisecond().into())),

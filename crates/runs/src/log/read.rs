@@ -1,7 +1,9 @@
 //! Reading the run log.
 
+use std::collections::HashMap;
+
 use errand_store::{
-    Clerk, Clock, Db, Error, Result, Time,
+    Clerk, Clock, Conn, Db, Error, Result, Time, batch,
     jobs::{Batch, Worker},
 };
 use jiff::Timestamp;
@@ -10,8 +12,8 @@ use serde::Serialize;
 use serde_json::Value;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Entry, Event, Recaller, RunId, Spent};
-use crate::{Mode, Question, Reason, SentRequest, State};
+use super::{Dropper, Entry, Event, Recaller, RunId, Spent, payload};
+use crate::{Mode, Question, Reason, SentRequest, State, prompt::HeadText};
 
 /// A run, as every interface shows it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -41,6 +43,9 @@ pub struct Run {
     pub source: String,
     pub subject: Option<String>,
     pub input: Value,
+    /// If set, its input, output, message, warnings and events are gone. After `agent`, whoever started it can read
+    /// all but the input and the events for a short while.
+    pub payload_dropped: Option<Dropper>,
     #[schemars(with = "Time")]
     pub created_at: Timestamp,
     /// The time of its model and tools, without any wait.
@@ -62,14 +67,9 @@ pub struct RunEvent {
 /// `count` runs from `first` on, in the order of their ids.
 pub(crate) async fn consecutive(db: &Db, first: RunId, count: usize) -> Result<Vec<Run>> {
     let query = sqlx::query("SELECT * FROM runs WHERE id >= $1 AND id < $2 ORDER BY id");
-    query
-        .bind(first.0)
-        .bind(first.0 + count as i64)
-        .fetch_all(db.reader())
-        .await?
-        .iter()
-        .map(run_from)
-        .collect()
+    let rows = query.bind(first.0).bind(first.0 + count as i64).fetch_all(db.reader()).await?;
+    let mut runs = rows.iter().map(run_from).collect::<Result<Vec<_>>>()?;
+    payload::add_owed(db, &mut runs).await.map(|()| runs)
 }
 
 /// The run, once it has ended or waits for a person, in this process or another.
@@ -82,7 +82,18 @@ pub async fn settled(db: &Db, worker: &Worker, id: RunId) -> Result<Run> {
 
 pub async fn get(db: &Db, id: RunId) -> Result<Run> {
     let row = sqlx::query("SELECT * FROM runs WHERE id = $1").bind(id.0).fetch_optional(db.reader()).await?;
-    run_from(&row.ok_or_else(|| missing(id))?)
+    let mut run = run_from(&row.ok_or_else(|| missing(id))?)?;
+    payload::add_owed(db, std::slice::from_mut(&mut run)).await.map(|()| run)
+}
+
+/// Those of these that there are, in no particular order.
+pub async fn many(conn: &mut Conn, ids: impl IntoIterator<Item = RunId>) -> Result<Vec<Run>> {
+    let ids: Vec<_> = ids.into_iter().map(|id| id.0.into()).collect();
+    batch::fetch_rows(conn, "SELECT * FROM runs WHERE id IN ({list})", &ids)
+        .await?
+        .iter()
+        .map(run_from)
+        .collect()
 }
 
 pub(crate) fn missing(id: RunId) -> Error {
@@ -91,52 +102,30 @@ pub(crate) fn missing(id: RunId) -> Error {
 
 /// A run's events in order, each request exactly as it was sent.
 pub async fn events(db: &Db, id: RunId) -> Result<Vec<RunEvent>> {
-    let (mut events, mut head, mut before, mut offers) = (Vec::new(), String::new(), Vec::new(), Vec::new());
-    for Entry { at, event } in Recaller(db.clone()).serve(&[id]).await?.remove(0).entries()? {
+    let (mut events, mut heads, mut before, mut offers) =
+        (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+    let own = Recaller(db.clone()).serve(&[id]).await?.remove(0).entries()?;
+    for Entry { at, event } in super::shared::whole(db, id, own).await? {
         match &event {
             Event::Began { tools, .. } => offers.clone_from(tools),
-            Event::Request(sent) => {
-                let query =
-                    sqlx::query_scalar("SELECT body FROM prompt_heads WHERE hash = $1").bind(&sent.head);
-                head = query.fetch_one(db.reader()).await?;
+            Event::Request(sent) if !heads.contains_key(&sent.head) => {
+                heads.insert(sent.head.clone(), head(db, &sent.head).await?);
             }
             _ => {}
         }
-        let event = event.with_request(|sent| {
-            serde_json::from_str(&head).map(|head| sent.whole(&head, &mut before, &offers))
+        let event = event.with_request(|sent| -> Result<_> {
+            let head = &heads[&sent.head];
+            Ok(sent.whole(head, &mut before, &offers))
         })?;
         events.push(RunEvent { at: Clock::timestamp(at), event });
     }
     Ok(events)
 }
 
-/// A run and all the runs that it handed work to.
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "RunPlan")]
-pub struct Plan {
-    /// The root first.
-    runs: Vec<PlannedRun>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct PlannedRun {
-    run: Run,
-    events: Vec<RunEvent>,
-}
-
-/// The whole plan that a run is part of.
-pub async fn plan(db: &Db, id: RunId) -> Result<Plan> {
-    let (root, mut runs) = (get(db, id).await?.root.unwrap_or(id), Vec::new());
-    let below = sqlx::query("SELECT * FROM runs WHERE root = $1 ORDER BY id")
-        .bind(root.0)
-        .fetch_all(db.reader())
-        .await?;
-    for run in
-        [get(db, root).await].into_iter().chain(below.iter().map(run_from)).collect::<Result<Vec<_>>>()?
-    {
-        runs.push(PlannedRun { events: events(db, run.id).await?, run });
-    }
-    Ok(Plan { runs })
+pub(super) async fn head(db: &Db, hash: &str) -> Result<HeadText> {
+    let query = sqlx::query_scalar("SELECT body FROM prompt_heads WHERE hash = $1").bind(hash);
+    let body: String = query.fetch_one(db.reader()).await?;
+    Ok(serde_json::from_str(&body)?)
 }
 
 pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
@@ -145,11 +134,12 @@ pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
         Ok::<Value, Error>(serde_json::from_str(text(column)?.as_deref().unwrap_or(absent))?)
     };
     let reused_from = row.try_get::<Option<i64>, _>("reused_from")?.map(RunId);
+    let state: State = serde_json::from_value(text("state")?.into())?;
     Ok(Run {
         id: RunId(row.try_get("id")?),
         agent: row.try_get("agent")?,
         version: row.try_get("version")?,
-        state: serde_json::from_value(text("state")?.into())?,
+        state,
         reason: serde_json::from_value(text("reason")?.into())?,
         message: text("message")?,
         output: json("output", "null")?,
@@ -170,6 +160,7 @@ pub(super) fn run_from(row: &AnyRow) -> Result<Run> {
         source: row.try_get("source")?,
         subject: text("subject")?,
         input: json("input", "null")?,
+        payload_dropped: serde_json::from_value(text("dropped")?.filter(|_| state.has_ended()).into())?,
         created_at: Clock::timestamp(row.try_get("created_at")?),
         duration_ms: row.try_get("duration_ms")?,
         batch: Batch(row.try_get("batch")?),

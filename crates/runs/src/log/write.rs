@@ -5,33 +5,37 @@ use std::time::Duration;
 use errand_store::{
     Conn, Db, Result, Statement, Writes,
     jobs::{Batch, Job},
+    outbox::Topic,
     params,
 };
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Entry, RunId, Spent};
+use super::{Entry, RunId, Spent, payload};
 use crate::{Assignment, Failure, Mode, Order, Question, State, prompt::Head, turn::Lineage};
 
 static QUEUE: Statement = Statement::rows(
-    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, interactive)
+    "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, interactive, dropped)
      VALUES {rows}",
 );
 static RUNNING: Statement = Statement::rows("UPDATE runs SET state = 'running' WHERE id IN ({list})");
 static ABANDON: Statement = Statement::rows(
-    "UPDATE runs SET state = 'failed', reason = v.column2, message = v.column3 FROM (VALUES {rows}) AS v
-     WHERE runs.id = v.column1",
+    "UPDATE runs SET state = 'failed', reason = v.column2, message = v.column3,
+         input = CASE WHEN dropped IS NULL THEN input ELSE 'null' END
+     FROM (VALUES {rows}) AS v WHERE runs.id = v.column1",
 );
 /// A cell's run usually takes one turn, and so one write. What further turns spend is added.
 static RECORD: Statement = Statement::rows(
     "INSERT INTO runs (id, agent, version, source, batch, subject, input, created_at, state, model, reason, message,
          output, warnings, warned, used_fallback, reused_from, input_tokens, output_tokens, cached_tokens, reasoning_tokens,
-         credits, cost, duration_ms, interactive, parent, root, question, awaits_approval)
+         credits, cost, duration_ms, interactive, parent, root, question, awaits_approval, dropped)
      VALUES {rows} ON CONFLICT (id) DO UPDATE SET
          state = excluded.state, model = excluded.model, reason = excluded.reason, message = excluded.message,
          output = excluded.output, warnings = excluded.warnings, warned = excluded.warned,
          used_fallback = excluded.used_fallback, reused_from = excluded.reused_from, credits = excluded.credits,
          question = excluded.question, awaits_approval = excluded.awaits_approval,
+         dropped = excluded.dropped, touched_at = excluded.created_at,
+         input = CASE excluded.input WHEN 'null' THEN 'null' ELSE runs.input END,
          cost = runs.cost + excluded.cost,
          input_tokens = runs.input_tokens + excluded.input_tokens,
          output_tokens = runs.output_tokens + excluded.output_tokens,
@@ -60,6 +64,8 @@ pub(crate) struct Record<'a> {
     pub assignment: &'a Assignment,
     pub model: &'a str,
     pub started: Timestamp,
+    /// When the turn ended.
+    pub at: Timestamp,
     pub state: State,
     pub output: Option<&'a Value>,
     pub failure: Option<&'a Failure>,
@@ -71,13 +77,15 @@ pub(crate) struct Record<'a> {
     /// That of all its turns.
     pub elapsed: Duration,
     pub lineage: Option<&'a Lineage>,
+    /// Whether its payload goes when it ends.
+    pub drops_payload: bool,
     pub question: Option<&'a Question>,
 }
 
 pub fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
     let Queued {
         id,
-        assignment: Assignment { agent, version, model, .. },
+        assignment: Assignment { agent, version, model, drops_payloads, .. },
         source,
         batch,
         subject,
@@ -100,7 +108,8 @@ pub fn queue(writes: &mut Writes, run: Queued<'_>) -> Result<()> {
             at,
             state,
             &*model.name,
-            mode == Mode::Interactive
+            mode == Mode::Interactive,
+            payload::mark(*drops_payloads),
         ],
     );
     Ok(())
@@ -116,11 +125,14 @@ pub(crate) fn mark_running(id: RunId) -> Writes {
 pub fn abandon(id: RunId, failure: &Failure) -> Writes {
     let mut writes = Writes::default();
     writes.add(&ABANDON, params![id.0, failure.reason.as_str(), &*failure.message]);
+    payload::drop_events(&mut writes, id);
+    Topic::Runs.note(&mut writes, State::Failed.as_str(), id, "", Timestamp::now().as_millisecond());
     writes
 }
 
 pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) -> Result<()> {
     let &Record { order, assignment, failure, output, spent, warnings, .. } = record;
+    let is_kept = !(record.drops_payload && record.state.has_ended());
     let row = params![
         order.id.0,
         &*assignment.agent.name,
@@ -128,14 +140,14 @@ pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) 
         order.source,
         order.job.batch.0,
         order.subject,
-        serde_json::to_string(&order.input.values)?,
+        serde_json::to_string(&is_kept.then_some(&order.input.values))?,
         record.started.as_millisecond(),
         record.state.as_str(),
         record.model,
         failure.map(|failure| failure.reason.as_str()),
-        failure.map(|failure| failure.message.as_str()),
-        output.map(serde_json::to_string).transpose()?,
-        (!warnings.is_empty()).then(|| serde_json::to_string(warnings)).transpose()?,
+        failure.filter(|_| is_kept).map(|failure| failure.message.as_str()),
+        output.filter(|_| is_kept).map(serde_json::to_string).transpose()?,
+        (is_kept && !warnings.is_empty()).then(|| serde_json::to_string(warnings)).transpose()?,
         !warnings.is_empty(),
         failure.is_some() && output.is_some(),
         record.reused_from.map(|run| run.0),
@@ -151,8 +163,17 @@ pub(crate) fn write(writes: &mut Writes, record: &Record<'_>, events: &[Entry]) 
         record.lineage.map(|lineage| lineage.root.0),
         record.question.map(serde_json::to_string).transpose()?,
         record.question.is_some_and(Question::is_approval),
+        payload::mark(record.drops_payload),
     ];
     writes.add(&RECORD, row);
+    if assignment.is_streamed && (record.state.has_ended() || record.question.is_some()) {
+        let question = record.question.map_or("", |question| &question.id);
+        Topic::Runs.note(writes, record.state.as_str(), order.id, question, record.at.as_millisecond());
+    }
+    if !is_kept {
+        payload::drop_events(writes, order.id);
+        return payload::owe(writes, record);
+    }
     append(writes, order.id, part(order.job, true), order.subject, events)
 }
 
@@ -184,9 +205,24 @@ pub(crate) async fn store_head(db: &Db, head: &Head) -> Result<()> {
 macro_rules! cancel_where {
     ($which:literal) => {
         concat!(
-            "UPDATE runs SET state = 'cancelled', question = NULL WHERE ",
+            "UPDATE runs SET state = 'cancelled', question = NULL,
+                 input = CASE WHEN dropped IS NULL THEN input ELSE 'null' END
+             WHERE ",
             $which,
             " AND (state = 'queued' OR state = 'running' OR state = 'waiting')"
+        )
+    };
+}
+
+/// [`Topic::note`] for runs that only the database can name. It finds them before or after they are cancelled.
+macro_rules! note_cancelled_by {
+    ($column:literal) => {
+        concat!(
+            "INSERT INTO stream_events (stream, topic, what, item, part, at)
+             SELECT s.name, v.column1, 'cancelled', CAST(runs.id AS TEXT), '', v.column3
+             FROM streams AS s CROSS JOIN (VALUES {rows}) AS v CROSS JOIN runs
+             WHERE (s.topics & v.column1) <> 0 AND runs.state NOT IN ('succeeded', 'failed') AND v.column2 = runs.",
+            $column
         )
     };
 }
@@ -194,11 +230,23 @@ macro_rules! cancel_where {
 /// Cancels what is left of a run that is no longer wanted, and of the runs below it.
 pub fn call_off(run: RunId) -> Writes {
     static CALL_OFF: Statement = Statement::rows(cancel_where!("id IN ({list})"));
-    static BELOW: Statement = Statement::rows(cancel_where!("root IN ({list})"));
+    static NOTE: Statement = Statement::rows(note_cancelled_by!("id"));
     let mut writes = Writes::default();
     writes.add(&CALL_OFF, params![run.0]);
-    writes.add(&BELOW, params![run.0]);
+    writes.add(&NOTE, params![Topic::Runs as i64, run.0, Timestamp::now().as_millisecond()]);
+    call_off_below(&mut writes, run, true);
+    payload::drop_events(&mut writes, run);
+    payload::drop_events_below(&mut writes, run);
     writes
+}
+
+pub(crate) fn call_off_below(writes: &mut Writes, root: RunId, may_be_streamed: bool) {
+    static BELOW: Statement = Statement::rows(cancel_where!("root IN ({list})"));
+    static NOTE: Statement = Statement::rows(note_cancelled_by!("root"));
+    writes.add(&BELOW, params![root.0]);
+    if may_be_streamed {
+        writes.add(&NOTE, params![Topic::Runs as i64, root.0, Timestamp::now().as_millisecond()]);
+    }
 }
 
 /// Cancels a batch's jobs, and the runs that they had begun.
@@ -214,6 +262,11 @@ pub async fn cancel_waiting(conn: &mut Conn, batch: Batch) -> Result<()> {
 }
 
 async fn mark_cancelled(conn: &mut Conn, batch: Batch) -> Result<()> {
-    sqlx::query(cancel_where!("batch = $1")).bind(batch.0).execute(conn).await?;
-    Ok(())
+    let query = sqlx::query_scalar::<_, i64>(concat!(cancel_where!("batch = $1"), " RETURNING id"));
+    let (mut writes, now) = (Writes::default(), Timestamp::now().as_millisecond());
+    for run in query.bind(batch.0).fetch_all(&mut *conn).await? {
+        Topic::Runs.note(&mut writes, State::Cancelled.as_str(), run, "", now);
+        payload::drop_events(&mut writes, RunId(run));
+    }
+    writes.apply(conn).await
 }

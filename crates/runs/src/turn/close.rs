@@ -68,7 +68,10 @@ impl Work<'_> {
             self.order.job.move_to(queue, &mut self.writes);
         }
         if is_root && ended && self.progress.steps > 0 && self.assignment.agent.spec.has_tools() {
-            self.writes.extend(&log::call_off(self.order.id));
+            log::call_off_below(&mut self.writes, self.order.id, self.assignment.is_streamed);
+            if self.drops_payload() || !self.assignment.agent.spec.team.is_empty() {
+                log::drop_events_below(&mut self.writes, self.order.id);
+            }
         }
         if ended {
             for standing in &mut self.budgets {
@@ -76,7 +79,7 @@ impl Work<'_> {
                 self.warnings.extend(standing.warning());
             }
             if failure.map_or(self.reused_from.is_none(), |failure| failure.reason.costs_credits()) {
-                self.spent.credits = self.model.rate.credits();
+                self.spent.credits = self.credits.unwrap_or(self.model.rate.credits());
             }
         }
         let turned_away = failure.is_some_and(|failure| failure.reason == Reason::RateLimited);
@@ -87,6 +90,7 @@ impl Work<'_> {
         // A cell that only waited has no run yet.
         if ended
             || self.progress.steps > 0
+            || self.spent != log::Spent::default()
             || self.events.iter().any(|entry| !matches!(entry.event, Event::Began { .. }))
         {
             let record = Record {
@@ -94,6 +98,7 @@ impl Work<'_> {
                 assignment: self.assignment,
                 model: &self.model.name,
                 started: self.started,
+                at: now,
                 state,
                 output,
                 failure,
@@ -103,10 +108,12 @@ impl Work<'_> {
                 duration: self.elapsed.saturating_sub(self.elapsed_before),
                 elapsed: self.elapsed,
                 lineage: self.lineage.as_ref(),
+                drops_payload: self.drops_payload(),
                 question,
             };
             log::write(&mut self.writes, &record, &self.events)?;
             usage::add(&mut self.writes, &record, now);
+            self.observe_turn(&record).await;
         }
         self.spent += self.spent_below;
         Ok(Turn {
@@ -114,6 +121,7 @@ impl Work<'_> {
             work: if is_attending { self.progress.work() } else { Vec::new() },
             elapsed: self.elapsed,
             warnings: if ended { self.warnings } else { Vec::new() },
+            is_set_apart: false,
             verdict,
             fallback,
             writes: self.writes,

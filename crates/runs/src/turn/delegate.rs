@@ -124,7 +124,12 @@ impl Work<'_> {
             let arguments =
                 self.progress.calls()[errand.index].call.arguments.as_object().cloned().unwrap_or_default();
             let (input, missing) = errand.assignment.agent.select(&arguments);
-            let mandate = &Mandate { history: Vec::new(), attendance: None, ..own.mandate.clone() };
+            let mandate = &Mandate {
+                history: Vec::new(),
+                attendance: None,
+                drop_payloads: self.drop_payloads_below(),
+                ..own.mandate.clone()
+            };
             let order =
                 Order { id: errand.run, input, fault: missing.or(errand.unready.clone()), mandate, ..*own };
             super::take(self.runner, &errand.assignment, order, Some(self.lineage_below(time, room))).await

@@ -76,8 +76,10 @@ impl<'a> Work<'a> {
             let (judge, unready) = guard.judge.get_or_try_init(load).await?;
             let about =
                 format!("The text is an agent's answer to this input:\n{}", self.order.input.message());
-            let (input, mandate) =
-                (judge.agent.select(&judge::input(rule, &about, &text)).0, &Mandate::default());
+            let (input, mandate) = (
+                judge.agent.select(&judge::input(rule, &about, &text)).0,
+                &Mandate { drop_payloads: self.drop_payloads_below(), ..Mandate::default() },
+            );
             if input.size() > judge.agent.spec.limits.input() {
                 return Ok(Ruling::unjudged(
                     "the answer and its input are too long to be judged whole".into(),

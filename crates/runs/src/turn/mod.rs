@@ -7,6 +7,8 @@ mod close;
 mod delegate;
 mod guard;
 mod kit;
+mod observe;
+mod pack;
 mod progress;
 mod screen;
 
@@ -18,15 +20,19 @@ use errand_store::{Error, Result, Writes};
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(crate) use self::{delegate::Lineage, kit::Armoury};
-use self::{kit::Kit, progress::Progress};
+pub(crate) use self::{
+    delegate::Lineage,
+    kit::Armoury,
+    pack::{may_share, take_together},
+};
+use self::{kit::Kit, observe::Trace, progress::Progress};
 use crate::{
     Assignment, Caller, Failure, Halt, Order, Question, Reason, Runner, Standing, Turn,
     limits::{Allowance, Reservation},
     log::{Entry, Event, RunId, Spent},
     models::Endpoint,
     prompt::{Prompt, Room},
-    quantity::Span,
+    quantity::{Amount, Span},
     reuse::RequestHash,
 };
 
@@ -110,6 +116,11 @@ struct Work<'a> {
     lineage: Option<Lineage>,
     spent_below: Spent,
     reused_from: Option<RunId>,
+    /// How many rows its call is for.
+    rows: usize,
+    /// Its part of the credits, if a shared call answered it.
+    credits: Option<Amount>,
+    trace: Option<Box<Trace>>,
     writes: Writes,
 }
 
@@ -119,34 +130,48 @@ pub(crate) async fn take(
     order: Order<'_>,
     lineage: Option<Lineage>,
 ) -> Result<Turn> {
-    let (spec, mandate) = (&assignment.agent.spec, order.mandate);
-    let mut work = Work {
-        runner,
-        assignment,
-        timeout: mandate.timeout(spec).min(lineage.as_ref().map_or(Duration::MAX, |lineage| lineage.time)),
-        has_steps: spec.has_tools() || mandate.is_background || mandate.mode == crate::Mode::Interactive,
-        progress: Progress::default(),
-        is_counted: lineage.is_some(),
-        lineage,
-        spent_below: Spent::default(),
-        elapsed_before: Duration::ZERO,
-        order,
-        started: runner.db.clock.now(),
-        model: &assignment.model,
-        reservations: Vec::new(),
-        events: Vec::new(),
-        warnings: Vec::new(),
-        spent: Spent::default(),
-        budgets: Vec::new(),
-        elapsed: Duration::ZERO,
-        reused_from: None,
-        writes: Writes::default(),
-    };
+    let mut work = Work::new(runner, assignment, order, lineage).await;
     let result = work.answer().await;
     work.close(result).await
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    async fn new(
+        runner: &'a Runner,
+        assignment: &'a Assignment,
+        order: Order<'a>,
+        lineage: Option<Lineage>,
+    ) -> Self {
+        let (spec, mandate) = (&assignment.agent.spec, order.mandate);
+        Self {
+            trace: Trace::of(runner, order.id, lineage.as_ref()).await,
+            runner,
+            assignment,
+            timeout: mandate
+                .timeout(spec)
+                .min(lineage.as_ref().map_or(Duration::MAX, |lineage| lineage.time)),
+            has_steps: spec.has_tools() || mandate.is_background || mandate.mode == crate::Mode::Interactive,
+            progress: Progress::default(),
+            is_counted: lineage.is_some(),
+            lineage,
+            spent_below: Spent::default(),
+            elapsed_before: Duration::ZERO,
+            order,
+            started: runner.db.clock.now(),
+            model: &assignment.model,
+            reservations: Vec::new(),
+            events: Vec::new(),
+            warnings: Vec::new(),
+            spent: Spent::default(),
+            budgets: Vec::new(),
+            elapsed: Duration::ZERO,
+            reused_from: None,
+            rows: 1,
+            credits: None,
+            writes: Writes::default(),
+        }
+    }
+
     async fn answer(&mut self) -> Result<Value, Stop> {
         let Assignment { agent, paused, .. } = self.assignment;
         if self.has_steps && self.order.job.turn() > 1 {
@@ -185,7 +210,7 @@ impl Work<'_> {
         let Caller::Waiting { reuse, .. } = self.order.caller else {
             return self.converse(&mut prompt).await;
         };
-        if agent.spec.reuse == Some(false) || self.has_steps {
+        if agent.spec.reuse == Some(false) || self.has_steps || self.drops_payload() {
             return self.converse(&mut prompt).await;
         }
         let hash = RequestHash::new(self.assignment, self.order.subject, &prompt.request);
@@ -225,6 +250,15 @@ impl Work<'_> {
             Error::Database(_) => error.into(),
             error => Failure::new(Reason::ToolUnavailable, error.to_string()).into(),
         })
+    }
+
+    fn drops_payload(&self) -> bool {
+        self.order.mandate.drop_payloads.unwrap_or(self.assignment.drops_payloads)
+    }
+
+    /// What its mandate's `drop_payloads` is for the runs below it.
+    fn drop_payloads_below(&self) -> Option<bool> {
+        self.order.mandate.drop_payloads.or(self.assignment.drops_payloads.then_some(true))
     }
 
     fn allowance(&self) -> &Arc<Allowance> {

@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod alerts;
 mod catalogs;
 mod chats;
 mod conversations;
@@ -14,9 +15,11 @@ mod live;
 mod mcp;
 mod models;
 mod people;
+mod privacy;
 mod runs;
 mod service;
 mod standards;
+mod system;
 mod tools;
 mod trials;
 mod usage;
@@ -35,6 +38,7 @@ pub(crate) fn routes() -> Routes {
     catalogs::routes(&mut routes);
     knowledge::routes(&mut routes);
     people::routes(&mut routes);
+    privacy::routes(&mut routes);
     journeys::routes(&mut routes);
     standards::routes(&mut routes);
     deliveries::routes(&mut routes);
@@ -45,8 +49,11 @@ pub(crate) fn routes() -> Routes {
     filters::routes(&mut routes);
     models::routes(&mut routes);
     usage::routes(&mut routes);
+    alerts::routes(&mut routes);
     access::routes(&mut routes);
+    system::routes(&mut routes);
     service::routes(&mut routes);
+    system::probes(&mut routes);
     web_chat::routes(&mut routes);
     crate::braze::routes(&mut routes);
     routes

@@ -164,13 +164,13 @@ async fn delete_users(
     Json(delete): Json<Delete>,
 ) -> Result<(Audit, Created<Deleted>)> {
     let Delete { external_ids, user_aliases, braze_ids, email_addresses, phone_numbers } = delete;
-    let named: Vec<_> = (external_ids.into_iter().flatten().map(by_id))
-        .chain(user_aliases.into_iter().flatten().map(by_alias))
+    let names: Vec<String> = external_ids.into_iter().flatten().map(Into::into).collect();
+    let named: Vec<_> = (user_aliases.into_iter().flatten().map(by_alias))
         .chain([email_addresses, phone_numbers].into_iter().flatten().flatten())
         .collect();
     let own = braze_ids.unwrap_or_default();
-    at_most(MOST, named.len() + own.len(), "identifiers")?;
-    if named.is_empty() && own.is_empty() {
+    at_most(MOST, names.len() + named.len() + own.len(), "identifiers")?;
+    if names.is_empty() && named.is_empty() && own.is_empty() {
         return Err(ApiError::bad_request(
             "give external_ids, user_aliases, braze_ids, email_addresses or phone_numbers",
         ));
@@ -179,7 +179,17 @@ async fn delete_users(
     for identifier in named {
         ids.extend(find(&app, identifier).await?);
     }
-    let deleted = app.engine.people.erase(&ids).await?;
+    // A run or a conversation can name someone who has no profile.
+    let mut strangers = Vec::new();
+    for name in names {
+        match find(&app, by_id(Id::Text(name.clone()))).await? {
+            Some(id) => ids.push(id),
+            None => {
+                strangers.extend(Some(name).filter(|name| !name.trim().is_empty() && !name.contains('\0')))
+            }
+        }
+    }
+    let deleted = app.engine.people.erase_with(&ids, &strangers).await?;
     Ok((Audit::Detail(format!("{deleted} erased")), Created(Deleted { message: Message::Success, deleted })))
 }
 

@@ -25,6 +25,8 @@ pub enum Role {
     Rubric,
     Scenario,
     Message,
+    /// The external id of the person whom the case is about.
+    About,
     Unused,
 }
 
@@ -95,6 +97,11 @@ fn plain(header: &str) -> String {
     header.trim().to_lowercase().replace([' ', '.', '-'], "_")
 }
 
+/// Whether a column or an input of this name holds a person's external id.
+pub(crate) fn is_external_id(name: &str) -> bool {
+    ["external_id", "user", "user_id", "customer_id"].contains(&plain(name).as_str())
+}
+
 fn by_header(
     header: &str,
     outputs: &[&str],
@@ -113,6 +120,7 @@ fn by_header(
         }
         "case" => Role::Name,
         "name" if !takes_all => Role::Name,
+        _ if !takes_all && is_external_id(header) => Role::About,
         "language" => Role::Language,
         "rubric" => Role::Rubric,
         "scenario" => Role::Scenario,

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 pub use self::columns::Role;
 use self::columns::Use;
+pub(crate) use self::columns::is_external_id;
 use crate::{Case, TestSetSpec, expectation, set, stored::MOST_CASES};
 
 /// In bytes.
@@ -155,6 +156,7 @@ fn case(row: &Row, layout: &Layout, uses: &[Use], agent: &Agent) -> Result<Case,
             Role::Language => case.language = Some(text),
             Role::Scenario => case.scenario = Some(text),
             Role::Message => case.message = Some(text),
+            Role::About => case.about = Some(text),
             Role::Unused => {}
         }
     }

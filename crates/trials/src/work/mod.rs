@@ -247,6 +247,7 @@ impl Shift {
             mocks: terms.set.mocks.clone().into_iter().chain(self.case.mocks.clone()).collect(),
             live_tools: terms.set.allow_tools.clone(),
             scopes: terms.scopes.clone(),
+            drop_payloads: Some(false),
             ..Mandate::default()
         }
     }

@@ -10,7 +10,17 @@ use serde_json::json;
 use super::{behind_a_proxy, cookies, from_console, join};
 use crate::harness::{Api, DOCUMENT, send};
 
-const PUBLIC: [&str; 5] = ["get_health", "get_openapi", "inspect_link", "sign_in", "use_link"];
+const PUBLIC: [&str; 9] = [
+    "get_sign_on",
+    "start_sign_on",
+    "finish_sign_on",
+    "get_readiness",
+    "get_health",
+    "get_openapi",
+    "inspect_link",
+    "sign_in",
+    "use_link",
+];
 /// For those who get messages. A signature in the request lets them in, from any site, and no cookie is read.
 const SIGNED: [&str; 6] =
     ["follow_link", "list_own_feed", "mark_own_read", "offer_unsubscribe", "receive_webhook", "unsubscribe"];
@@ -37,6 +47,8 @@ const READS_BY_POST: &[&str] = &[
     "count_audience",
     "sample_audience",
     "export_users",
+    "export_profile",
+    "export_person",
     "estimate_journey",
     "estimate_test",
     "search_source",
@@ -44,6 +56,12 @@ const READS_BY_POST: &[&str] = &[
 /// They also read, run or send what another scope guards.
 const ALSO_NEED: &[(&str, Scope)] = &[
     ("replay_run", Scope::RunsRead),
+    ("export_profile", Scope::RunsRead),
+    ("export_profile", Scope::InboxRead),
+    ("export_profile", Scope::DefinitionsRead),
+    ("export_person", Scope::RunsRead),
+    ("export_person", Scope::InboxRead),
+    ("export_person", Scope::DefinitionsRead),
     ("respond_to_run", Scope::RunsRead),
     ("cancel_run", Scope::RunsRead),
     ("send_utterance", Scope::RunsRead),
@@ -71,7 +89,8 @@ const ALSO_NEED: &[(&str, Scope)] = &[
 ];
 
 const SUPPORT: &[&str] = &["inbox:read", "inbox:write"];
-const VIEWER: &[&str] = &["definitions:read", "runs:read", "catalogs:read", "people:read", "inbox:read"];
+const VIEWER: &[&str] =
+    &["definitions:read", "runs:read", "catalogs:read", "people:read", "inbox:read", "system:read"];
 const EDITOR: &[&str] = &["definitions:write", "runs:start", "catalogs:write", "people:write", "inbox:write"];
 
 struct Route {
