@@ -151,8 +151,8 @@ class Workspace:
             said = stderr.read_text(encoding="utf-8", errors="replace")[-2000:]
             raise Failed(f"`errand {' '.join(words)}` exited with {code}:\n{said}")
 
-    def new_key(self) -> str:
-        self.run("keys", "create", "bench")
+    def new_key(self, name: str = "bench", *scopes: str) -> str:
+        self.run("keys", "create", name, *(f"--scope={scope}" for scope in scopes))
         return self.stdout.read_text(encoding="utf-8").strip()
 
     def write(self, name: str, text: str) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bench import servers
@@ -56,6 +56,14 @@ class Period:
             cpu_ms=1000 * busy / max(1, last.calls - first.calls),
         )
 
+    def worse_than(self, early: "Period") -> Iterator[str]:
+        if self.megabytes > early.megabytes * (1 + LEEWAY) + LEEWAY_MEGABYTES:
+            yield "memory"
+        if self.queue_age > early.queue_age * (1 + LEEWAY) + LEEWAY_AGE_SECONDS:
+            yield "queue age"
+        if self.rate < early.rate * (1 - LEEWAY):
+            yield "throughput"
+
     def __str__(self) -> str:
         return (
             f"{self.megabytes:.0f} MB, queue age {self.queue_age:.2f} s (at most {self.oldest:.2f} s), "
@@ -69,7 +77,8 @@ async def soak(workspace: Workspace, query: Query, nodes: int, label: str) -> No
     seconds = bench.soak_minutes * 60 / PERIODS
     shop = Shop(seconds, pace=bench.size(8, 1))
     async with prepared(workspace, query, shop, nodes, seed=1) as trial:
-        async with trial.load.running(shop.pace):
+        # An import copies its catalog, which grows.
+        async with trial.load.running(shop.pace, imports=False):
             for number in range(1, PERIODS + 1):
                 samples = [await asyncio.to_thread(Sample.of, trial)]
                 while samples[-1].at - samples[0].at < seconds:
@@ -79,18 +88,10 @@ async def soak(workspace: Workspace, query: Query, nodes: int, label: str) -> No
                 print(f"{label}, {number} of {PERIODS}: {periods[-1]}", flush=True)
         expect("violations", (await checker.judge(trial)).violations, {})
 
-    early, late = periods[1], periods[-1]
-    is_flat = {
-        "memory": late.megabytes <= early.megabytes * (1 + LEEWAY) + LEEWAY_MEGABYTES,
-        "queue age": late.queue_age <= early.queue_age * (1 + LEEWAY) + LEEWAY_AGE_SECONDS,
-        "throughput": late.rate >= early.rate * (1 - LEEWAY),
-    }
-    print(
-        f"{label}: "
-        + ", ".join(f"{what} is {'flat' if flat else 'NOT flat'}" for what, flat in is_flat.items())
-    )
+    # A quick run's periods are too short to compare.
     if not bench.quick:
-        expect("what crept", [what for what, flat in is_flat.items() if not flat], [])
+        expect("what crept", list(periods[-1].worse_than(periods[1])), [])
+        print(f"{label}: memory, queue age and throughput are flat", flush=True)
 
 
 def sqlite(bench: Bench) -> None:

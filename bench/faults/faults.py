@@ -90,9 +90,9 @@ class Faults:
         manners = MANNERS * 2
         self.chance.shuffle(manners)
         self.trial.mocks.manners.extend(manners)
-        for manner in MANNERS:
-            self.note(f"provider {manner}")
-        await until(lambda: not self.trial.mocks.manners, PATIENCE_SECONDS)
+        if await until(lambda: not self.trial.mocks.manners, PATIENCE_SECONDS):
+            for manner in MANNERS:
+                self.note(f"provider {manner}")
 
     async def fill(self, disk: Disk) -> None:
         """Until requests have been refused for a while."""

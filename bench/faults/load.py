@@ -17,6 +17,9 @@ from bench.files import Row
 from bench.wire import Refused, send
 
 ITEMS_A_WRITE = 30
+ITEMS_A_FILE = 10
+# Under way at once. Beyond that nobody arrives, so a slow machine gets less load and no growing backlog.
+MOST_VISITS = 40
 TRY_SECONDS = 8
 PATIENCE_SECONDS = 60
 Visit = Callable[[], Coroutine[None, None, None]]
@@ -33,9 +36,10 @@ class Load:
         self.wrong_answers: list[str] = []
 
     @asynccontextmanager
-    async def running(self, pace: int) -> AsyncIterator[None]:
+    async def running(self, pace: int = 1, imports: bool = True) -> AsyncIterator[None]:
         """After the block, visits that have begun still finish."""
         visits_a_second: dict[Visit, float] = {
+            **({self.import_file: 0.15} if imports else {}),
             self.stock: 0.15,
             self.order: 2,
             self.nudge: 0.3,
@@ -57,7 +61,8 @@ class Load:
             moments = random.Random(f"{self.seed} {visit.__name__}")
             while True:
                 visits[:] = [task for task in visits if not task.done() or task.exception()]
-                visits.append(asyncio.create_task(attempt(visit)))
+                if len(visits) < MOST_VISITS * pace:
+                    visits.append(asyncio.create_task(attempt(visit)))
                 await asyncio.sleep(moments.uniform(0.5, 1.5) / rate)
 
         arrivals = [
@@ -87,12 +92,17 @@ class Load:
                         return None
                 await asyncio.sleep(0.5)
 
-    def request(self, path: str, body: Row, ticket: int = 0, method: str = "POST") -> Callable[[int], Any]:
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+    def request(
+        self, path: str, body: Row | str = "", ticket: int = 0, method: str = "POST"
+    ) -> Callable[[int], Any]:
+        """A text is sent as a file."""
+        content_type = "application/octet-stream" if isinstance(body, str) else "application/json"
+        text = body if isinstance(body, str) else json.dumps(body)
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": content_type}
         headers |= {"Idempotency-Key": str(ticket)} if ticket else {}
 
         async def to(port: int) -> Any:
-            return json.loads(await send(port, path, headers, json.dumps(body), method))
+            return json.loads(await send(port, path, headers, text, method))
 
         return to
 
@@ -115,6 +125,26 @@ class Load:
         items = [{"id": str(ticket), "note": f"ticket {ticket}"} for ticket in tickets]
         await self.insist(self.request("/catalogs/stock/items", {"items": items}, method="PUT"))
         self.acknowledged["item"] |= dict.fromkeys(tickets)
+
+    async def import_file(self) -> None:
+        tickets = [next(self.tickets) for _ in range(ITEMS_A_FILE)]
+        file = "id,note\n" + "".join(f"{ticket},ticket {ticket}\n" for ticket in tickets)
+        path = "/api/v1/catalogs/stock/imports"
+        upload = await self.insist(self.request(f"{path}?file=stock.csv", file, tickets[0]))
+        path += f"/{upload['id']}"
+        async with asyncio.timeout(2 * PATIENCE_SECONDS):
+            while upload["state"] not in ("done", "failed"):
+                await asyncio.sleep(0.3)
+                is_ready = upload["state"] == "ready"
+                upload = await self.insist(
+                    self.request(f"{path}/commit") if is_ready else self.request(path, method="GET")
+                )
+        if upload["state"] == "done":
+            self.acknowledged["item"] |= dict.fromkeys(tickets)
+            self.acknowledged["import"][tickets[0]] = None
+        # On a slow machine an import may lose its race with the writes five times, and says so.
+        elif "try again" not in upload["error"]:
+            self.wrong_answers.append(f"an import failed: {upload['error']}")
 
     async def order(self) -> None:
         """An event has no key, so it is sent once."""

@@ -13,7 +13,7 @@ from bench.faults import checker
 from bench.faults.address import Address
 from bench.faults.checker import Verdict
 from bench.faults.disk import small_disk
-from bench.faults.faults import DatabaseFaults, Faults
+from bench.faults.faults import MANNERS, DatabaseFaults, Faults
 from bench.faults.postgres import pair
 from bench.faults.records import in_postgres, in_sqlite
 from bench.faults.shop import Shop
@@ -22,11 +22,14 @@ from bench.harness import TARGET, Bench, Skipped
 
 # One is tried again and does no harm, but each stalls everyone for a second.
 MOST_DEADLOCKS = 3
-# A job's token never changes, so a node's commit is taken whoever holds the job by then.
+# A job's token never changes, so a node's commit is taken whoever holds the job by then. Renewing a
+# lease is slowed too, so that the node commits before it finds out for itself.
 NO_FENCING = """
 CREATE FUNCTION same_token() RETURNS trigger LANGUAGE plpgsql
     AS 'BEGIN NEW.token = OLD.token; RETURN NEW; END';
 CREATE TRIGGER same_token BEFORE UPDATE ON jobs FOR EACH ROW EXECUTE FUNCTION same_token();
+CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END';
+CREATE TRIGGER slow BEFORE UPDATE ON processes FOR EACH STATEMENT EXECUTE FUNCTION slow();
 """
 
 
@@ -78,7 +81,7 @@ class Round:
                     # One node lives throughout, since a kill would free whatever it had left stuck.
                     await killer.kill(trial.nodes[1:])
 
-            async with trial.load.running(1):
+            async with trial.load.running():
                 await asyncio.gather(strike(), kill(), asyncio.sleep(seconds))
             verdict, log = await checker.judge(trial), faults.address.pair.log()
             self.keep_logs(trial, "postgres", log)
@@ -86,8 +89,8 @@ class Round:
             if deadlocks > MOST_DEADLOCKS:
                 verdict.violations["few_deadlocks"] = [f"PostgreSQL logged {deadlocks}"]
             wanted = {"kill": kills, "stale answer": 1, "full disk": int(bool(faults.address.pair.disk))}
-            limits = dict.fromkeys(["run daily_limit", "run budget", "message skipped"], 1)
-            verdict.require(wanted | limits)
+            met = dict.fromkeys(["import", "run daily_limit", "run budget", "message skipped"], 1)
+            verdict.require(wanted | met | {f"provider {manner}": 1 for manner in MANNERS})
             if not faults.address.pair.disk:
                 verdict.skipped.append("a full disk under PostgreSQL: no tmpfs can be mounted here")
             return verdict
@@ -102,7 +105,7 @@ class Round:
             query = in_sqlite(workspace.folder / workspace.db)
             async with prepared(workspace, query, Shop(8), 1, self.seed) as trial:
                 faults = Faults(trial, random.Random(self.seed))
-                async with trial.load.running(1):
+                async with trial.load.running():
                     await asyncio.sleep(2)
                     await faults.kill(trial.nodes)
                     await asyncio.sleep(3)
@@ -115,7 +118,7 @@ class Round:
 
     async def without_fencing(self) -> Verdict:
         async with self.three_nodes(Shop(10)) as faults:
-            faults.address.pair.primary.execute(NO_FENCING)
-            async with faults.trial.load.running(1):
+            await asyncio.to_thread(faults.address.pair.primary.execute, NO_FENCING)
+            async with faults.trial.load.running():
                 await faults.pause()
-            return await checker.judge(faults.trial, patience=0)
+            return await checker.judge(faults.trial, patience=3)

@@ -55,6 +55,10 @@ impl Additions {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// With what is stored.
     pub async fn total(&self, conn: &mut Conn, journey: i64, (step, measure, part): Name<'_>) -> Result<i64> {
         let sql = "SELECT total FROM journey_tallies WHERE journey = $1 AND step = $2 AND measure = $3 AND part = $4";

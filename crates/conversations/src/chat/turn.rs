@@ -71,6 +71,8 @@ impl Sitting<'_> {
             Some(post) => it.standing.agent.clone_from(&post.agent),
             None => return self.call_person(it, HandoffCause::Staff, "The channel no longer has an agent."),
         }
+        // Before the turn is counted, for the order of locks.
+        let run = RunId(take_ids(self.tx, "runs", 1).await?);
         let reset = next_reset(Clock::timestamp(self.now)).as_millisecond();
         if !it.is_preview() && !self.take_a_turn(it, reset).await? {
             it.standing.answered = asked;
@@ -86,7 +88,6 @@ impl Sitting<'_> {
         if it.standing.medium == ChatMedium::Web && !std::mem::replace(&mut it.standing.is_disclosed, true) {
             self.post(it, Line::new(LineRole::Notice, self.phrase(it, Phrase::Disclosure)))?;
         }
-        let run = RunId(take_ids(self.tx, "runs", 1).await?);
         self.writes.add(&ADD_RUN, params![run.0, it.id.0, true]);
         it.standing.turn = Some(Turn {
             run,

@@ -93,6 +93,10 @@ impl<'a> Sitting<'a> {
         self.tallies.add(self.entries[index].journey.id, name, amount);
     }
 
+    pub fn has_counted(&self) -> bool {
+        !self.tallies.is_empty()
+    }
+
     /// Whether each passes, and the values that decided it.
     async fn judge(
         &self,

@@ -1,8 +1,10 @@
 //! Chats with customers, by text message, on a clock that stands still until it is moved.
 
 mod handoff;
+mod locks;
 mod mishaps;
 mod privacy;
+mod stream;
 mod texts;
 mod workflows;
 
