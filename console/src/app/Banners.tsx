@@ -1,6 +1,7 @@
 // What holds for the whole workspace just now, above every page.
 import { Anchor, Badge, Loader, Progress, Text } from '@mantine/core';
 
+import { AlertBanner } from '../alerts/signs';
 import type { Schemas } from '../api/client';
 import { useStatus } from '../api/status';
 import { formatBytes } from '../ui/format';
@@ -66,6 +67,7 @@ export function Banners() {
         </div>
       )}
       <ModelBanner model={status.model} />
+      <AlertBanner />
     </>
   );
 }

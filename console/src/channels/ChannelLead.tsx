@@ -1,11 +1,12 @@
 // Above a channel's form: what is wrong with it, where Twilio posts or what a site embeds, and a test.
 import { Alert, Button, Group, TextInput } from '@mantine/core';
-import { IconAlertCircle, IconAlertTriangle, IconCircleCheck } from '@tabler/icons-react';
+import { IconAlertTriangle } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import { type SyntheticEvent, useState } from 'react';
 
 import { api, unwrap } from '../api/client';
 import type { Form } from '../settings/edits';
+import { TestResult } from '../settings/TestResult';
 import { errorMessage } from '../ui/format';
 import { Section } from '../ui/Page';
 import { ErrorAlert } from '../ui/states';
@@ -49,16 +50,7 @@ function Test({ name, body, dirty }: LeadProps) {
         </Button>
       </Group>
       <ErrorAlert error={test.error} />
-      {test.data &&
-        (test.data.reason ? (
-          <Alert color="red" title="It was not sent" icon={<IconAlertCircle size={16} />}>
-            {errorMessage(test.data.reason)}
-          </Alert>
-        ) : (
-          <Alert color="green" icon={<IconCircleCheck size={16} />}>
-            It was accepted. Check that it arrives.
-          </Alert>
-        ))}
+      {test.data && <TestResult reason={test.data.reason} />}
     </Section>
   );
 }

@@ -58,7 +58,7 @@ export function AddDialog<K extends Kind>({ of, onClose }: { of: Collection<K>; 
     <Modal
       opened
       size={620}
-      title={`Add a ${of.noun}`}
+      title={`Add ${/^[aeiou]/.test(of.noun) ? 'an' : 'a'} ${of.noun}`}
       closeOnEscape={!edits.dirty}
       onClose={() => void close()}
     >

@@ -30,7 +30,8 @@ function ArchiveButton<K extends Kind>({ of, saved }: ItemProps<K>) {
   const publish = usePublish(of.kind, name);
 
   const archive = async () => {
-    const body = `${of.users ?? 'Agents'} can no longer use it. Its versions stay, and you can bring it back.`;
+    const effect = of.archiving ?? `${of.users ?? 'Agents'} can no longer use it.`;
+    const body = `${effect} Its versions stay, and you can bring it back.`;
     if (await confirm({ title: `Archive ${name}?`, body, action: 'Archive', danger: true }))
       setState.mutate({ name, state: 'archived' }, { onSuccess: () => notify(`${name} is archived.`) });
   };

@@ -25,6 +25,8 @@ export interface Collection<K extends Kind> {
   plural?: string;
   /** What refers to one, if that is not "Agents". */
   users?: string;
+  /** What archiving one does, if that is more than that nothing can use it. */
+  archiving?: string;
   path: LinkProps['to'];
   icon: TablerIcon;
   description: string;

@@ -1,4 +1,4 @@
-import { Button, Group, SimpleGrid, TextInput } from '@mantine/core';
+import { SimpleGrid, TextInput } from '@mantine/core';
 import { IconPlugConnected } from '@tabler/icons-react';
 
 import { unlessEmpty } from '../agents/agent';
@@ -11,10 +11,10 @@ import type { Collection } from '../settings/collection';
 import { CollectionList } from '../settings/CollectionList';
 import type { Form } from '../settings/edits';
 import { ItemPage } from '../settings/ItemPage';
-import { SecretField } from '../settings/SecretField';
+import { SigningSecretField } from '../settings/SigningSecretField';
 import { ButtonLink } from '../ui/links';
 import { Section } from '../ui/Page';
-import { CopyIcon, TextView } from '../ui/values';
+import { TextView } from '../ui/values';
 import { ContextField, Description } from './fields';
 
 type IdentityForm = Form<'channel_identity'>;
@@ -29,33 +29,15 @@ const MAPPED = [
 
 const OUTGOING = ['message.text', 'message.kind', 'conversation.id', 'conversation.user'];
 
-const newSecret = () => `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`;
-
 function Secret({ body, change, problems, readOnly }: IdentityForm) {
-  const shared = { label: 'Signing secret', error: errorAt(problems, 'secret') };
   return (
-    <SecretField {...shared} value={body.secret} readOnly={readOnly} onReplace={() => change({ secret: '' })}>
-      {(typed) => (
-        <TextInput
-          {...shared}
-          description="Both sides sign with it, as in Standard Webhooks. Copy it now: once saved, it is never shown again."
-          placeholder="whsec_…"
-          autoComplete="off"
-          spellCheck={false}
-          value={typed}
-          rightSection={typed && <CopyIcon text={typed} label="Copy the secret" />}
-          onChange={(event) => change({ secret: event.currentTarget.value.trim() })}
-          inputContainer={(input) => (
-            <Group gap={8} wrap="nowrap" align="flex-start">
-              <div style={{ flex: 1 }}>{input}</div>
-              <Button variant="default" mt={5} onClick={() => change({ secret: newSecret() })}>
-                Generate
-              </Button>
-            </Group>
-          )}
-        />
-      )}
-    </SecretField>
+    <SigningSecretField
+      description="Both sides sign with it, as in Standard Webhooks."
+      value={body.secret}
+      error={errorAt(problems, 'secret')}
+      readOnly={readOnly}
+      onChange={(secret) => change({ secret })}
+    />
   );
 }
 

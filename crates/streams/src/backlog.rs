@@ -8,6 +8,8 @@ use sqlx::{Row, any::AnyRow};
 
 /// Notes deleted in one transaction.
 const CHUNK: i64 = 4096;
+/// What a receiver answered may quote an event, where no erasure finds it.
+const ERROR_KEPT_MILLIS: i64 = 24 * 3_600_000;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "EventStreamStatus")]
@@ -25,7 +27,7 @@ pub struct StreamStatus {
     pub sent_at: Option<Timestamp>,
     /// Events that were lost because the backlog was full.
     pub dropped: i64,
-    /// The last one, which may be over.
+    /// The last one within a day, which may be over.
     pub error: Option<String>,
     #[schemars(with = "Option<Time>")]
     pub error_at: Option<Timestamp>,
@@ -38,7 +40,8 @@ pub struct StreamStatus {
 pub async fn statuses(db: &Db) -> Result<Vec<StreamStatus>> {
     let query = sqlx::query(
         "SELECT streams.*, (SELECT COUNT(*) FROM stream_events WHERE stream = name) AS backlog,
-             (SELECT at FROM stream_events WHERE stream = name ORDER BY stream, id LIMIT 1) AS oldest_at
+             (SELECT at FROM stream_events WHERE stream BETWEEN name AND name ORDER BY stream, id LIMIT 1)
+                 AS oldest_at
          FROM streams",
     );
     let status = |row: AnyRow| {
@@ -59,8 +62,10 @@ pub async fn statuses(db: &Db) -> Result<Vec<StreamStatus>> {
     query.fetch_all(db.reader()).await?.into_iter().map(status).collect()
 }
 
-/// Drops the oldest events of each backlog that is over its bound.
+/// Drops the oldest events of each backlog that is over its bound, and forgets old errors.
 pub async fn tidy(db: &Db) -> Result<()> {
+    let forget = sqlx::query("UPDATE streams SET error = NULL, error_at = NULL WHERE error_at <= $1");
+    forget.bind(db.clock.millis() - ERROR_KEPT_MILLIS).execute(db.writer()).await?;
     for stream in statuses(db).await?.iter().filter(|stream| stream.backlog > stream.max_backlog) {
         // By id, so that what the receiver takes meanwhile costs no newer event its place.
         let query = sqlx::query_scalar(

@@ -102,6 +102,7 @@ struct ChatData<'a> {
     profile: Option<ProfileId>,
     external_id: Option<&'a str>,
     run_id: Option<RunId>,
+    is_withheld: bool,
 }
 
 #[derive(Serialize)]
@@ -125,8 +126,10 @@ struct Facts {
 
 impl Note {
     pub async fn oldest(db: &Db, stream: &str, most: usize) -> Result<Vec<Self>> {
+        // With `=`, PostgreSQL may walk the primary key instead, through another stream's backlog.
         let query = sqlx::query_as(
-            "SELECT id, topic, what, item, part, at FROM stream_events WHERE stream = $1 ORDER BY stream, id LIMIT $2",
+            "SELECT id, topic, what, item, part, at FROM stream_events WHERE stream BETWEEN $1 AND $1
+             ORDER BY stream, id LIMIT $2",
         );
         let note = |(id, topic, what, item, part, at)| Self { id, topic, what, item, part, at };
         Ok(query.bind(stream).bind(most as i64).fetch_all(db.reader()).await?.into_iter().map(note).collect())
@@ -294,6 +297,7 @@ impl Facts {
             profile: *profile,
             external_id: self.external_id(*profile),
             run_id: line.run,
+            is_withheld: line.is_withheld,
         };
         let payload = self
             .open_agents

@@ -119,24 +119,8 @@ on_both_databases! {
         it.pass(30).await;
         assert_eq!(it.open_after(300).await, NONE);
         assert_eq!(it.alerts().await.len(), 1);
-    }
-
-    async fn a_note_that_commits_after_later_ones_is_still_sent(scratch: &Scratch) {
-        // SQLite has one writer, and so commits in order.
-        if !scratch.is_postgres() {
-            return;
-        }
-        let it = Watched::new(scratch, "").await;
-        let early = it.run("go").await;
-        assert_eq!(it.notes().await, 0);
-        it.api.apply(&it.receiver.stream("")).await;
-        let (mut slow, mut writes) = (it.api.app.db().begin().await.unwrap(), Writes::default());
-        Topic::Runs.note(&mut writes, "succeeded", early["id"].as_str().unwrap(), "", START);
-        writes.apply(&mut slow).await.unwrap();
-        let late = it.run("go").await;
-        assert_eq!(it.events().await.len(), 1);
-        slow.commit().await.unwrap();
-        assert_eq!(each(&it.events().await, "/data/run_id"), each(&[late, early], "/id"));
+        it.pass(24 * 3600).await;
+        assert!(it.status().await["error"].is_null());
     }
 
     async fn a_backlog_raises_an_alert_at_half_and_loses_its_oldest_past_its_bound(scratch: &Scratch) {
@@ -185,4 +169,21 @@ on_both_databases! {
         it.set_state("active").await;
         assert_eq!(each(&it.events().await, "/data/run_id"), each(&[kept], "/id"));
     }
+}
+
+/// SQLite has one writer, and so commits in order.
+#[tokio::test(flavor = "multi_thread")]
+async fn on_postgres_a_note_that_commits_after_later_ones_is_still_sent() {
+    let Some(scratch) = &Scratch::postgres().unwrap() else { return };
+    let it = Watched::new(scratch, "").await;
+    let early = it.run("go").await;
+    assert_eq!(it.notes().await, 0);
+    it.api.apply(&it.receiver.stream("")).await;
+    let (mut slow, mut writes) = (it.api.app.db().begin().await.unwrap(), Writes::default());
+    Topic::Runs.note(&mut writes, "succeeded", early["id"].as_str().unwrap(), "", START);
+    writes.apply(&mut slow).await.unwrap();
+    let late = it.run("go").await;
+    assert_eq!(it.events().await.len(), 1);
+    slow.commit().await.unwrap();
+    assert_eq!(each(&it.events().await, "/data/run_id"), each(&[late, early], "/id"));
 }
