@@ -38,9 +38,19 @@ impl Head {
             examples: agent.examples.clone(),
             schema: agent.output.asked.as_deref().cloned(),
         };
+        Self { brand_bytes, ..Self::of(text) }
+    }
+
+    pub fn of(text: HeadText) -> Self {
         let hash = blake3::hash(json!(text).to_string().as_bytes()).to_hex()[..24].to_owned();
         let schema_bytes = text.schema.as_ref().map_or(0, |schema| schema.to_string().len());
-        Self { hash, text, brand_bytes, schema_bytes }
+        Self { hash, text, brand_bytes: 0, schema_bytes }
+    }
+
+    /// About how many it is, at four bytes each.
+    pub fn tokens(&self) -> u64 {
+        let examples: usize = self.text.examples.iter().map(|message| message.content().len()).sum();
+        (self.text.instructions.len() + examples + self.schema_bytes) as u64 / 4
     }
 
     /// The size of what `request` sends. No tokenizer makes more tokens than there are bytes.
@@ -170,8 +180,6 @@ impl Prompt {
 impl Assignment {
     /// About how many tokens a run on `input` sends, at four bytes each.
     pub fn typical_input_tokens(&self, input: &Input) -> u64 {
-        let examples: usize = self.agent.examples.iter().map(|message| message.content().len()).sum();
-        let fixed = self.head.text.instructions.len() + examples + self.head.schema_bytes;
-        (fixed + input.message().len().min(self.agent.spec.limits.input())).div_ceil(4) as u64
+        self.head.tokens() + input.message().len().min(self.agent.spec.limits.input()).div_ceil(4) as u64
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     context::Lookups,
     prompt::{Prompt, Room},
     quantity::Amount,
+    thrift::Thrift,
     tools::Offer,
 };
 
@@ -34,6 +35,8 @@ pub struct Rehearsal {
     pub input_tokens: u64,
     /// The most credits that a day's runs can take.
     pub daily_credit_ceiling: Amount,
+    /// What makes it pay for the same instructions more often than it need.
+    pub thrift: Thrift,
 }
 
 /// Exactly what a model is sent.
@@ -89,6 +92,7 @@ impl Runner {
             model: assignment.model.name.clone(),
             input_tokens: assignment.typical_input_tokens(&input),
             daily_credit_ceiling: assignment.daily_credit_ceiling(),
+            thrift: assignment.thrift(),
         };
         let options = Options { now: Some(self.db.clock.now()), ..Options::default() };
         let offline = Offline::new(&self.lookups);

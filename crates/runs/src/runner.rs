@@ -10,9 +10,10 @@ use std::{
 };
 
 use errand_store::{Conn, Db, Desk, Error, Result, Writes, definitions, jobs::Job};
+use errand_telemetry::Metrics;
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
     Assignment, Failure, Halt, Mandate, Question, Reason,
@@ -35,6 +36,9 @@ pub struct Runner {
     pub db: Db,
     pub models: Arc<Models>,
     pub lookups: Lookups,
+    pub metrics: Metrics,
+    /// When the workspace had its first definition, once a trace has needed that.
+    pub(crate) founded: OnceCell<i64>,
     pub(crate) limiter: Desk<Limiter>,
     pub(crate) recaller: Desk<log::Recaller>,
     pub(crate) armoury: Armoury,
@@ -103,6 +107,8 @@ pub struct Turn {
     pub work: Vec<errand_model::Message>,
     /// Whether its next step calls tools.
     pub awaits_tools: bool,
+    /// Whether a call that it shared gave it no answer, so that it is to be asked alone.
+    pub is_set_apart: bool,
     /// Those of a run that has ended.
     pub warnings: Vec<String>,
 }
@@ -130,6 +136,8 @@ impl Runner {
             db,
             models,
             lookups,
+            metrics: Metrics::default(),
+            founded: OnceCell::new(),
             armoury,
             loaded,
             pulse,
@@ -264,15 +272,19 @@ impl Runner {
 
     /// Puts its prompt head in the log, before any run refers to it.
     async fn enlist(&self, loaded: &mut Loaded, mut assignment: Assignment) -> Result<Arc<Assignment>> {
-        let (head, asked) = (&assignment.head, &mut assignment.agent.output.asked);
-        match loaded.schemas.get(&head.hash) {
-            Some(known) => asked.clone_from(known),
-            None => {
-                log::store_head(&self.db, head).await?;
-                if loaded.schemas.len() == MOST_SCHEMAS {
-                    loaded.schemas.clear();
+        let packed = assignment.packing.as_mut().map(|packing| (&packing.head, &mut packing.schema));
+        for (head, asked) in
+            [Some((&assignment.head, &mut assignment.agent.output.asked)), packed].into_iter().flatten()
+        {
+            match loaded.schemas.get(&head.hash) {
+                Some(known) => asked.clone_from(known),
+                None => {
+                    log::store_head(&self.db, head).await?;
+                    if loaded.schemas.len() == MOST_SCHEMAS {
+                        loaded.schemas.clear();
+                    }
+                    loaded.schemas.insert(head.hash.clone(), asked.clone());
                 }
-                loaded.schemas.insert(head.hash.clone(), asked.clone());
             }
         }
         Ok(Arc::new(assignment))
@@ -280,6 +292,20 @@ impl Runner {
 
     pub async fn run(&self, assignment: &Assignment, order: Order<'_>) -> Result<Turn> {
         turn::take(self, assignment, order, None).await
+    }
+
+    /// A turn for each of one job's orders. Catalog rows share calls, if their agent packs them.
+    pub async fn run_all(&self, assignment: &Assignment, orders: Vec<Order<'_>>) -> Result<Vec<Turn>> {
+        let may_share = orders.len() > 1 && !assignment.paused && orders.iter().all(turn::may_share);
+        match assignment.packing.as_ref().filter(|_| may_share) {
+            Some(packing) => turn::take_together(self, assignment, packing, orders).await,
+            None => {
+                futures_util::future::try_join_all(
+                    orders.into_iter().map(|order| self.run(assignment, order)),
+                )
+                .await
+            }
+        }
     }
 }
 

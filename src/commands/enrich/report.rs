@@ -4,7 +4,7 @@ use errand_catalogs::{
     Destination, Exported,
     fill::{Estimate, Progress},
 };
-use errand_runs::Assignment;
+use errand_runs::{Assignment, packing::Saving};
 use indicatif::HumanCount;
 use serde_json::{Map, Value, json};
 
@@ -40,6 +40,7 @@ pub fn estimate(estimate: &Estimate, assignment: &Assignment) -> String {
             HumanCount(estimate.output_tokens),
             estimate.credits,
         ));
+        lines.extend(estimate.packing.as_ref().map(saving));
         let destinations = assignment.destinations();
         lines.push(match (destinations.is_empty(), estimate.columns_sent.is_empty()) {
             (true, _) => "Nothing leaves this machine.".to_owned(),
@@ -52,6 +53,22 @@ pub fn estimate(estimate: &Estimate, assignment: &Assignment) -> String {
         });
     }
     lines.join("\n")
+}
+
+fn saving(&Saving { is_on, rows_per_call, percent, alone, packed }: &Saving) -> String {
+    let (calls, change) = (count(packed.calls, "call"), if percent < 0 { "more" } else { "fewer" });
+    let tokens = format!("{}% {change} tokens", percent.abs());
+    if is_on {
+        let cost = alone.cost.map(|cost| format!(" ({})", cost.dollars())).unwrap_or_default();
+        format!(
+            "Up to {rows_per_call} rows share a call: about {calls}, and {tokens} than with a call for each{cost}."
+        )
+    } else {
+        let cost = packed.cost.map(|cost| format!(" ({})", cost.dollars())).unwrap_or_default();
+        format!(
+            "With `rows_per_call: {rows_per_call}` in the agent, it would take about {calls} and {tokens}{cost}."
+        )
+    }
 }
 
 pub fn show(meter: &Meter, progress: &Progress, estimate: &Estimate, assignment: &Assignment) {

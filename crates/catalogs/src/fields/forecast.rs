@@ -226,7 +226,7 @@ impl Catalogs {
                     }
                     (CellState::Queued | CellState::Waiting, _) => {
                         let input = catalog.input(binding, &case.item);
-                        estimate.input_tokens += assignment.typical_input_tokens(&input);
+                        estimate.note_asked(assignment, &input);
                         blanks.note_asked(binding, &input);
                         &mut estimate.to_ask
                     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Sheet, pass::MOST_AT_ONCE};
 use crate::{
     Catalog,
-    fill::{Feed, LONGEST_REST_MILLIS, SHORTEST_REST_MILLIS, halt_of},
+    fill::{Feed, LONGEST_REST_MILLIS, Packer, SHORTEST_REST_MILLIS, halt_of},
     places::{Span, place_of},
 };
 
@@ -149,7 +149,16 @@ impl Sheet {
             } else if let Ok(bound) = &self.agents[index]
                 && !self.is_cancelling(index)
             {
-                let feed = Feed { batch, queue: bound.assignment.model.queue(), owner: Owner::SHARED };
+                let (assignment, catalog, binding) =
+                    (&bound.assignment, &*self.catalog, &bound.reading.binding);
+                let packer = assignment.packing.as_ref().map(|packing| Packer {
+                    assignment,
+                    packing,
+                    catalog,
+                    binding,
+                    field: Some(index),
+                });
+                let feed = Feed { batch, queue: assignment.model.queue(), owner: Owner::SHARED, packer };
                 feed.top_up(tx, runner, &mut queued, &mut writes).await?;
             }
             writes.apply(tx).await?;

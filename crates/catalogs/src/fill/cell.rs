@@ -1,21 +1,20 @@
-//! The job that asks one of a fill's questions.
+//! The job that asks one of a fill's questions, or several that may share a call.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use errand_runs::{
-    Assignment, Caller, Failure, Halt, Order, Reason, Runner, Verdict,
-    agent::Binding,
-    log::{self, RunId},
-};
+use errand_runs::{Assignment, Caller, Failure, Halt, Order, Reason, Runner, agent::Binding, log::RunId};
 use errand_store::{
-    Error, Result, Statement, Writes,
+    Error, Result, Writes,
     jobs::{Batch, Handler, Job, Outcome, Task},
-    params,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use super::{Fill, Question, WITHDRAW};
+use super::{
+    Fill, Question,
+    packs::typed_input,
+    tally::{Tally, wait_out, withdraw},
+};
 use crate::{
     Catalog,
     fields::{AgentCell, Sheet},
@@ -30,27 +29,29 @@ const PAUSE_CHECK: Duration = Duration::from_secs(2);
 /// How long a fill waits when its model cannot be readied.
 const UNREADY_CHECK: Duration = Duration::from_secs(60);
 
-static ANSWER: Statement = Statement::rows(
-    "UPDATE answers SET run = v.column2, output = v.column3, reason = v.column4 FROM (VALUES {rows}) AS v
-     WHERE answers.id = v.column1",
-);
-static ARRIVE: Statement =
-    Statement::rows("INSERT INTO arrivals (field, answer) VALUES {rows} ON CONFLICT DO NOTHING");
-static TOTALS: Statement = Statement::deltas(
-    2,
-    "INSERT INTO fill_totals AS t (fill, outcome, runs, warned, input_tokens, output_tokens, cost) VALUES {rows}
-     ON CONFLICT (fill, outcome) DO UPDATE SET runs = t.runs + excluded.runs, warned = t.warned + excluded.warned,
-         input_tokens = t.input_tokens + excluded.input_tokens,
-         output_tokens = t.output_tokens + excluded.output_tokens, cost = t.cost + excluded.cost",
-);
-static HALT: Statement = Statement::deltas(
-    2,
-    "UPDATE fills SET halt = v.column2 FROM (VALUES {rows}) AS v WHERE fills.id = v.column1",
-);
-
 /// The item, the answer, the run, half of the question's hash, and whether an earlier run failed on it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Payload(pub Place, pub i64, pub i64, pub i64, pub bool);
+
+impl Payload {
+    /// A job's payload is one question, or a list of them.
+    pub fn write(questions: &[Self]) -> Result<String> {
+        Ok(if let [only] = questions {
+            serde_json::to_string(only)
+        } else {
+            serde_json::to_string(questions)
+        }?)
+    }
+
+    fn read(job: &Job) -> Result<Vec<Self>> {
+        let text = &job.payload;
+        Ok(if text.starts_with("[[") {
+            serde_json::from_str(text)?
+        } else {
+            vec![serde_json::from_str(text)?]
+        })
+    }
+}
 
 pub struct Cells {
     runner: Arc<Runner>,
@@ -144,11 +145,10 @@ impl Cells {
 
     /// The tasks of one fill's jobs.
     async fn tasks(&self, course: &Course, jobs: Vec<Job>) -> Result<Vec<Task>> {
-        let payloads: Vec<Payload> =
-            jobs.iter().map(|job| serde_json::from_str(&job.payload)).collect::<Result<_, _>>()?;
+        let payloads: Vec<_> = jobs.iter().map(Payload::read).collect::<Result<_>>()?;
         let mut rows = Vec::new();
         if let Course::Ask(filling, _) = course {
-            let places: Vec<_> = payloads.iter().map(|payload| payload.0).collect();
+            let places: Vec<_> = payloads.iter().flatten().map(|payload| payload.0).collect();
             rows = filling
                 .catalog
                 .rows(&mut *self.runner.db.reader().acquire().await?, Span::Only(&places))
@@ -156,38 +156,39 @@ impl Cells {
         }
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.imported.place, row)).collect();
 
-        let task = |(job, payload): (Job, Payload)| -> Result<Task> {
-            let Payload(place, answer, ..) = payload;
+        let task = |(job, payloads): (Job, Vec<Payload>)| -> Result<Task> {
+            let mut writes = Writes::default();
             let outcome = match course {
                 Course::Ask(filling, assignment) => {
-                    // An item that was edited since may have two jobs here, of which it awaits one.
-                    let awaits = |row: &Row| {
-                        filling.field.is_none_or(|field| {
-                            row.cells[field].as_ref().and_then(AgentCell::awaits) == Some(answer)
-                        })
+                    let with_item = |payload @ Payload(place, answer, ..)| {
+                        // An item that was edited since may have two jobs here, of which it awaits one.
+                        let awaits = |row: &Row| {
+                            filling.field.is_none_or(|field| {
+                                row.cells[field].as_ref().and_then(AgentCell::awaits) == Some(answer)
+                            })
+                        };
+                        let row = rows.get(&place).is_some_and(awaits).then(|| rows.remove(&place)).flatten();
+                        (payload, row.map(|row| row.into_item(&filling.catalog, filling.field)))
                     };
-                    if rows.get(&place).is_some_and(awaits)
-                        && let Some(row) = rows.remove(&place)
-                    {
-                        let item = row.into_item(&filling.catalog, filling.field);
-                        return Ok(Box::pin(ask(
-                            self.runner.clone(),
-                            filling.clone(),
-                            assignment.clone(),
-                            job,
-                            payload,
-                            item,
-                        )));
-                    }
-                    withdraw(job.batch, payload)
+                    let questions = payloads.into_iter().map(with_item).collect();
+                    return Ok(Box::pin(ask(
+                        self.runner.clone(),
+                        filling.clone(),
+                        assignment.clone(),
+                        job,
+                        questions,
+                    )));
                 }
-                Course::Halt(halt) => wait_out(job.batch, halt, Writes::default())?,
+                Course::Halt(halt) => wait_out(job.batch, halt, None, writes)?,
                 Course::Pause => {
                     let until = Some((self.runner.db.clock.now() + PAUSE_CHECK).as_millisecond());
-                    Outcome::Snooze { until, payload: None, writes: Writes::default() }
+                    Outcome::Snooze { until, payload: None, writes }
                 }
-                Course::Withdraw => withdraw(job.batch, payload),
-                Course::Drop => Outcome::Done(Writes::default()),
+                Course::Withdraw => {
+                    payloads.into_iter().for_each(|payload| withdraw(&mut writes, job.batch, payload));
+                    Outcome::Done(writes)
+                }
+                Course::Drop => Outcome::Done(writes),
             };
             Ok(Box::pin(async { Ok(outcome) }))
         };
@@ -223,76 +224,52 @@ impl Handler for Cells {
     }
 }
 
-/// Any cell that still awaits the answer hears of this, and asks anew.
-fn withdraw(field: Batch, Payload(_, answer, run, ..): Payload) -> Outcome {
-    let mut writes = log::call_off(RunId(run));
-    writes.add(&WITHDRAW, params![answer]);
-    writes.add(&ARRIVE, params![field.0, answer]);
-    Outcome::Done(writes)
-}
-
-fn wait_out(fill: Batch, halt: &Halt, mut writes: Writes) -> Result<Outcome> {
-    let until = halt.until.as_millisecond();
-    writes.add(&HALT, params![fill.0, serde_json::to_string(halt)?]);
-    writes.defer(fill, until);
-    Ok(Outcome::Snooze { until: Some(until), payload: None, writes })
-}
-
+/// A question has no item if that is gone, or awaits it no more.
 async fn ask(
     runner: Arc<Runner>,
     filling: Arc<Filling>,
     assignment: Arc<Assignment>,
     job: Job,
-    payload @ Payload(_, answer, run, hash, failed_before): Payload,
-    item: Item,
+    questions: Vec<(Payload, Option<Item>)>,
 ) -> Result<Outcome> {
-    let (Filling { catalog, field, binding, source, .. }, fill) = (&*filling, job.batch);
-    let mut input = catalog.input(binding, &item);
-    if field.is_some() && Question::new(&assignment, &input).1 != hash {
-        return Ok(withdraw(fill, payload));
-    }
-    binding.add_types(&mut input, |column| catalog.value(&item, column));
-    drop(item);
-    let caller = Caller::Cell { failed_before };
+    let Filling { catalog, field, binding, source, .. } = &*filling;
     let mandate = &errand_runs::Mandate { causes: vec![source.clone()], ..Default::default() };
-    let order =
-        Order { job: &job, id: RunId(run), source, subject: None, input, fault: None, caller, mandate };
-    let turn = runner.run(&assignment, order).await?;
-
-    let (mut writes, tokens) = (turn.writes, turn.spent.tokens);
-    let mut count = |outcome: &str, ended: bool| {
-        let (input, output) = (tokens.input_tokens, tokens.output_tokens);
-        writes.add(
-            &TOTALS,
-            params![fill.0, outcome, ended, !turn.warnings.is_empty(), input, output, turn.spent.cost.0],
-        );
-    };
-    let (output, reason) = match turn.verdict {
-        Verdict::Succeeded(output) => {
-            count("succeeded", true);
-            (Some(serde_json::to_string(&output)?), None)
-        }
-        Verdict::Failed(failure) => {
-            count(failure.reason.as_str(), true);
-            (None, Some(failure.reason.as_str()))
-        }
-        Verdict::Later { until, .. } => {
-            count("queued", false);
-            return Ok(Outcome::Snooze {
-                until: until.map(|until| until.as_millisecond()),
-                payload: None,
-                writes,
-            });
-        }
-        Verdict::Waiting(_) => return Ok(Outcome::Failed("a cell's run cannot wait for a person".into())),
-        Verdict::Halted(halt) => {
-            count("queued", false);
-            return wait_out(fill, &halt, writes);
-        }
-    };
-    writes.add(&ANSWER, params![answer, run, output, reason]);
-    if field.is_some() {
-        writes.add(&ARRIVE, params![fill.0, answer]);
+    let mut tally = Tally::new(job.batch, field.is_some());
+    let (mut asked, mut orders, mut gone) = (Vec::new(), Vec::with_capacity(questions.len()), Vec::new());
+    for (payload @ Payload(_, _, run, hash, failed_before), item) in questions {
+        let input = item.map(|item| typed_input(catalog, binding, &item));
+        let Some(input) =
+            input.filter(|input| field.is_none() || Question::new(&assignment, input).1 == hash)
+        else {
+            gone.push(payload);
+            continue;
+        };
+        let caller = Caller::Cell { failed_before };
+        orders.push(Order {
+            job: &job,
+            id: RunId(run),
+            source,
+            subject: None,
+            input,
+            fault: None,
+            caller,
+            mandate,
+        });
+        asked.push(payload);
     }
-    Ok(Outcome::Done(writes))
+    if orders.len() == 1
+        && let Some(order) = orders.pop()
+    {
+        let mut turn = runner.run(&assignment, order).await?;
+        tally.writes = std::mem::take(&mut turn.writes);
+        tally.add(asked[0], turn)?;
+    } else {
+        // Most jobs have one row, and need not hold room for this.
+        for (payload, turn) in asked.into_iter().zip(Box::pin(runner.run_all(&assignment, orders)).await?) {
+            tally.writes.extend(&turn.writes);
+            tally.add(payload, turn)?;
+        }
+    }
+    gone.into_iter().for_each(|payload| withdraw(&mut tally.writes, job.batch, payload));
+    tally.outcome()
 }

@@ -3,12 +3,15 @@
 use errand_runs::{
     Assignment,
     agent::{Binding, Input},
+    packing::{Bill, PackSample, Saving},
     quantity::Amount,
 };
 
 use super::{Column, Plan};
 use crate::Catalog;
 
+/// Packing is suggested from this share of the tokens on.
+const WORTH_PACKING_PERCENT: i64 = 10;
 /// An input is often blank from this share of the rows on.
 const OFTEN_PERCENT: u64 = 20;
 
@@ -36,6 +39,10 @@ pub struct Estimate {
     pub credits: Amount,
     /// `None` for a hosted model without a price.
     pub cost: Option<Amount>,
+    /// What `rows_per_call` saves, which the figures above include; or what it would save, if that is worth having.
+    pub packing: Option<Saving>,
+    #[serde(skip)]
+    sample: PackSample,
     /// The columns whose values go to the model.
     pub columns_sent: Vec<String>,
     pub warnings: Vec<String>,
@@ -78,16 +85,31 @@ impl Estimate {
         self.sampled = true;
     }
 
+    pub(crate) fn note_asked(&mut self, assignment: &Assignment, input: &Input) {
+        self.input_tokens += assignment.typical_input_tokens(input);
+        self.sample.note(assignment, input);
+    }
+
     pub(crate) fn price(&mut self, assignment: &Assignment) {
-        let rate = assignment.model.rate;
-        self.output_tokens = self.to_ask * assignment.typical_output_tokens;
-        self.credits = rate.credits().times(self.to_ask);
-        let tokens = errand_model::Usage {
-            input_tokens: self.input_tokens,
-            output_tokens: self.output_tokens,
-            ..Default::default()
-        };
-        self.cost = (rate.price.is_some() || assignment.model.provider.is_none()).then(|| rate.cost(tokens));
+        let alone = Bill::alone(assignment, self.to_ask, self.input_tokens);
+        let saving = std::mem::take(&mut self.sample).saving(assignment, alone);
+        let in_use = saving.as_ref().filter(|saving| saving.is_on);
+        let bill = in_use.map_or(alone, |saving| saving.packed);
+        (self.input_tokens, self.output_tokens, self.cost) =
+            (bill.input_tokens, bill.output_tokens, bill.cost);
+        self.credits = assignment.model.rate.credits().times(bill.calls);
+        if in_use.is_some() && self.to_ask > 1 && bill.calls == alone.calls {
+            self.warnings.push(
+                "each row has a call of its own, despite rows_per_call: no two have the same instructions and fit \
+                 limits.input together".into(),
+            );
+        }
+        self.warnings.extend(assignment.unpacked().filter(|_| self.to_ask > 1));
+        // Answers cost more than prompts, so fewer tokens are not always less money.
+        let is_worth_it =
+            |saving: &Saving| saving.percent >= WORTH_PACKING_PERCENT && saving.packed.cost <= alone.cost;
+        self.packing = saving
+            .filter(|saving| saving.packed.calls < alone.calls && (saving.is_on || is_worth_it(saving)));
     }
 
     pub(crate) fn describe_inputs(

@@ -1,14 +1,16 @@
 //! Asking an agent about a catalog's items, for a field or for an enriched file.
 //!
 //! Each item that needs an answer is pointed at a question, which items with the same inputs share. A few
-//! thousand of the questions are kept queued as jobs, and each job is one run.
+//! thousand of the questions are kept queued as jobs, and each job is one run, or the runs of rows that share a call.
 
 mod answers;
 mod cell;
 mod cursor;
 mod estimate;
 mod field;
+mod packs;
 mod planner;
+mod tally;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -26,6 +28,7 @@ pub(crate) use self::{
     cursor::{Feed, LONGEST_REST_MILLIS, SHORTEST_REST_MILLIS},
     estimate::Blanks,
     field::{Column, Target},
+    packs::Packer,
 };
 pub use self::{
     cell::{CELL_JOB, Cells},
@@ -55,6 +58,9 @@ pub(crate) struct Plan {
     /// What its runs give as their source.
     source: String,
     attended: bool,
+    /// Whether its agent packs rows.
+    #[serde(default)]
+    packs: bool,
     pub targets: Vec<Target>,
     pub overwrite: bool,
 }
@@ -113,6 +119,7 @@ impl Fill {
             queue: assignment.model.queue().to_owned(),
             source: field.source.clone(),
             attended: field.attended,
+            packs: assignment.packing.is_some(),
             targets: field.targets(catalog, &assignment.agent)?,
             overwrite: field.overwrite,
         };

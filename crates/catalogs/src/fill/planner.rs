@@ -189,7 +189,7 @@ impl Planner<'_> {
         if found.is_some() {
             return (found, false);
         }
-        self.estimate.input_tokens += self.assignment.typical_input_tokens(&row.input);
+        self.estimate.note_asked(self.assignment, &row.input);
         (Some(answers.ask(row.question, row.place)), true)
     }
 }

@@ -10,6 +10,7 @@ mod schema;
 mod spec;
 mod templates;
 mod truncate;
+mod validator;
 
 use errand_liquid::Template;
 use errand_model::Message;
@@ -24,16 +25,20 @@ pub use self::{
     schema::expand as expand_schema,
     spec::{AgentSpec, Example, Limits, Need},
     templates::AgentTemplate,
+    validator::Validator,
 };
-pub(crate) use self::{fallback::Fallback, guard::Guard, output::describe};
-use crate::quantity::{Size, Span};
+pub(crate) use self::{fallback::Fallback, guard::Guard, output::without_fence, schema::nest as nest_schema};
+use crate::{
+    packing::MOST_ROWS,
+    quantity::{Size, Span},
+};
 
 const MOST_INSTRUCTIONS: Size = Size(100_000);
 const MOST_INPUT: Size = Size(4_000_000);
 const MOST_TOOL_RESULT: Size = Size(500_000);
 const MOST_STEPS: u32 = 200;
 const MOST_EQUIPMENT: usize = 100;
-const LONGEST_TIMEOUT: Span = Span(std::time::Duration::from_secs(3600));
+pub(crate) const LONGEST_TIMEOUT: Span = Span(std::time::Duration::from_secs(3600));
 
 pub struct Agent {
     pub name: String,
@@ -90,7 +95,7 @@ impl Agent {
 
 fn out_of_range(name: &str, spec: &AgentSpec) -> Vec<Problem> {
     let limits = &spec.limits;
-    let rules: [(bool, &[&str], String); 12] = [
+    let rules: [(bool, &[&str], String); 13] = [
         (spec.instructions.trim().is_empty(), &["instructions"], "say what the agent should do".into()),
         (
             spec.instructions.len() > MOST_INSTRUCTIONS.0,
@@ -105,6 +110,11 @@ fn out_of_range(name: &str, spec: &AgentSpec) -> Vec<Problem> {
             !(1..=MOST_STEPS).contains(&limits.steps()),
             &["limits", "steps"],
             format!("from 1 to {MOST_STEPS}"),
+        ),
+        (
+            spec.rows_per_call.is_some_and(|rows| !(1..=MOST_ROWS).contains(&rows)),
+            &["rows_per_call"],
+            format!("from 1 to {MOST_ROWS}"),
         ),
         (limits.repeats() == 0, &["limits", "repeats"], "at least 1".into()),
         (

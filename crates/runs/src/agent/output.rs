@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use errand_store::Problem;
-use jsonschema::{ValidationError, Validator};
 use serde_json::{Value, json};
 
-use super::schema;
+use super::{
+    schema,
+    validator::{Fault, Validator},
+};
 
 pub struct Output {
     schema: Value,
@@ -18,13 +20,6 @@ pub struct Output {
     only_fields: bool,
 }
 
-/// One way in which a value is off the schema.
-pub(super) struct Fault {
-    pub pointer: String,
-    pub message: String,
-    pub is_of_type: bool,
-}
-
 impl Output {
     /// Also for a tool's parameters, which are typed the same way.
     pub fn compile(typed: Option<&Value>) -> Result<Self, Problem> {
@@ -33,10 +28,7 @@ impl Output {
         if schema.get("properties").is_some() && schema.get("type").is_none() {
             schema["type"] = "object".into();
         }
-        let validator =
-            jsonschema::options().should_validate_formats(true).build(&schema).map_err(|error| {
-                Problem::at(&["output"], format!("not a valid JSON Schema: {}", describe(&error)))
-            })?;
+        let validator = Validator::with_formats(&schema).map_err(|fault| Problem::at(&["output"], fault))?;
         let wrapped = typed.is_some() && schema["type"] != "object";
         let asked = typed.map(|_| Arc::new(if wrapped { schema::wrap(&schema) } else { schema.clone() }));
         let only_fields =
@@ -55,20 +47,15 @@ impl Output {
     }
 
     pub(crate) fn check(&self, value: &Value) -> Result<(), String> {
-        self.validator.validate(value).map_err(|error| describe(&error))
+        self.validator.check(value)
     }
 
     pub(super) fn faults(&self, value: &Value) -> Vec<Fault> {
-        let fault = |error: ValidationError<'_>| Fault {
-            pointer: error.instance_path().to_string(),
-            message: describe(&error),
-            is_of_type: error.kind().keyword() == "type",
-        };
-        self.validator.iter_errors(value).map(fault).collect()
+        self.validator.faults(value)
     }
 
     /// `value` as a model would write it.
-    pub(super) fn as_answer(&self, value: &Value) -> String {
+    pub(crate) fn as_answer(&self, value: &Value) -> String {
         match value {
             Value::String(text) if self.asked.is_none() => text.clone(),
             _ if self.wrapped => json!({"value": value}).to_string(),
@@ -122,21 +109,10 @@ fn typical_tokens(schema: &Value, depth: u32) -> u64 {
 }
 
 /// Models that cannot be held to a schema like to put the whole answer in a Markdown fence.
-fn without_fence(text: &str) -> &str {
+pub(crate) fn without_fence(text: &str) -> &str {
     let inside = text.strip_prefix("```").and_then(|text| text.strip_suffix("```"));
     inside
         .map_or(text, |inside| inside.strip_prefix("json").or(inside.strip_prefix("JSON")).unwrap_or(inside))
-}
-
-pub(crate) fn describe(error: &ValidationError<'_>) -> String {
-    const LONGEST: usize = 300;
-    let text = error.to_string();
-    // The message quotes the value, which may be the whole answer.
-    let text = if text.len() > LONGEST { error.masked().to_string() } else { text };
-    match error.instance_path().to_string().strip_prefix('/') {
-        Some(place) => format!("{}: {text}", place.replace('/', ".")),
-        None => text,
-    }
 }
 
 #[cfg(test)]

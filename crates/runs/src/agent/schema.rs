@@ -80,31 +80,37 @@ fn expand_named(schemas: &Value, path: &[&str]) -> Result<Map<String, Value>, Pr
 
 /// Providers want an object at the root, so anything else is asked for as `{"value": …}`.
 pub(super) fn wrap(schema: &Value) -> Value {
+    let outer = json!({"type": "object", "properties": {"value": {}}, "required": ["value"], "additionalProperties": false});
+    nest(schema, outer, "/properties/value")
+}
+
+/// Puts `schema` at the pointer `place` within `outer`.
+pub(crate) fn nest(schema: &Value, mut outer: Value, place: &str) -> Value {
     let mut inner = schema.clone();
-    repoint(&mut inner);
-    let mut wrapper =
-        json!({"type": "object", "properties": {}, "required": ["value"], "additionalProperties": false});
+    repoint(&mut inner, place);
     for keyword in ["$schema", "$id", "$defs", "definitions"] {
         if let Some(moved) = inner.as_object_mut().and_then(|inner| inner.shift_remove(keyword)) {
-            wrapper[keyword] = moved;
+            outer[keyword] = moved;
         }
     }
-    wrapper["properties"]["value"] = inner;
-    wrapper
+    if let Some(slot) = outer.pointer_mut(place) {
+        *slot = inner;
+    }
+    outer
 }
 
 /// Makes references into the root follow it to its new place. Definitions stay at the root.
-fn repoint(schema: &mut Value) {
+fn repoint(schema: &mut Value, place: &str) {
     match schema {
-        Value::Array(list) => list.iter_mut().for_each(repoint),
+        Value::Array(list) => list.iter_mut().for_each(|schema| repoint(schema, place)),
         Value::Object(fields) => {
             if let Some(Value::String(target)) = fields.get_mut("$ref")
                 && (target == "#" || target.starts_with("#/"))
                 && !["#/$defs/", "#/definitions/"].iter().any(|kept| target.starts_with(kept))
             {
-                target.insert_str(1, "/properties/value");
+                target.insert_str(1, place);
             }
-            fields.values_mut().for_each(repoint);
+            fields.values_mut().for_each(|schema| repoint(schema, place));
         }
         _ => {}
     }

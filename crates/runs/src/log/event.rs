@@ -29,6 +29,18 @@ pub(crate) enum Event<Request = Sent> {
         /// The definitions that they come from, with the versions that the run keeps to.
         uses: Vec<(Key, i64)>,
     },
+    /// The request that follows was for several catalog rows, and so was its reply, with all its tokens.
+    Shared {
+        /// The same in each of their logs.
+        call: String,
+        /// The run of the first row.
+        first: RunId,
+        rows: usize,
+        /// This row's number in the request and the reply.
+        key: u64,
+        /// The part of the call's tokens that counts toward this run.
+        share: Usage,
+    },
     Request(Request),
     Reply {
         text: String,
@@ -74,7 +86,7 @@ pub(crate) enum Event<Request = Sent> {
         #[serde(flatten)]
         failure: Failure,
     },
-    /// The reply would not do, and a repair was asked for.
+    /// The reply would not do, and a repair was asked for. A row that shared the call is asked alone.
     Rejected {
         fault: String,
     },
@@ -123,6 +135,7 @@ impl Event {
             Self::Asked { question } => Event::Asked { question },
             Self::Answered { call, text, approve, by } => Event::Answered { call, text, approve, by },
             Self::Error { model, failure } => Event::Error { model, failure },
+            Self::Shared { call, first, rows, key, share } => Event::Shared { call, first, rows, key, share },
             Self::Rejected { fault } => Event::Rejected { fault },
             Self::Reused { run } => Event::Reused { run },
         })
@@ -136,7 +149,7 @@ impl Event {
 /// A request, less what it shares with its [`Head`] and with the request before it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Sent {
-    model: String,
+    pub model: String,
     pub head: String,
     /// The instructions are the head's first `start` bytes, `middle`, and its last `end` bytes.
     start: usize,

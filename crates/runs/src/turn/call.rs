@@ -68,15 +68,15 @@ impl<'a> Work<'a> {
         }
     }
 
-    async fn call(&mut self, request: &mut Request) -> Result<Result<Reply, ModelError>, Stop> {
-        let Self { runner, assignment, model: endpoint, .. } = *self;
+    pub(super) async fn call(&mut self, request: &mut Request) -> Result<Result<Reply, ModelError>, Stop> {
+        let Self { runner, model: endpoint, .. } = *self;
         request.timeout = self.timeout.saturating_sub(self.elapsed);
         if request.timeout.is_zero() {
             return Ok(Err(ModelError::Timeout));
         }
-        request.max_output_tokens = assignment.agent.spec.output_tokens(endpoint.provider.is_none());
+        request.max_output_tokens = self.output_tokens();
         self.check_health()?;
-        let bytes = assignment.head.bytes(request);
+        let bytes = self.head().bytes(request);
         let worst = Usage {
             input_tokens: bytes,
             output_tokens: request.max_output_tokens.into(),
@@ -118,12 +118,15 @@ impl<'a> Work<'a> {
         let model = match runner.models.open(endpoint).await {
             Ok(model) => model,
             Err(error) => {
+                self.observe_call(request, Err(&error), Duration::ZERO);
                 self.log(Event::error(&endpoint.name, &error));
                 return Ok(Err(error));
             }
         };
         let pass = match &endpoint.provider {
-            Some(provider) => Some(self.enter(provider, bytes / 4 + assignment.typical_output_tokens).await?),
+            Some(provider) => Some(
+                self.enter(provider, bytes / 4 + self.rows as u64 * assignment.typical_output_tokens).await?,
+            ),
             None => None,
         };
         self.check_health()?;
@@ -136,9 +139,10 @@ impl<'a> Work<'a> {
         if matches!(result, Err(ModelError::TooLong { .. })) {
             return Ok(result);
         }
+        self.observe_call(request, result.as_ref(), start.elapsed());
         let sent = Sent::new(
             &endpoint.name,
-            &assignment.head,
+            self.head(),
             &model.instructions(request),
             &request.messages,
             &self.progress.sent,
@@ -191,7 +195,7 @@ impl<'a> Work<'a> {
     }
 
     /// Returns whether it made a reservation; a further call that costs nothing needs none.
-    async fn reserve(&mut self, worst_case: Amount, timeout: Duration) -> Result<bool, Stop> {
+    pub(super) async fn reserve(&mut self, worst_case: Amount, timeout: Duration) -> Result<bool, Stop> {
         let runs = u64::from(self.reservations.is_empty() && !self.is_counted);
         if runs == 0 && worst_case == Amount::ZERO {
             return Ok(false);
@@ -237,7 +241,7 @@ impl<'a> Work<'a> {
             .map_or(Ok(()), |halt| Err(Stop::Halted(halt)))
     }
 
-    fn stop_for(&self, error: &ModelError) -> Stop {
+    pub(super) fn stop_for(&self, error: &ModelError) -> Stop {
         let failure = Failure::from(error);
         match error {
             ModelError::RateLimited { .. } => Stop::RateLimited {

@@ -4,6 +4,7 @@ mod answers;
 mod call;
 mod events;
 mod failures;
+mod packs;
 mod play;
 
 use std::sync::{

@@ -5,6 +5,7 @@ mod controls;
 mod fields;
 mod imports;
 mod items;
+mod packs;
 
 use std::ops::Deref;
 
@@ -51,9 +52,16 @@ impl Shop {
         let held = latch.clone();
         let model = ModelServer::start(move |call| {
             let text = call.input.trim_start_matches("text: ");
+            let loud = |input: &str| {
+                let text = input.trim_start_matches("text: ");
+                json!({"loud": text.to_uppercase(), "length": text.len()})
+            };
             match &call.schema {
+                _ if let Some(rows) = call.rows() => {
+                    Play::answers(rows.iter().map(|(key, input)| (*key, loud(input))))
+                }
                 _ if text.contains("break") && !call.instructions.contains("Mended") => Play::refusal(),
-                Some(_) => Play::json(json!({"loud": text.to_uppercase(), "length": text.len()})),
+                Some(_) => Play::json(loud(text)),
                 None => Play::text(&format!("<{text}>")),
             }
             .behind(&held)
