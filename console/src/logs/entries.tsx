@@ -7,6 +7,7 @@ import {
   IconRecycle,
   IconRefresh,
   IconSparkles,
+  IconStack2,
   IconTool,
   IconUser,
   IconX,
@@ -18,7 +19,7 @@ import { Folded } from '../agents/preview/Prompt';
 import type { Schemas } from '../api/client';
 import { type EventOf, OUTCOMES, type RunEvent, type Standing, verbOf } from '../plans/calls';
 import { ToolResult } from '../plans/ToolResult';
-import { capitalize, formatDuration, formatNumber, formatValue } from '../ui/format';
+import { capitalize, formatDuration, formatNumber, formatValue, plural } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { TextView } from '../ui/values';
 import { REASONS } from './outcomes';
@@ -81,6 +82,14 @@ export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): 
         color: 'gray',
         title: 'It can call',
         note: event.tools.map(({ name }) => name).join(', '),
+      };
+    case 'shared':
+      return {
+        icon: IconStack2,
+        color: 'blue',
+        title: `Shared a call with ${plural(event.rows - 1, 'other row')}`,
+        note: `its share: ${formatNumber(event.share.input_tokens)} tokens in, ${formatNumber(event.share.output_tokens)} out`,
+        body: `The attempt below was for all of them. In it, this is row ${event.key}.`,
       };
     case 'request': {
       const sent = <SentView request={event} />;

@@ -41,7 +41,7 @@ export function Workbench({ agent, draft, asYaml, readOnly }: WorkbenchProps) {
         ) : (
           <AgentForm
             form={{ name: agent.name, body, change, problems, readOnly, variables }}
-            ceiling={rehearsed.rehearsal?.daily_credit_ceiling}
+            rehearsal={rehearsed.rehearsal}
           />
         )}
       </Stack>

@@ -1,5 +1,6 @@
 import { TagsInput, TextInput } from '@mantine/core';
 
+import type { Schemas } from '../../api/client';
 import { AgentTests } from '../../testsets/AgentTests';
 import { Section } from '../../ui/Page';
 import { unlessEmpty } from '../agent';
@@ -15,6 +16,7 @@ import { Languages } from './Languages';
 import { Limits } from './Limits';
 import { Model } from './Model';
 import { Output } from './Output';
+import { Packing } from './Packing';
 
 function Details({ body, change }: Form) {
   return (
@@ -37,10 +39,10 @@ function Details({ body, change }: Form) {
   );
 }
 
-export function AgentForm({ form, ceiling }: { form: Form; ceiling?: number }) {
+export function AgentForm({ form, rehearsal }: { form: Form; rehearsal?: Schemas['Rehearsal'] }) {
   return (
     <fieldset className={classes.fieldset} disabled={form.readOnly}>
-      <Instructions {...form} />
+      <Instructions {...form} note={rehearsal?.thrift.prefix_cache} />
       <Context {...form} />
       <Abilities {...form} />
       <Output {...form} />
@@ -49,7 +51,8 @@ export function AgentForm({ form, ceiling }: { form: Form; ceiling?: number }) {
       <Languages {...form} />
       <Guards {...form} />
       <Fallback {...form} />
-      <Limits {...form} ceiling={ceiling} />
+      <Limits {...form} ceiling={rehearsal?.daily_credit_ceiling} />
+      <Packing {...form} note={rehearsal?.thrift.packing} />
       <AgentTests {...form} />
       <Details {...form} />
     </fieldset>

@@ -12,8 +12,16 @@ import { MenuLink } from '../../ui/links';
 import { Section } from '../../ui/Page';
 import type { Form } from './form';
 import { LookupDialog } from './LookupDialog';
+import { ThriftNote } from './ThriftNote';
 
-export function Instructions({ body, change, problems, readOnly, variables }: Form) {
+export function Instructions({
+  body,
+  change,
+  problems,
+  readOnly,
+  variables,
+  note,
+}: Form & { note?: string | null }) {
   const editor = useRef<EditorHandle>(null);
   const blocks = usePublishedNames('content_block');
   const [lookingUp, lookup] = useDisclosure();
@@ -61,6 +69,7 @@ export function Instructions({ body, change, problems, readOnly, variables }: Fo
         variables={variables}
         readOnly={readOnly}
       />
+      <ThriftNote label="Prefix cache" note={note} />
       {lookingUp && <LookupDialog variables={variables} onInsert={insert} onClose={lookup.close} />}
     </Section>
   );

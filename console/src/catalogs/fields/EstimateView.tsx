@@ -6,6 +6,7 @@ import { capitalize, formatCompact, formatMoney, formatNumber } from '../../ui/f
 import { Facts } from '../../ui/values';
 import { Tally } from '../Tally';
 import type { Estimate } from './fields';
+import { SavingNote } from './SavingNote';
 
 /** How many rows get an answer, whether from a run of their own or not. */
 export const rowsToFill = ({ to_ask, sharing, answered }: Estimate) => to_ask + sharing + answered;
@@ -49,6 +50,7 @@ export function EstimateView({ estimate }: { estimate: Estimate }) {
           columns_sent.length > 0 && ['The model sees', columns_sent.join(', ')],
         ]}
       />
+      {estimate.packing && <SavingNote saving={estimate.packing} />}
       {warnings.length > 0 && (
         <Alert color="yellow" role="note" aria-label="Warnings" icon={<IconAlertTriangle size={16} />}>
           <Stack gap={6}>
