@@ -19,8 +19,8 @@ pub enum Error {
          twice (one that was killed counts for 10 s more)"
     )]
     InUse,
-    #[error("the target database is not empty: it has rows in {}; use a new one", .0.join(", "))]
-    Occupied(Vec<String>),
+    #[error("the target database is not empty: it has {0}; use a new one")]
+    Occupied(String),
     #[error("this database has not been moved by `errand db copy`, so there is nothing to reopen")]
     NotMoved,
     #[error("table {table}: {cause}")]

@@ -33,7 +33,12 @@ impl<'a> Target<'a> {
         let mut tx = db.begin().await?;
         schema::take_time(db, &mut tx).await?;
         Hold::Alone.take(&mut tx, migrate::LOCK).await?;
-        let format = migrate::found(&mut tx).await?;
+        let format = match migrate::found(&mut tx).await {
+            Err(errand_store::Error::Moved { .. } | errand_store::Error::NewerFormat { .. }) => {
+                return Err(Error::Occupied("another workspace".into()));
+            }
+            found => found?,
+        };
         if format > 0 {
             let (tables, mut occupied) = (schema::tables(format).await?, Vec::new());
             for Table { name, .. } in &tables {
@@ -41,7 +46,7 @@ impl<'a> Target<'a> {
                 occupied.extend(any.fetch_optional(&mut *tx).await?.map(|_| name.clone()));
             }
             if !occupied.is_empty() {
-                return Err(Error::Occupied(occupied));
+                return Err(Error::Occupied(format!("rows in {}", occupied.join(", "))));
             }
             for name in tables.iter().rev().map(|table| table.name.as_str()).chain(["errand_format"]) {
                 sqlx::raw_sql(AssertSqlSafe(format!("DROP TABLE {name}"))).execute(&mut *tx).await?;

@@ -22,6 +22,7 @@ on_both_databases!(
         assert_refused(Db::open(&scratch.location, Clock::default()).await, "moved to another database");
         assert_refused(copy(&from, &connect(&beside(scratch, "third.db")).await, None, &drop).await, "moved");
         assert_refused(resume(&from).await, "moved");
+        assert_refused(copy(&to, &from, None, &drop).await, "it has another workspace");
         reopen(&from).await.unwrap();
         assert_eq!(jobs::held(&open(&scratch.location).await).await.unwrap(), 2);
     }
