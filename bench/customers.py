@@ -78,7 +78,7 @@ class Phones:
 
     @staticmethod
     def number(customer: int) -> str:
-        return f"+1{201 + customer // 100}55501{customer % 100:02}"
+        return f"+1415{2_000_000 + customer}"
 
     async def join(self, customer: int) -> Replies:
         return self.replies[self.number(customer)]

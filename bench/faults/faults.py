@@ -76,9 +76,11 @@ class Faults:
             if not call.ended and call.from_port in ports:
                 call.ended = time.time()
 
-        again = await mocks.catch(
-            lambda call: (call.ticket, call.key) == (first.ticket, "0"), PATIENCE_SECONDS
-        )
+        # It may hold locks that everyone needs.
+        with self.trial.stalled(by=node.name):
+            again = await mocks.catch(
+                lambda call: (call.ticket, call.key) == (first.ticket, "0"), PATIENCE_SECONDS
+            )
         await until(lambda: all(d.orphans == set() for d in self.trial.deaths if d.node == node.name), 5)
         node.pause(False)
         if again:
@@ -115,15 +117,17 @@ class DatabaseFaults(Faults):
     async def restart(self) -> None:
         mode, primary = self.chance.choice(["fast", "immediate"]), self.address.pair.primary
         self.note("restart", mode)
-        await asyncio.to_thread(primary.stop, mode)
-        await asyncio.sleep(self.chance.uniform(0, 3))
-        await asyncio.to_thread(primary.start)
+        with self.trial.stalled():
+            await asyncio.to_thread(primary.stop, mode)
+            await asyncio.sleep(self.chance.uniform(0, 3))
+            await asyncio.to_thread(primary.start)
 
     async def fail_over(self) -> None:
         self.note("failover")
-        await asyncio.to_thread(self.address.pair.primary.stop)
-        await asyncio.sleep(self.chance.uniform(0, 3))
-        await asyncio.to_thread(self.address.pair.promote)
+        with self.trial.stalled():
+            await asyncio.to_thread(self.address.pair.primary.stop)
+            await asyncio.sleep(self.chance.uniform(0, 3))
+            await asyncio.to_thread(self.address.pair.promote)
 
     async def cut_commits(self) -> None:
         """What a restart or a failover does to a commit only by luck."""
@@ -135,6 +139,7 @@ class DatabaseFaults(Faults):
 
     async def fill_primary(self) -> None:
         if disk := self.address.pair.disk:
-            await self.fill(disk)
-            # It stops if it cannot write its log.
-            await asyncio.to_thread(self.address.pair.primary.start)
+            with self.trial.stalled():
+                await self.fill(disk)
+                # It stops if it cannot write its log.
+                await asyncio.to_thread(self.address.pair.primary.start)

@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from bench.customers import PUBLIC_URL
@@ -39,6 +39,23 @@ class Trial:
     deaths: list[Death] = field(default_factory=list)
     # Answers that a paused node read after its job had gone to another.
     stale: list[Call] = field(default_factory=list)
+
+    # For each fault that can hold up every node: when it began, when it ended, and the node that it struck.
+    stalls: list[tuple[float, float, str]] = field(default_factory=list)
+
+    @contextmanager
+    def stalled(self, by: str = "") -> Iterator[None]:
+        start = time.time()
+        yield
+        self.stalls.append((start, time.time(), by))
+
+    def own_delay(self, death: Death) -> float:
+        """How long its jobs waited, less the time of other faults."""
+        resumed = death.at + death.resumed_after
+        overlaps = (
+            min(end, resumed) - max(start, death.at) for start, end, by in self.stalls if by != death.node
+        )
+        return death.resumed_after - sum(max(0, overlap) for overlap in overlaps)
 
     async def follow_deaths(self) -> None:
         while True:
