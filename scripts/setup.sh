@@ -52,6 +52,22 @@ need_mailpit() {
   export ERRAND_TEST_MAILPIT
 }
 
+# Names promtool, which checks the metrics as Prometheus reads them, in ERRAND_TEST_PROMTOOL.
+need_promtool() {
+  local own=$PWD/target/promtool
+  [[ -z ${ERRAND_TEST_PROMTOOL-} ]] || return 0
+  if ! have promtool && [[ ! -x $own/usr/bin/promtool ]]; then
+    mkdir -p "$own"
+    # Installing the package would also start a server.
+    if ! (cd "$own" && apt-get download --quiet prometheus && dpkg-deb --extract prometheus_*.deb .) >&2; then
+      say "with no promtool, the metrics are not checked by Prometheus's own parser"
+      return 0
+    fi
+  fi
+  ERRAND_TEST_PROMTOOL=$(command -v promtool || echo "$own/usr/bin/promtool")
+  export ERRAND_TEST_PROMTOOL
+}
+
 # Where cargo leaves the debug binary.
 debug_binary() {
   cargo metadata --format-version 1 --no-deps | sed -E 's|.*"target_directory":"([^"]*)".*|\1/debug/errand|'

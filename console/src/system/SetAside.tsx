@@ -20,7 +20,7 @@ function useRetry(id?: number) {
   return useMutation({
     async mutationFn() {
       if (id === undefined) return (await unwrap(api.POST('/system/jobs/retry'))).retried;
-      await unwrap(api.POST('/system/jobs/{id}/retry', { params: { path: { id } } }));
+      await unwrap(api.POST('/system/jobs/{id}/retry', { params: { path: { id: String(id) } } }));
       return 1;
     },
     onSuccess: (count) => notify(`Put ${plural(count, 'job')} back in line`),

@@ -35,7 +35,7 @@ function Figures({ system }: { system: System }) {
   const more = due.some((line) => line.due >= most) ? '+' : '';
   return (
     <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="sm">
-      <Stat label="Nodes" value={system.nodes.length} hint={`${workers(system).length} working jobs`} />
+      <Stat label="Nodes" value={system.nodes.length} hint={`${workers(system).length} can work jobs`} />
       <Stat label="Jobs due" value={formatNumber(total) + more} />
       <Stat
         label="Longest wait"

@@ -149,7 +149,7 @@ fn encryption(location: &str, usual_mode: Option<String>, is_encrypted: bool) ->
 }
 
 fn latency(round_trip: Duration) -> Finding {
-    let message = format!("a round trip takes {:.1} ms", round_trip.as_secs_f64() * 1000.0);
+    let message = format!("a round trip takes {:.2} ms", round_trip.as_secs_f64() * 1000.0);
     if round_trip < SLOW_ROUND_TRIP {
         return Finding::ok("latency", message);
     }

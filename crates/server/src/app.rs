@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, ops::Deref, sync::Arc, time::Duration};
 
 use errand_engine::Engine;
-use errand_store::{Db, jobs::Worker};
+use errand_store::{Db, Role, jobs::Worker};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
@@ -17,6 +17,9 @@ use crate::{Assets, api::Pulse, guard::Guard};
 pub struct Options {
     /// Where people reach it, if that is not the address that it listens on.
     pub public_url: Option<Url>,
+    pub role: Role,
+    /// What operators know it by.
+    pub node_name: String,
     /// Whether this is the sample workspace.
     pub demo: bool,
     pub console: Assets,
@@ -53,6 +56,8 @@ pub struct Shared {
     pub address: SocketAddr,
     pub(crate) guard: Guard,
     pub(crate) pulse: watch::Sender<Pulse>,
+    /// When the database last took a write for `/readyz`.
+    pub(crate) probed: tokio::sync::Mutex<Option<std::time::Instant>>,
     /// Cancelled at shutdown, so that streams and long polls end.
     pub(crate) closing: CancellationToken,
 }

@@ -38,7 +38,7 @@ pub enum ProviderState {
     Limited,
     /// One call in twenty has failed, or more.
     Degraded,
-    /// Its key or quota is refused, or half of its calls have failed, and it has not answered since.
+    /// Its key or quota is refused, it has stopped answering, or half of its calls are failing.
     Failing,
 }
 
@@ -93,7 +93,7 @@ struct Record {
     answered: u64,
     last_answer: Option<i64>,
     limited: u64,
-    /// For each reason, how many calls, and when the last was.
+    /// A reason, how many calls, and their minute.
     failures: Vec<(Reason, u64, i64)>,
 }
 
@@ -101,20 +101,21 @@ impl Record {
     fn health(self, name: String) -> ProviderHealth {
         let Self { answered, last_answer, limited, failures } = self;
         let failed = failures.iter().map(|&(_, calls, _)| calls).sum();
-        let is_shut_out = |&&(reason, _, last): &&(Reason, u64, i64)| {
-            matches!(reason, Reason::ProviderAuth | Reason::ProviderQuota) && Some(last) > last_answer
-        };
-        let shut_out = failures.iter().find(is_shut_out);
-        let has_recovered = failures.iter().all(|&(.., last)| Some(last) < last_answer);
+        let unanswered = || failures.iter().filter(|&&(.., minute)| Some(minute) > last_answer);
+        let shut_out =
+            unanswered().find(|(reason, ..)| matches!(reason, Reason::ProviderAuth | Reason::ProviderQuota));
+        let is_down = unanswered().map(|&(_, calls, _)| calls).sum::<u64>() >= FEWEST_FOR_AN_OUTAGE;
+        let has_recovered = failures.iter().all(|&(.., minute)| Some(minute) < last_answer);
         let state = match failed {
-            _ if shut_out.is_some() => ProviderState::Failing,
+            _ if shut_out.is_some() || is_down => ProviderState::Failing,
             FEWEST_FOR_AN_OUTAGE.. if failed >= answered && !has_recovered => ProviderState::Failing,
             1.. if failed * 20 >= answered + failed => ProviderState::Degraded,
             _ if limited > 0 => ProviderState::Limited,
             _ if answered > 0 => ProviderState::Healthy,
             _ => ProviderState::Idle,
         };
-        let reason = shut_out.or_else(|| failures.iter().max_by_key(|(_, calls, _)| calls)).map(|it| it.0);
+        let calls_for = |reason| failures.iter().filter(|it| it.0 == reason).map(|it| it.1).sum::<u64>();
+        let reason = shut_out.or_else(|| failures.iter().max_by_key(|it| calls_for(it.0))).map(|it| it.0);
         ProviderHealth { name, state, answered, failed, limited, reason }
     }
 }
@@ -143,16 +144,14 @@ pub async fn providers(db: &Db) -> Result<Vec<ProviderHealth>> {
         }
     }
 
-    let failures = sqlx::query_as(
-        "SELECT provider, reason, CAST(SUM(calls) AS BIGINT), MAX(start) FROM provider_failures
-         WHERE start >= $1 GROUP BY provider, reason",
-    );
+    let failures =
+        sqlx::query_as("SELECT provider, reason, calls, start FROM provider_failures WHERE start >= $1");
     let failures: Vec<(String, String, i64, i64)> = failures.bind(since).fetch_all(db.reader()).await?;
-    for (provider, reason, calls, last) in failures {
+    for (provider, reason, calls, minute) in failures {
         let (record, calls) = (records.entry(provider).or_default(), calls.unsigned_abs());
         match reason.parse() {
-            Ok(Reason::RateLimited) => record.limited = calls,
-            reason => record.failures.push((reason.unwrap_or(Reason::ModelUnavailable), calls, last)),
+            Ok(Reason::RateLimited) => record.limited += calls,
+            reason => record.failures.push((reason.unwrap_or(Reason::ModelUnavailable), calls, minute)),
         }
     }
     Ok(records.into_iter().map(|(name, record)| record.health(name)).collect())
@@ -189,6 +188,7 @@ mod tests {
             (0, None, 0, vec![(ModelUnavailable, 4, 3)], Degraded),
             (5, Some(3), 0, vec![(ModelUnavailable, 3, 3), (Timeout, 2, 1)], Failing),
             (5, Some(4), 0, vec![(ModelUnavailable, 50, 3)], Degraded),
+            (9000, Some(2), 0, vec![(Timeout, 3, 3), (Timeout, 2, 4)], Failing),
             (0, None, 0, vec![(ProviderAuth, 1, 3)], Failing),
             (900, Some(2), 0, vec![(ProviderQuota, 1, 3)], Failing),
             (900, Some(3), 0, vec![(ProviderAuth, 1, 3)], Healthy),

@@ -61,8 +61,8 @@ impl Backlog {
         let line = "FROM jobs WHERE holder IS NULL AND owner = $1 AND queue = $2 AND lane = $3";
         let sql = format!(
             "SELECT (SELECT due {line} AND due <= $4 ORDER BY due LIMIT 1), {}, {}",
-            count(&format!("{line} AND due <= $4")),
-            count(&format!("{line} AND due > $4 AND due < {PARKED}")),
+            count(&format!("{line} AND due <= $4 ORDER BY due")),
+            count(&format!("{line} AND due > $4 AND due < {PARKED} ORDER BY due")),
         );
         for (owner, queue) in queues(db).await? {
             for lane in Lane::ALL {
@@ -91,7 +91,7 @@ impl Backlog {
 
 impl SetAside {
     pub async fn count(db: &Db) -> Result<i64> {
-        let sql = format!("SELECT {}", count("FROM jobs WHERE error IS NOT NULL"));
+        let sql = format!("SELECT {}", count("FROM jobs WHERE error IS NOT NULL ORDER BY id"));
         Ok(sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(db.reader()).await?)
     }
 
@@ -127,6 +127,7 @@ async fn revive(db: &Db, first: i64, last: i64) -> Result<u64> {
     Ok(revived.await?.rows_affected())
 }
 
+/// `rows` are in an index's order, which keeps PostgreSQL from looking for them in the whole table.
 fn count(rows: &str) -> String {
     format!("(SELECT COUNT(*) FROM (SELECT 1 {rows} LIMIT {MOST_COUNTED}) AS counted)")
 }
