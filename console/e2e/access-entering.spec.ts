@@ -74,7 +74,7 @@ test('guessing passwords is stopped, and says for how long', async ({ page, allo
   for (let tries = 0; tries < 10; tries++) await page.request.post('/api/v1/session', guess);
   await page.goto('/sign-in');
   await signIn(page, PASSWORD);
-  await expect(page.getByRole('alert')).toContainText(/Too many wrong passwords; try again in \d+ min/);
+  await expect(page.getByRole('alert')).toContainText(/Too many failed attempts; try again in \d+ min/);
 });
 
 test("another origin's form cannot use the session", async ({ page, errand, model, allowStatus }) => {

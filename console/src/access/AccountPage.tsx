@@ -8,6 +8,7 @@ import { notify } from '../ui/notify';
 import { Page, Section } from '../ui/Page';
 import { ErrorAlert } from '../ui/states';
 import { PasswordField } from './PasswordField';
+import { useWaysIn } from './queries';
 import { withArticle } from './roles';
 import { useSubmit } from './useSubmit';
 
@@ -15,6 +16,7 @@ type Me = Schemas['Me'];
 
 export function AccountPage() {
   const me = useSession();
+  const hasPasswords = useWaysIn()?.passwords !== false;
   if (!me?.role) return null;
   return (
     <Page
@@ -23,7 +25,7 @@ export function AccountPage() {
       width="narrow"
     >
       <NameForm me={me} />
-      <PasswordForm me={me} />
+      {hasPasswords && <PasswordForm me={me} />}
     </Page>
   );
 }
@@ -64,7 +66,7 @@ function PasswordForm({ me }: { me: Me }) {
   });
   const description = me.has_password
     ? 'Changing it signs you out everywhere else.'
-    : 'You came in by a link. With a password, you can also use the sign-in page.';
+    : 'You have none yet. With one, you can also sign in by your email address.';
   return (
     <Section title="Password" description={description}>
       <Stack component="form" onSubmit={submit.onSubmit} maw={360}>

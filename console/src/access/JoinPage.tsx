@@ -1,4 +1,4 @@
-import { Button, Stack, TextInput } from '@mantine/core';
+import { Button, Divider, Stack, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useRouteContext } from '@tanstack/react-router';
 
@@ -8,6 +8,8 @@ import { ErrorAlert } from '../ui/states';
 import { Doorway } from './Doorway';
 import { useEnter } from './entering';
 import { PasswordField } from './PasswordField';
+import { ProviderButton } from './ProviderButton';
+import { useWaysIn } from './queries';
 import { withArticle } from './roles';
 import { useSubmit } from './useSubmit';
 
@@ -28,7 +30,7 @@ export function JoinPage() {
   );
 }
 
-function wording({ purpose, role, made_by }: Offer) {
+function wording({ purpose, role, made_by }: Offer, passwords: boolean) {
   if (purpose === 'first_admin') {
     const description = 'Make the first account. It is an admin, and can invite the rest of your team.';
     return { title: 'Welcome to Errand', description, action: 'Create account' };
@@ -36,6 +38,9 @@ function wording({ purpose, role, made_by }: Offer) {
   if (purpose === 'invitation') {
     const description = `${made_by} invited you as ${withArticle(role)}.`;
     return { title: 'Join your team', description, action: 'Create account' };
+  }
+  if (!passwords) {
+    return { title: 'Sign in by link', description: 'Passwords are switched off.', action: 'Sign in' };
   }
   return {
     title: 'Choose a new password',
@@ -50,11 +55,23 @@ function JoinForm({ token, offer }: { token: string; offer: Offer }) {
   const submit = useSubmit(form, (values) =>
     unwrap(api.POST('/links/use', { body: { token, ...values } })).then(enter),
   );
-  const { title, description, action } = wording(offer);
+  const ways = useWaysIn();
+  const passwords = ways?.passwords !== false;
+  const provider = offer.purpose === 'invitation' && ways?.provider;
+  const { title, description, action } = wording(offer, passwords);
   const isReset = offer.purpose === 'reset';
 
+  if (provider && !passwords) {
+    return (
+      <Doorway title={title} description={`${description} Sign in as ${offer.email}.`}>
+        <ProviderButton provider={provider} />
+      </Doorway>
+    );
+  }
   return (
     <Doorway title={title} description={description}>
+      {provider && <ProviderButton provider={provider} />}
+      {provider && <Divider label="or" />}
       <Stack component="form" onSubmit={submit.onSubmit}>
         {!isReset && (
           <TextInput
@@ -77,7 +94,9 @@ function JoinForm({ token, offer }: { token: string; offer: Offer }) {
           variant={offer.email == null ? 'default' : 'filled'}
           {...form.getInputProps('email')}
         />
-        <PasswordField isNew label="Password" autoFocus={isReset} {...form.getInputProps('password')} />
+        {passwords && (
+          <PasswordField isNew label="Password" autoFocus={isReset} {...form.getInputProps('password')} />
+        )}
         <ErrorAlert error={submit.error} />
         <Button type="submit" loading={submit.pending} mt={4}>
           {action}

@@ -17,14 +17,13 @@ import { Loaded, NoMatch } from '../ui/states';
 import { AdminPage } from './AdminPage';
 import { invite, InviteForm } from './InviteForm';
 import { actorId, changeRole, makeResetLink, remove, withdraw } from './personActions';
-import { peopleQuery } from './queries';
-import { type Role, ROLES } from './roles';
+import { peopleQuery, useWaysIn } from './queries';
+import { ROLE_CHOICES } from './roles';
 
 type User = Schemas['User'];
 type Person = User | Schemas['Invitation'];
 
 const isUser = (person: Person): person is User => 'name' in person;
-const ROLE_CHOICES = (Object.keys(ROLES) as Role[]).map((role) => ({ value: role, label: capitalize(role) }));
 
 export function PeoplePage() {
   const action = (
@@ -63,6 +62,7 @@ function People() {
 function PeopleTable({ rows, admins }: { rows: Person[]; admins: number }) {
   const me = useSession()?.id;
   const { mutate: act } = useMutation({ mutationFn: (action: () => Promise<void>) => action() });
+  const hasPasswords = useWaysIn()?.passwords !== false;
   const isMe = (person: Person) => isUser(person) && actorId(person) === me;
 
   const role = (user: User) => {
@@ -90,7 +90,9 @@ function PeopleTable({ rows, admins }: { rows: Person[]; admins: number }) {
         <MenuLink to="/settings/audit" search={{ actor: actorId(person) }}>
           See their changes
         </MenuLink>
-        <Menu.Item onClick={() => act(() => makeResetLink(person))}>Make a password reset link</Menu.Item>
+        {hasPasswords && (
+          <Menu.Item onClick={() => act(() => makeResetLink(person))}>Make a password reset link</Menu.Item>
+        )}
         {!isMe(person) && (
           <Menu.Item color="red" onClick={() => act(() => remove(person))}>
             Remove

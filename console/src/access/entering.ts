@@ -1,4 +1,4 @@
-// The ways into the console: a one-time link, and where to go once signed in.
+// The ways into the console: a one-time link, a provider's answer, and where to go once signed in.
 import { redirect, useNavigate } from '@tanstack/react-router';
 
 import { api, hasStatus, type Schemas, unwrap } from '../api/client';
@@ -26,6 +26,19 @@ export async function openLink(token: string): Promise<OpenedLink> {
   await unwrap(api.POST('/links/use', { body: { token } }));
   sessionChanged();
   throw redirect({ href: await demoStart(), replace: true });
+}
+
+/** Hands what the provider put in the address to the server, and goes on if that signs in. */
+export async function returnFromProvider(search: string): Promise<{ refusal: unknown }> {
+  const given = Object.fromEntries(new URLSearchParams(search));
+  const { state = '', code, iss, error, error_description } = given;
+  const body = { state, code, iss, error, error_description };
+  const onward = await unwrap(api.POST('/sign-on/finish', { body })).catch((refusal: unknown) => ({
+    refusal,
+  }));
+  if ('refusal' in onward) return onward;
+  sessionChanged();
+  throw redirect({ href: onward.url, replace: true });
 }
 
 /** What to call once signed in. `next` comes from the address bar, so it must not lead to another site. */

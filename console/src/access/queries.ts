@@ -1,4 +1,4 @@
-import { queryOptions } from '@tanstack/react-query';
+import { queryOptions, useQuery } from '@tanstack/react-query';
 
 import { allPages, api, unwrap } from '../api/client';
 import { queryClient } from '../api/queries';
@@ -18,6 +18,14 @@ export const keysQuery = queryOptions({
   queryKey: ['access', 'keys'],
   queryFn: () => allPages((cursor) => unwrap(api.GET('/keys', { params: { query: { cursor } } }))),
 });
+
+export const waysInQuery = queryOptions({
+  queryKey: ['definitions', 'ways in'],
+  queryFn: () => unwrap(api.GET('/sign-on')),
+});
+
+/** Undefined until it is known. */
+export const useWaysIn = () => useQuery(waysInQuery).data;
 
 /** Reads the lists again, and passes the answer on. */
 export async function refreshed<T>(answer: T): Promise<T> {

@@ -5175,7 +5175,7 @@ export interface components {
              * @description Events that were lost because the backlog was full.
              */
             dropped: number;
-            /** @description The last one, which may be over. */
+            /** @description The last one within a day, which may be over. */
             error: string | null;
             /** Format: date-time */
             error_at: string | null;

@@ -8,6 +8,7 @@ import { queryClient } from '../api/queries';
 
 interface Bodies {
   agent: Schemas['AgentSpec'];
+  alert_rules: Schemas['AlertRulesSpec'];
   brand: Schemas['BrandSpec'];
   catalog: Schemas['CatalogSpec'];
   channel: Schemas['ChannelSpec'];
@@ -16,10 +17,12 @@ interface Bodies {
   content_block: Schemas['ContentBlockSpec'];
   credential: Schemas['CredentialSpec'];
   delivery_rules: Schemas['DeliveryRulesSpec'];
+  event_stream: Schemas['EventStreamSpec'];
   journey: Schemas['JourneySpec'];
   knowledge_source: Schemas['KnowledgeSpec'];
   provider: Schemas['ProviderSpec'];
   segment: Schemas['SegmentSpec'];
+  single_sign_on: Schemas['SignOnSpec'];
   standard: Schemas['StandardSpec'];
   subscription_group: Schemas['GroupSpec'];
   test_set: Schemas['TestSetSpec'];

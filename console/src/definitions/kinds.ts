@@ -8,6 +8,8 @@ export type DefinitionKey = Schemas['DefinitionKey'];
 export function pageOf({ kind, name }: DefinitionKey): string | undefined {
   const pages: Record<string, string> = {
     agent: `/agents/${name}`,
+    alert_rules: '/settings/alerts',
+    event_stream: `/settings/event-streams/${name}`,
     catalog: `/catalogs/${name}`,
     journey: `/journeys/${name}`,
     knowledge_source: `/knowledge/${name}`,
@@ -22,6 +24,7 @@ export function pageOf({ kind, name }: DefinitionKey): string | undefined {
     provider: `/settings/providers/${name}`,
     segment: `/segments/${name}`,
     subscription_group: `/settings/subscription-groups/${name}`,
+    single_sign_on: '/settings/single-sign-on',
     standard: `/standards/${name}`,
     test_set: `/test-sets/${name}`,
     tool: `/tools/${name}`,
@@ -41,6 +44,9 @@ export function scopeToWrite(kind: Kind): Scope {
     'channel_identity',
     'delivery_rules',
     'chat_settings',
+    'single_sign_on',
+    'alert_rules',
+    'event_stream',
   ].includes(kind)
     ? 'settings:write'
     : 'definitions:write';

@@ -80,7 +80,7 @@ function SettingForm<K extends Kind>({ kind, edits, fields, children }: EditorPr
 }
 
 /** No other definition can refer to these. */
-const NEVER_USED: Kind[] = [...SINGLE_KINDS, 'standard', 'test_set', 'event_stream'];
+const NEVER_USED: Kind[] = [...SINGLE_KINDS, 'single_sign_on', 'standard', 'test_set', 'event_stream'];
 
 const FORM_TAB = { value: 'edit', label: 'Settings' };
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Caller, Error, Result, Role, Scope, Who, audit, begin, input, password,
-    sessions::{self, Session},
+    sessions::{self, SESSION_LASTS, Session},
+    sso,
     throttle::{self, Counter},
     users::{self, User},
 };
@@ -70,6 +71,7 @@ pub async fn rename(db: &Db, caller: &Caller, name: &str) -> Result<Me> {
 pub async fn change_password(db: &Db, caller: &Caller, change: &PasswordChange) -> Result<Session> {
     let wrong = || Error::invalid("current_password", "this is not your current password");
     let user = own(&mut *db.reader().acquire().await?, caller).await?;
+    sso::must_have_passwords(&mut *db.reader().acquire().await?).await?;
     let hash = password::hash(&change.password).await?;
     let counters = [Counter::User(user.id)];
     throttle::spend(db, &counters).await?;
@@ -84,7 +86,7 @@ pub async fn change_password(db: &Db, caller: &Caller, change: &PasswordChange) 
     throttle::refund(&mut tx, &counters).await?;
     users::set_password(&mut tx, &user, &hash).await?;
     audit::write(&mut tx, db, caller, "Change a password", &user.email, "").await?;
-    let session = sessions::start(&mut tx, db, &user).await?;
+    let session = sessions::start(&mut tx, db, &user, SESSION_LASTS).await?;
     tx.commit().await?;
     Ok(session)
 }

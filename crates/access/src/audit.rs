@@ -16,7 +16,7 @@ pub struct Entry {
     pub id: i64,
     #[schemars(with = "Time")]
     pub at: Timestamp,
-    /// `user:ID`, `key:ID` or `cli`.
+    /// `user:ID`, `key:ID`, `cli`, or `sso` for someone whom single sign-on refused.
     pub actor: String,
     /// Their name at the time.
     pub actor_name: String,
@@ -28,7 +28,7 @@ pub struct Entry {
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct Filter {
-    /// `user:ID`, `key:ID` or `cli`.
+    /// `user:ID`, `key:ID`, `cli` or `sso`.
     pub actor: Option<String>,
     /// One of the actions in the log, spelled in full.
     pub action: Option<String>,
@@ -71,12 +71,24 @@ pub(crate) async fn write(
     target: &str,
     detail: &str,
 ) -> Result<()> {
+    write_as(tx, db, (&by.id(), by.author()), action, target, detail).await
+}
+
+/// For an actor who is no caller, by id and name.
+pub(crate) async fn write_as(
+    tx: &mut Conn,
+    db: &Db,
+    (actor, name): (&str, &str),
+    action: &str,
+    target: &str,
+    detail: &str,
+) -> Result<()> {
     sqlx::query(
         "INSERT INTO audit (at, actor, actor_name, action, target, detail) VALUES ($1, $2, $3, $4, $5, $6)",
     )
     .bind(db.clock.millis())
-    .bind(by.id())
-    .bind(by.author())
+    .bind(actor)
+    .bind(name)
     .bind(action)
     .bind(storable(target))
     .bind(storable(detail))

@@ -13,10 +13,13 @@ pub enum Error {
     /// The same for an unknown address as for a wrong password.
     #[error("the email address or the password is wrong")]
     WrongPassword,
-    #[error("too many wrong passwords; try again in {} min, or ask an admin for a reset link", .0.as_secs().div_ceil(60))]
+    #[error("too many failed attempts; try again in {} min, or ask an admin for a reset link", .0.as_secs().div_ceil(60))]
     Throttled(Duration),
     #[error("{0}")]
     Forbidden(String),
+    /// The identity provider cannot be reached, or does not answer as it should.
+    #[error("{0}")]
+    Provider(String),
     /// A field of the request cannot be used.
     #[error("{}", .0.message)]
     Invalid(Problem),

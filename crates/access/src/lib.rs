@@ -12,6 +12,7 @@ pub mod links;
 mod password;
 mod scope;
 pub mod sessions;
+pub mod sso;
 pub mod throttle;
 pub mod token;
 pub mod users;
@@ -28,7 +29,7 @@ const DAY: i64 = 24 * 60 * MINUTE;
 
 /// Deletes what has expired. Expired keys stay listed until someone revokes them.
 pub async fn tidy(db: &Db) -> errand_store::Result<()> {
-    for table in ["sessions", "known_browsers", "password_attempts", "one_time_links"] {
+    for table in ["sessions", "known_browsers", "password_attempts", "one_time_links", "pending_sign_ins"] {
         db.delete_expired(table).await?;
     }
     Ok(())

@@ -7,13 +7,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Caller, DAY, Error, Result, audit, begin, input, password,
+    Caller, DAY, Error, Result, audit, begin, input, password, sso,
     throttle::{self, Counter},
     token,
     users::{self, User},
 };
 
 pub const SESSION_LASTS: Duration = Duration::from_millis(30 * DAY as u64);
+/// Where a provider decides who gets in, it is asked again after this long.
+pub const SHORT_SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 pub const BROWSER_IS_KNOWN_FOR: Duration = Duration::from_millis(365 * DAY as u64);
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,6 +29,7 @@ pub struct SignIn {
 pub struct Session {
     pub caller: Caller,
     pub token: String,
+    pub lasts: Duration,
     /// Outlives the session, and marks the browser as one that has signed in before.
     pub browser: String,
 }
@@ -34,7 +37,8 @@ pub struct Session {
 /// `browser` is the token that an earlier [`Session`] left there, if any.
 pub async fn sign_in(db: &Db, typed: &SignIn, address: IpAddr, browser: Option<&str>) -> Result<Session> {
     let email = input::email(&typed.email)?;
-    let known = known_browser(db, browser, &email).await?;
+    sso::must_have_passwords(&mut *db.reader().acquire().await?).await?;
+    let known = known_browser(db, browser, Some(&email)).await?;
     let counters = match known {
         Some(browser) => vec![Counter::Browser(browser)],
         None => vec![Counter::Address(address), Counter::Account(&email)],
@@ -52,11 +56,8 @@ pub async fn sign_in(db: &Db, typed: &SignIn, address: IpAddr, browser: Option<&
     let user = users::by_email(&mut tx, &email).await?.filter(|user| user.password == checked);
     let user = user.ok_or(Error::WrongPassword)?;
     throttle::refund(&mut tx, &counters).await?;
-    if let Some(replaced) = known {
-        let forget = sqlx::query("DELETE FROM known_browsers WHERE hash = $1");
-        forget.bind(token::hash(replaced)).execute(&mut *tx).await?;
-    }
-    let session = start(&mut tx, db, &user).await?;
+    forget_browser(&mut tx, known).await?;
+    let session = start(&mut tx, db, &user, SESSION_LASTS).await?;
     audit::write(&mut tx, db, &session.caller, "Sign in", &email, &format!("from {address}")).await?;
     tx.commit().await?;
     Ok(session)
@@ -78,11 +79,11 @@ pub async fn sign_out(db: &Db, token: &str) -> Result<()> {
     Ok(())
 }
 
-pub(crate) async fn start(tx: &mut Conn, db: &Db, user: &User) -> Result<Session> {
+pub(crate) async fn start(tx: &mut Conn, db: &Db, user: &User, lasts: Duration) -> Result<Session> {
     let now = db.clock.millis();
-    let session = Session { caller: user.as_caller(), token: token::new()?, browser: token::new()? };
+    let session = Session { caller: user.as_caller(), token: token::new()?, lasts, browser: token::new()? };
     for (insert, token, lasts) in [
-        ("INSERT INTO sessions VALUES ($1, $2, $3)", &session.token, SESSION_LASTS),
+        ("INSERT INTO sessions VALUES ($1, $2, $3)", &session.token, lasts),
         ("INSERT INTO known_browsers VALUES ($1, $2, $3)", &session.browser, BROWSER_IS_KNOWN_FOR),
     ] {
         let until = now + lasts.as_millis() as i64;
@@ -96,12 +97,27 @@ pub(crate) async fn start(tx: &mut Conn, db: &Db, user: &User) -> Result<Session
     Ok(session)
 }
 
-async fn known_browser<'a>(db: &Db, browser: Option<&'a str>, email: &str) -> Result<Option<&'a str>> {
+pub(crate) async fn forget_browser(tx: &mut Conn, browser: Option<&str>) -> Result<()> {
+    if let Some(browser) = browser {
+        sqlx::query("DELETE FROM known_browsers WHERE hash = $1")
+            .bind(token::hash(browser))
+            .execute(tx)
+            .await?;
+    }
+    Ok(())
+}
+
+/// `browser`, if it has signed in before: as `email`, or with none given as anyone.
+pub(crate) async fn known_browser<'a>(
+    db: &Db,
+    browser: Option<&'a str>,
+    email: Option<&str>,
+) -> Result<Option<&'a str>> {
     let Some(browser) = browser else { return Ok(None) };
     let query = sqlx::query(
         "SELECT 1 FROM known_browsers JOIN users ON users.id = known_browsers.user_id
-         WHERE hash = $1 AND email = $2 AND expires_at > $3",
+         WHERE hash = $1 AND $2 IN (email, '') AND expires_at > $3",
     );
-    let query = query.bind(token::hash(browser)).bind(email).bind(db.clock.millis());
+    let query = query.bind(token::hash(browser)).bind(email.unwrap_or_default()).bind(db.clock.millis());
     Ok(query.fetch_optional(db.reader()).await?.map(|_| browser))
 }

@@ -16,6 +16,9 @@ pub enum Counter<'a> {
     Browser(&'a str),
     /// A signed-in person who is asked for their current password.
     User(i64),
+    /// Sign-ins that were sent to the identity provider, and have not succeeded.
+    SignOns(IpAddr),
+    BrowserSignOns(&'a str),
     /// Codes that were asked for, for an email address or a number.
     Codes(&'a str),
     CodesInADay(&'a str),
@@ -31,6 +34,8 @@ impl Counter<'_> {
             Self::Account(email) => format!("account {email}"),
             Self::Browser(token) => format!("browser {token}"),
             Self::User(id) => format!("user {id}"),
+            Self::SignOns(address) => format!("sign-ons {address}"),
+            Self::BrowserSignOns(token) => format!("browser sign-ons {token}"),
             Self::Codes(address) => format!("codes {address}"),
             Self::CodesInADay(address) => format!("daily codes {address}"),
             Self::Challenge(challenge) => format!("challenge {challenge}"),
@@ -39,7 +44,8 @@ impl Counter<'_> {
 
     fn limit(&self) -> i64 {
         match self {
-            Self::Address(_) => 50,
+            Self::SignOns(_) => 200,
+            Self::Address(_) | Self::BrowserSignOns(_) => 50,
             Self::Account(_) | Self::Browser(_) | Self::User(_) | Self::CodesInADay(_) => 10,
             Self::Challenge(_) => 5,
             Self::Codes(_) => 3,

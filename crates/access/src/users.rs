@@ -17,7 +17,7 @@ pub struct User {
     pub email: String,
     pub name: String,
     pub role: Role,
-    /// False for the demo's admin, who signs in by link.
+    /// False for someone who has come only through single sign-on, and for the demo's admin.
     pub has_password: bool,
     #[schemars(with = "Time")]
     pub created_at: Timestamp,
@@ -95,10 +95,17 @@ pub async fn remove(db: &Db, by: &Caller, id: i64) -> Result<()> {
     by.must_hold(&user.role.scopes())?;
     keep_an_admin(&mut tx, &user).await?;
     sqlx::query("DELETE FROM users WHERE id = $1").bind(id).execute(&mut *tx).await?;
+    let bar = sqlx::query("INSERT INTO removed_users (email) VALUES ($1) ON CONFLICT DO NOTHING");
+    bar.bind(&user.email).execute(&mut *tx).await?;
     links::void_for(&mut tx, &user.email).await?;
     links::void_made_by(&mut tx, Who::User(id)).await?;
     audit::write(&mut tx, db, by, "Remove a person", &user.email, user.role.as_str()).await?;
     Ok(tx.commit().await?)
+}
+
+pub(crate) async fn was_removed(conn: &mut Conn, email: &str) -> Result<bool> {
+    let query = sqlx::query("SELECT 1 FROM removed_users WHERE email = $1").bind(email);
+    Ok(query.fetch_optional(conn).await?.is_some())
 }
 
 async fn keep_an_admin(tx: &mut Conn, leaving: &User) -> Result<()> {
@@ -134,6 +141,7 @@ pub(crate) async fn must_be_new(conn: &mut Conn, email: &str) -> Result<()> {
 
 pub(crate) async fn add(tx: &mut Conn, now: i64, email: &str, name: &str, role: Role) -> Result<User> {
     must_be_new(tx, email).await?;
+    sqlx::query("DELETE FROM removed_users WHERE email = $1").bind(email).execute(&mut *tx).await?;
     let insert = sqlx::query_scalar(
         "INSERT INTO users (email, name, role, created_at) VALUES ($1, $2, $3, $4) RETURNING id",
     );

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use join::{Join, Offer, inspect, join};
 
-use crate::{Caller, DAY, Error, Result, Role, Who, audit, begin, input, token, users};
+use crate::{Caller, DAY, Error, Result, Role, Who, audit, begin, input, sso, token, users};
 
 /// What opening a link does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -111,6 +111,9 @@ pub async fn reset(db: &Db, by: &Caller, user: i64) -> Result<Link> {
     let mut tx = begin(db).await?;
     let user = users::by_id(&mut tx, user).await?;
     by.must_hold(&user.role.scopes())?;
+    if by.who != Who::Operator {
+        sso::must_have_passwords(&mut tx).await?;
+    }
     void_for(&mut tx, &user.email).await?;
     let link = issue(&mut tx, db, by, Purpose::Reset, &user.email, user.role).await?;
     audit::write(&mut tx, db, by, "Make a reset link", &user.email, "").await?;

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 
 use crate::{DAY, MINUTE, PASSWORD, Team, assert_refused, id, operator, refusal};
 
-const THROTTLED: &str = "too many wrong passwords";
+const THROTTLED: &str = "too many failed attempts";
 
 async fn guess(team: &Team, name: &str, times: u8) {
     for from in 0..times {

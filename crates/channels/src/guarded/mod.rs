@@ -87,7 +87,7 @@ impl GuardedClient {
     }
 
     /// For a service whose address an admin has set, as a provider's is: that one host may be private.
-    pub(crate) fn for_service(base_url: &str) -> Result<Self, String> {
+    pub fn for_service(base_url: &str) -> Result<Self, String> {
         let url = Url::parse(base_url).ok().filter(is_http).ok_or("not an http:// or https:// address")?;
         Self::new(&[host_and_port(&url)])
     }

@@ -8,7 +8,10 @@ use axum::{
     response::AppendHeaders,
 };
 use cookie::{Cookie, SameSite};
-use errand_access::sessions::{BROWSER_IS_KNOWN_FOR, SESSION_LASTS, Session};
+use errand_access::{
+    sessions::{BROWSER_IS_KNOWN_FOR, Session},
+    sso::ATTEMPT_LASTS,
+};
 use url::{Host, Position, Url};
 
 use super::address;
@@ -25,6 +28,8 @@ pub(crate) struct Browser {
     pub session: Option<String>,
     /// The token left by an earlier sign-in.
     pub known_as: Option<String>,
+    /// What ties a sign-in at the identity provider to this browser.
+    pub sign_on: Option<String>,
     jar: Jar,
 }
 
@@ -37,16 +42,28 @@ impl FromRequestParts<App> for Browser {
         must_be_the_console(app, parts)?;
         let (address, jar) = (address::of(app, parts), Jar::of(app, parts));
         app.guard.limits.sign_in(address)?;
-        Ok(Self { address, session: jar.read(parts, "session"), known_as: jar.read(parts, "browser"), jar })
+        let is_token = |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let sign_on = jar.read(parts, "sign_on").filter(is_token);
+        Ok(Self {
+            address,
+            sign_on,
+            session: jar.read(parts, "session"),
+            known_as: jar.read(parts, "browser"),
+            jar,
+        })
     }
 }
 
 impl Browser {
     pub fn remember(&self, session: &Session) -> Cookies {
         AppendHeaders(vec![
-            self.jar.write("session", &session.token, SESSION_LASTS),
+            self.jar.write("session", &session.token, session.lasts),
             self.jar.write("browser", &session.browser, BROWSER_IS_KNOWN_FOR),
         ])
+    }
+
+    pub fn await_sign_on(&self, secret: &str) -> Cookies {
+        AppendHeaders(vec![self.jar.write("sign_on", secret, ATTEMPT_LASTS)])
     }
 
     pub fn forget(&self) -> Cookies {

@@ -7,7 +7,7 @@ mod headers;
 mod limits;
 mod visitors;
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, time::Duration};
 
 use axum::{
     extract::{FromRequestParts, Request},
@@ -41,11 +41,19 @@ pub struct GuardOptions {
     pub rate_limit: NonZeroU32,
     /// Web chat messages a minute from one address, on one node. Visitors' other limits follow from it.
     pub chat_rate_limit: NonZeroU32,
+    /// How long a client may keep the server waiting: between requests, within one, or over its answer.
+    pub idle_timeout: Duration,
 }
 
 impl Default for GuardOptions {
     fn default() -> Self {
-        Self { trusted_proxies: Vec::new(), rate_limit: limits::USUAL, chat_rate_limit: visitors::USUAL }
+        Self {
+            trusted_proxies: Vec::new(),
+            rate_limit: limits::USUAL,
+            chat_rate_limit: visitors::USUAL,
+            // Longer than most load balancers keep an idle connection, so that they close it first.
+            idle_timeout: Duration::from_secs(75),
+        }
     }
 }
 
@@ -170,6 +178,11 @@ impl From<errand_access::Error> for ApiError {
             Error::Throttled(wait) => Self::rate_limited(message, wait),
             Error::Forbidden(_) => Self::forbidden(message),
             Error::Invalid(problem) => Self::invalid(message).with_problem(problem),
+            // No 5xx: this server is well, and a load balancer must not think otherwise.
+            Error::Provider(_) => {
+                tracing::warn!("{message}");
+                Self::new(StatusCode::FAILED_DEPENDENCY, message)
+            }
             Error::Crypto(_) => Self::internal(message),
         }
     }

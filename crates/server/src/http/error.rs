@@ -102,7 +102,7 @@ impl ApiError {
             415 => ErrorCode::UnsupportedMediaType,
             422 => ErrorCode::Invalid,
             429 => ErrorCode::RateLimited,
-            503 => ErrorCode::Unavailable,
+            424 | 503 => ErrorCode::Unavailable,
             500.. => ErrorCode::Internal,
             _ => ErrorCode::BadRequest,
         }
@@ -122,6 +122,11 @@ impl From<Error> for ApiError {
             Error::Conflict(_) => Self::new(StatusCode::CONFLICT, message),
             error if error.is_unstorable_text() => {
                 Self::invalid("a name or an id cannot hold a NUL character")
+            }
+            error if error.is_in_doubt() => {
+                tracing::warn!("a request failed: {message}");
+                let doubt = "the database went away while this was being saved, so it may have taken effect";
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, doubt)
             }
             error if error.is_outage() || matches!(error, Error::Stopped(_)) => {
                 tracing::warn!("a request failed: {message}");

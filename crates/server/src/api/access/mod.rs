@@ -4,11 +4,13 @@ mod audit;
 mod keys;
 mod people;
 mod session;
+mod sign_on;
 
 use crate::http::Routes;
 
 pub(super) fn routes(routes: &mut Routes) {
     session::routes(routes);
+    sign_on::routes(routes);
     people::routes(routes);
     keys::routes(routes);
     audit::routes(routes);

@@ -41,7 +41,7 @@ async fn enter(app: &App, browser: &Browser, session: Session) -> Entered {
     Ok((browser.remember(&session), Json(account::me(app.db(), &session.caller).await?)))
 }
 
-async fn leave(app: &App, browser: &Browser) -> Result<()> {
+pub(super) async fn leave(app: &App, browser: &Browser) -> Result<()> {
     if let Some(token) = &browser.session {
         sessions::sign_out(app.db(), token).await?;
     }

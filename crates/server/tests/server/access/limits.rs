@@ -54,6 +54,14 @@ on_both_databases! {
         api.stop().await;
     }
 
+    async fn more_nodes_allow_no_more_guesses(scratch: &Scratch) {
+        let nodes = [Api::start(scratch).await, Api::start(scratch).await];
+        assert_eq!(until_limited(401, |n| sign_in(&nodes[n as usize % 2], "admin", "a guess")).await, 10);
+        for node in nodes {
+            node.stop().await;
+        }
+    }
+
     async fn wrong_passwords_shut_out_strangers_but_not_the_owners_browser(scratch: &Scratch) {
         let api = Api::start(scratch).await;
         let browser = cookies(&join(&api, "admin").await);

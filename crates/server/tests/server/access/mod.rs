@@ -3,6 +3,7 @@
 mod audit;
 mod browser;
 mod limits;
+mod sign_on;
 mod walk;
 
 use errand_server::Options;
