@@ -33,6 +33,9 @@ test('a team is tested in both modes, and its plan shows every step', async ({
   await button(page, 'Start').click();
 
   await expect(group(page, 'Needs an answer')).toContainText('Which order is it?');
+  await log.getByText('What was sent').first().click();
+  await expect(log.getByText('Message to the model')).toBeVisible();
+  await log.getByText('What was sent').first().click();
   await send(page, 'Your answer', 'The one from last week');
   const approval = group(page, 'Needs approval');
   await expect(approval).toContainText(`"order": "A-1002", "payment": ${PAYMENT}`);

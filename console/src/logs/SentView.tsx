@@ -3,7 +3,10 @@ import { Stack } from '@mantine/core';
 import { Folded, Part } from '../agents/preview/Prompt';
 import type { Schemas } from '../api/client';
 import { withCalls } from '../plans/calls';
+import { Loaded, Loading } from '../ui/states';
 import { JsonView } from '../ui/values';
+import type { Run } from './outcomes';
+import { useRunEvents } from './queries';
 
 const ROLES = {
   user: 'Message to the model',
@@ -15,7 +18,7 @@ const textOf = (message: Schemas['SentRequest']['messages'][number]) =>
   withCalls(message.content, message.role === 'assistant' ? message.tool_calls : []);
 
 /** Exactly what a model was sent. A repair holds the answer that it is to mend, so no message is left out. */
-export function SentView({ request }: { request: Schemas['SentRequest'] }) {
+function SentView({ request }: { request: Schemas['SentRequest'] }) {
   return (
     <Stack gap={8}>
       <Part label="Instructions" text={request.instructions} />
@@ -33,5 +36,17 @@ export function SentView({ request }: { request: Schemas['SentRequest'] }) {
         </Folded>
       )}
     </Stack>
+  );
+}
+
+/** The request at a place among a run's events. A plan does not carry them, so they are read when one is shown. */
+export function SentAt({ run, place }: { run: Run; place: number }) {
+  return (
+    <Loaded query={useRunEvents(run)}>
+      {(events) => {
+        const event = events[place];
+        return event?.type === 'request' ? <SentView request={event} /> : <Loading />;
+      }}
+    </Loaded>
   );
 }

@@ -6,6 +6,7 @@ import { formatDateTime, formatDuration } from '../ui/format';
 import { entryOf } from './entries';
 import classes from './logs.module.css';
 import { hasEnded } from './outcomes';
+import { SentAt } from './SentView';
 
 /** Given the plan, it is a decision log: prompts are folded away, and child runs are shown in their places. */
 export function Timeline({ run, events, plan }: PlannedRun & { plan?: Plan }) {
@@ -37,7 +38,8 @@ export function Timeline({ run, events, plan }: PlannedRun & { plan?: Plan }) {
     <ol className={classes.timeline} data-brief={isBrief || undefined}>
       {events.map((event, index) => {
         if (event.type === 'request') attempt += 1;
-        const entry = entryOf(event, { attempt, isBrief, below });
+        const sent = <SentAt run={run} place={index} />;
+        const entry = entryOf(event, { attempt, isBrief, sent, below });
         if (!entry) return null;
         const { icon: Icon, color, title, note, body } = entry;
         const elapsed = Math.max(0, Date.parse(event.at) - began);

@@ -17,13 +17,12 @@ import type { ReactNode } from 'react';
 
 import { Folded } from '../agents/preview/Prompt';
 import type { Schemas } from '../api/client';
-import { type EventOf, OUTCOMES, type RunEvent, type Standing, verbOf } from '../plans/calls';
+import { type EventOf, OUTCOMES, type PlanEvent, type Standing, verbOf } from '../plans/calls';
 import { ToolResult } from '../plans/ToolResult';
 import { capitalize, formatDuration, formatNumber, formatValue, plural } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { TextView } from '../ui/values';
 import { REASONS } from './outcomes';
-import { SentView } from './SentView';
 
 const ENDINGS: Record<Schemas['Ending'], string> = {
   complete: 'The model answered',
@@ -44,6 +43,8 @@ interface Setting {
   attempt: number;
   /** Whether what was sent is folded away. Each step of a run with tools repeats the one before. */
   isBrief: boolean;
+  /** What was sent, if the event is a request. */
+  sent: ReactNode;
   /** The events of a child run, if they are at hand. */
   below: (run: string) => ReactNode;
 }
@@ -74,7 +75,7 @@ function ofReply({ text, ending, usage, tool_calls: calls = [] }: EventOf<'reply
 }
 
 /** Nothing for an event that another tells better. */
-export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): Entry | undefined {
+export function entryOf(event: PlanEvent, { attempt, isBrief, sent, below }: Setting): Entry | undefined {
   switch (event.type) {
     case 'began':
       return {
@@ -91,8 +92,7 @@ export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): 
         note: `its share: ${formatNumber(event.share.input_tokens)} tokens in, ${formatNumber(event.share.output_tokens)} out`,
         body: `The attempt below was for all of them. In it, this is row ${event.key}.`,
       };
-    case 'request': {
-      const sent = <SentView request={event} />;
+    case 'request':
       return {
         icon: IconArrowUpRight,
         color: 'gray',
@@ -100,7 +100,6 @@ export function entryOf(event: RunEvent, { attempt, isBrief, below }: Setting): 
         note: `sent to ${event.model}`,
         body: isBrief ? <Folded summary="What was sent">{sent}</Folded> : sent,
       };
-    }
     case 'reply':
       return ofReply(event, attempt);
     case 'tool_started':

@@ -6,7 +6,7 @@ import { Folded } from '../agents/preview/Prompt';
 import { type Column, DataTable } from '../ui/DataTable';
 import { plural } from '../ui/format';
 import { TextView } from '../ui/values';
-import { type Plan, type PlannedRun, type RunEvent, runIn, withCalls } from './calls';
+import { type Plan, type PlanEvent, type PlannedRun, runIn, withCalls } from './calls';
 import classes from './plans.module.css';
 
 interface Said {
@@ -18,7 +18,8 @@ interface Said {
 
 type Message = Said & { agent: string };
 
-function opening({ instructions, messages }: Extract<RunEvent, { type: 'request' }>): Said[] {
+function opening(request: Extract<PlanEvent, { type: 'request' }>): Said[] {
+  const [instructions, messages] = [request.instructions ?? '', request.messages ?? []];
   const earlier = messages.slice(0, -1).map(({ role, content }) => `${role}: ${content}`);
   const summary = plural(earlier.length, 'message');
   return [
@@ -28,7 +29,7 @@ function opening({ instructions, messages }: Extract<RunEvent, { type: 'request'
   ];
 }
 
-function saidIn(event: RunEvent): Said[] {
+function saidIn(event: PlanEvent): Said[] {
   switch (event.type) {
     case 'reply':
       return [{ from: 'Model', text: withCalls(event.text, event.tool_calls) }];

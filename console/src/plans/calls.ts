@@ -6,6 +6,8 @@ import { isRecord } from '../ui/values';
 export type Plan = Schemas['RunPlan'];
 export type PlannedRun = Plan['runs'][number];
 export type RunEvent = Schemas['RunEvent'];
+/** The same, but that only a run's first request has its text. */
+export type PlanEvent = Schemas['PlanEvent'];
 export type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 export interface Call {

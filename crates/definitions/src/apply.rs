@@ -259,8 +259,15 @@ pub(crate) async fn unresolved(
     spec: &dyn AnySpec,
     drafted: &[Document],
 ) -> Result<Vec<Problem>> {
-    let mut problems = Vec::new();
-    for reference in spec.references().into_iter().filter(|reference| !reference.optional) {
+    const MOST: usize = 2000;
+    let (references, mut problems) = (spec.references(), Vec::new());
+    if references.len() > MOST {
+        return Ok(vec![Problem::at(
+            &[],
+            format!("it names other definitions more than {MOST} times, the limit"),
+        )]);
+    }
+    for reference in references.into_iter().filter(|reference| !reference.optional) {
         let is_drafted = drafted.iter().any(|other| other.key == reference.key);
         if !is_drafted && definitions::published(conn, &reference.key).await?.is_none() {
             let unknown = definitions::unknown(conn, &reference.key).await;

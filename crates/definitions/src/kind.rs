@@ -84,10 +84,13 @@ pub(crate) trait AnySpec: Send + Sync {
     fn body(&self) -> Result<Value>;
 }
 
+/// Faults of one definition.
+const MOST_TOLD: usize = 200;
+
 #[async_trait::async_trait]
 impl<T: Spec> AnySpec for T {
     fn check(&self, name: &str) -> Vec<Problem> {
-        Spec::check(self, name)
+        Spec::check(self, name).into_iter().take(MOST_TOLD).collect()
     }
 
     async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>> {

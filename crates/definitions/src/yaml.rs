@@ -35,7 +35,19 @@ impl Places {
 
 fn options() -> Options {
     // Otherwise `no` would be false and `01234` a number, which nobody who lists labels means.
-    serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false }
+    let mut options = serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: 48,
+            max_documents: 20_000,
+            max_events: 1_000_000,
+            max_total_scalar_bytes: 20_000_000,
+        },
+    };
+    options.alias_limits.max_total_replayed_events = 100_000;
+    options
 }
 
 /// The documents of `text`, which `source` names in errors.

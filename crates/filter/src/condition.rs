@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use jiff::{Span, Timestamp};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -15,8 +15,6 @@ use crate::{
 };
 
 const MAX_VALUES: usize = 10_000;
-const MAX_PATTERN_BYTES: usize = 4096;
-const MAX_COMPILED_PATTERN_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Condition {
@@ -177,7 +175,7 @@ fn text(value: &Value) -> Result<String, String> {
 fn compile_one(op: Op, text: &str) -> Result<Test, String> {
     const TIMES: &str = "2024-01-31, today, 30 days ago or 2 hours from now";
     match op {
-        Op::Matches | Op::NotMatches => pattern(text).map(Test::Pattern),
+        Op::Matches | Op::NotMatches => crate::pattern::compile(text).map(Test::Pattern),
         Op::WithinLast | Op::WithinNext => {
             let span = moment::span(text)
                 .ok_or_else(|| format!("{text:?} is not a length of time, such as 30 days"))?;
@@ -193,16 +191,4 @@ fn compile_one(op: Op, text: &str) -> Result<Test, String> {
         }
         _ => Ok(Test::Values(vec![Operand::new(text)])),
     }
-}
-
-fn pattern(text: &str) -> Result<Regex, String> {
-    if text.len() > MAX_PATTERN_BYTES {
-        return Err(format!("the regular expression is longer than {MAX_PATTERN_BYTES} bytes, the limit"));
-    }
-    let built = RegexBuilder::new(text).case_insensitive(true).size_limit(MAX_COMPILED_PATTERN_BYTES).build();
-    built.map_err(|error| {
-        let report = error.to_string();
-        let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("{text:?} is not a usable regular expression, such as ^SKU-[0-9]+$: {cause}")
-    })
 }

@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use crate::{Condition, Error, Filter, MAX_DEPTH, Op};
+use crate::{Condition, Error, Filter, MAX_DEPTH, Op, pattern::Reading};
 
 const SHAPES: &str = "{field: status, op: equals, value: active}, {all: [...]}, {any: [...]} or {not: ...}";
 
@@ -63,6 +63,7 @@ pub(crate) fn parse(text: &str) -> Result<Filter, Error> {
 
 impl<'de> Deserialize<'de> for Filter {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let _reading = Reading::begin();
         deserializer.deserialize_any(FilterVisitor)
     }
 }

@@ -19,6 +19,7 @@ mod moment;
 mod op;
 mod operand;
 mod parse;
+mod pattern;
 
 use std::collections::HashSet;
 

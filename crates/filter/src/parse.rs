@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::{
     Condition, Error, Filter, MAX_CONDITIONS, MAX_DEPTH, Op, document,
     op::{SPELLINGS, Takes},
+    pattern::Reading,
     too_deep, too_many,
 };
 
@@ -28,6 +29,7 @@ impl FromStr for Filter {
                 MAX_TEXT_BYTES >> 10
             )));
         }
+        let _reading = Reading::begin();
         if text.trim_start().starts_with('{') {
             return document::parse(text);
         }

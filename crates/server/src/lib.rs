@@ -4,6 +4,7 @@
 mod api;
 mod app;
 mod braze;
+mod connections;
 mod console;
 mod guard;
 mod http;

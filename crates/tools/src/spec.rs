@@ -4,7 +4,7 @@ use errand_catalogs::{CatalogSpec, Catalogs};
 use errand_filter::Filter;
 use errand_people::{OWN_EVENTS, attributes};
 use errand_runs::{
-    agent::{AgentSpec, expand_schema},
+    agent::{AgentSpec, Validator, expand_schema},
     context::CredentialSpec,
     quantity::Span,
     tools::{KNOWLEDGE_SOURCE, TOOL},
@@ -164,10 +164,8 @@ impl ToolSpec {
             keywords.entry("properties").or_insert(json!({}));
             keywords.entry("additionalProperties").or_insert(false.into());
         }
-        match jsonschema::validator_for(&schema) {
-            Ok(_) => Ok(schema),
-            Err(fault) => Err(Problem::at(at, format!("not a valid JSON Schema: {fault}"))),
-        }
+        Validator::new(&schema).map_err(|fault| Problem::at(at, fault))?;
+        Ok(schema)
     }
 
     fn misplaced_fields(&self) -> Vec<Problem> {

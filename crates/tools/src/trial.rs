@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use errand_people::ProfileId;
 use errand_runs::{
     Mandate,
+    agent::Validator,
     log::RunId,
     tools::{Action, Call, Effect, Tool, ToolError},
 };
@@ -86,16 +87,8 @@ impl Trying {
             return Err(Error::Invalid("this tool runs an agent; try that agent itself".into()));
         };
         let arguments = &Value::from(self.arguments);
-        let validator = jsonschema::validator_for(&tool.offer.parameters);
-        if let Err(fault) =
-            validator.and_then(|validator| validator.validate(arguments).map_err(|fault| fault.to_owned()))
-        {
-            return Err(Error::Invalid(format!(
-                "arguments{}: {:.300}",
-                fault.instance_path(),
-                fault.to_string()
-            )));
-        }
+        let checked = Validator::new(&tool.offer.parameters).and_then(|validator| validator.check(arguments));
+        checked.map_err(|fault| Error::Invalid(format!("arguments: {fault}")))?;
         let (key, subject) =
             (format!("trial-{:032x}", fastrand::u128(..)), self.profile.map(ProfileId::subject));
         let (mandate, start) = (&Mandate::default(), Instant::now());

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use errand_runs::text::pattern;
+use errand_runs::{
+    html::{self, Genre},
+    text::pattern,
+};
 use html_escape::{decode_html_entities, encode_double_quoted_attribute};
 use regex::{Captures, Regex};
 
@@ -50,10 +53,7 @@ fn paragraphs(body: &str) -> String {
 }
 
 fn plain(html: &str) -> String {
-    let text = nanohtml2text::html2text(html);
-    let lines: Vec<_> = text.lines().map(str::trim).collect();
-    let paragraphs = lines.split(|line| line.is_empty()).filter(|lines| !lines.is_empty());
-    paragraphs.map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n")
+    html::read(html, Genre::Email).0.trim_start().to_owned()
 }
 
 fn target<'h>(link: &Captures<'h>) -> Cow<'h, str> {
@@ -86,4 +86,26 @@ pub(crate) fn with_links(html: &str, tracked: &[String], stand_in: impl Fn(usize
         }
     });
     replaced.into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain;
+
+    #[test]
+    fn the_text_part_keeps_what_a_reader_needs() {
+        for (html, text) in [
+            ("<style>p {}</style><h1>A &amp; B</h1><p>One<br>two</p>", "A & B\n\nOne\ntwo"),
+            ("<table><tr><td>Left</td><td>Right</td></tr></table>", "Left\nRight"),
+            ("<nav><a href='https://shop.example'>Shop</a></nav>", "Shop (https://shop.example)"),
+            ("<a href='https://shop.example'>https://shop.example</a>", "https://shop.example"),
+            ("<a href='tel:+15005550006'><img alt='Call us'></a>", "Call us (tel:+15005550006)"),
+            ("<a href='https://shop.example'><img></a>", "https://shop.example"),
+            ("<a href='javascript:go()'>Go</a> if 5 < 6", "Go if 5 < 6"),
+            // Looking for each tag's end anew would take minutes.
+            (&format!("Hi {}", "<a ".repeat(300_000)), "Hi"),
+        ] {
+            assert_eq!(plain(html), text);
+        }
+    }
 }

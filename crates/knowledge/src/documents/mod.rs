@@ -1,6 +1,5 @@
 //! A source's uploaded documents. Only their passages are kept, not the files.
 
-mod html;
 mod passages;
 mod pdf;
 mod read;

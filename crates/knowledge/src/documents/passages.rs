@@ -1,6 +1,6 @@
 //! Cuts a document into passages: at its headings, and then where its text breaks best.
 
-use std::ops::Range;
+use errand_runs::html::Heading;
 
 /// About what the built-in model reads.
 const LONGEST: usize = 1000;
@@ -14,13 +14,6 @@ pub(super) struct Passage {
     pub heading: String,
     pub text: String,
     pub page: Option<u32>,
-}
-
-pub(super) struct Heading {
-    pub level: usize,
-    pub title: String,
-    /// Where it stands in the text.
-    pub range: Range<usize>,
 }
 
 pub(super) fn under_headings(text: &str, headings: &[Heading]) -> Vec<Passage> {

@@ -1,10 +1,10 @@
 //! From a file to its passages, by the ending of its name.
 
+use errand_runs::html::{self, Genre, Heading};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::{
-    html,
-    passages::{Heading, Passage, cut, under_headings},
+    passages::{Passage, cut, under_headings},
     pdf,
 };
 
@@ -16,7 +16,7 @@ pub(super) fn passages(name: &str, file: &[u8]) -> Result<Vec<Passage>, String> 
         "md" | "markdown" => markdown(&decode(file)?),
         "txt" | "text" => under_headings(&decode(file)?, &[]),
         "html" | "htm" => {
-            let (text, headings) = html::read(&decode(file)?);
+            let (text, headings) = html::read(&decode(file)?, Genre::Article);
             under_headings(&text, &headings)
         }
         "pdf" => {

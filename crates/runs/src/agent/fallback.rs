@@ -4,7 +4,7 @@ use errand_liquid::{Options, Resolver, Template};
 use errand_store::Problem;
 use serde_json::{Map, Value};
 
-use super::{Output, output::Fault, strings};
+use super::{Output, strings, validator::Fault};
 
 pub(crate) struct Fallback {
     value: Value,

@@ -10,12 +10,12 @@ use errand_store::{
     Error, Result, Spec,
     definitions::{self, Key},
 };
-use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
 use crate::{
     Mandate, Mode, Runner,
+    agent::Validator,
     agent::{AgentSpec, Need},
     tools::{Action, Effect, Offer, Tool, Toolbox},
 };
@@ -117,10 +117,10 @@ impl Equipped {
             return Some("they must be a JSON object".into());
         }
         let checked = match &self.validator {
-            Some(validator) => validator.validate(arguments),
-            None => jsonschema::validator_for(&self.tool.offer.parameters).ok()?.validate(arguments),
+            Some(validator) => validator.check(arguments),
+            None => Validator::new(&self.tool.offer.parameters).ok()?.check(arguments),
         };
-        checked.err().map(|error| crate::agent::describe(&error))
+        checked.err()
     }
 }
 
@@ -152,9 +152,9 @@ async fn equip(runner: &Runner, key: &Key, version: i64) -> Result<Vec<Arc<Equip
     };
     let equipped = |tool: Tool| {
         let unreadable = |fault| {
-            Error::Invalid(format!("the parameters of {:?} are no JSON Schema: {fault}", tool.offer.name))
+            Error::Invalid(format!("the parameters of {:?} cannot be used: {fault}", tool.offer.name))
         };
-        let validator = jsonschema::validator_for(&tool.offer.parameters).map_err(unreadable)?;
+        let validator = Validator::new(&tool.offer.parameters).map_err(unreadable)?;
         Ok(Arc::new(Equipped { tool, validator: Some(validator), version: is_member.then_some(version) }))
     };
     tools.into_iter().map(equipped).collect()

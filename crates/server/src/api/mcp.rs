@@ -18,10 +18,11 @@ use serde_json::json;
 use crate::{
     App,
     guard::{self, Who},
-    http::{ApiError, Input, Operation, Output, Result, Routes},
+    http::{ApiError, Input, Operation, Output, Result, Routes, body},
     mcp::Agents,
 };
 
+const LARGEST_MESSAGE: usize = 4 << 20;
 const LONGEST_REFUSAL: usize = 100_000;
 
 pub(super) fn routes(routes: &mut Routes) {
@@ -47,7 +48,10 @@ impl<S: Sync> FromRequest<S> for Rpc<Request> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
-        Ok(Self(request))
+        let (parts, body) = request.into_parts();
+        let bytes = body::read(body, LARGEST_MESSAGE, "a message of MCP").await?;
+        body::check_json(&bytes)?;
+        Ok(Self(Request::from_parts(parts, bytes.into())))
     }
 }
 

@@ -1,8 +1,8 @@
 //! What all of Braze's routes share: the size of a body, a key inside it, rate headers and the shape of answers.
 
 use axum::{
-    body::{Body, Bytes},
-    extract::{FromRequest, Request, State},
+    body::Body,
+    extract::{Request, State},
     http::{HeaderValue, Method, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     App, console,
     guard::Allowance,
-    http::{ApiError, Told},
+    http::{ApiError, Told, body},
 };
 
 const LARGEST_BODY: usize = 4 << 20;
@@ -113,12 +113,7 @@ async fn with_key(request: Request) -> Result<Request, ApiError> {
         api_key: String,
     }
     let (mut parts, body) = request.into_parts();
-    let mut limited = Request::new(body);
-    axum::extract::DefaultBodyLimit::max(LARGEST_BODY).apply(&mut limited);
-    let bytes = Bytes::from_request(limited, &()).await.map_err(|fault| match fault.status() {
-        status @ StatusCode::PAYLOAD_TOO_LARGE => ApiError::new(status, "a body holds at most 4 MB"),
-        status => ApiError::new(status, fault.body_text()),
-    })?;
+    let bytes = body::read(body, LARGEST_BODY, "a body").await?;
     if !parts.headers.contains_key(header::AUTHORIZATION)
         && let Ok(Keyed { api_key }) = serde_json::from_slice(&bytes)
         && let Ok(bearer) = HeaderValue::try_from(format!("Bearer {api_key}"))

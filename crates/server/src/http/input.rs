@@ -5,17 +5,20 @@ use axum::{
     extract::{self, FromRequest, FromRequestParts, Request, State},
     http::{HeaderMap, StatusCode, request::Parts},
 };
+use errand_access::Caller;
 use errand_store::Once;
 use futures_util::StreamExt;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{ApiError, Input, Json, Operation, Result};
+use super::{ApiError, Input, Json, Operation, Result, body};
 use crate::guard::Who;
 
 /// The most bytes in a JSON body.
 pub(super) const LARGEST_BODY: usize = 10_000_000;
+/// The same from someone with no key or session.
+const LARGEST_FORM: usize = 64_000;
 const LARGEST_FILE: u64 = 2_000_000_000;
 const LONGEST_KEY: usize = 255;
 
@@ -66,13 +69,13 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Json<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let body = axum::Json::from_request(request, state).await;
-        body.map(|body| Self(body.0)).map_err(|fault| match fault.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                ApiError::new(status, format!("a JSON body holds at most {} MB", LARGEST_BODY / 1_000_000))
-            }
-            status => ApiError::new(status, fault.body_text()),
-        })
+        let (parts, body) = request.into_parts();
+        let is_known = parts.extensions.get::<Caller>().is_some();
+        let bytes =
+            body::read(body, if is_known { LARGEST_BODY } else { LARGEST_FORM }, "a JSON body").await?;
+        body::check_json(&bytes)?;
+        let read = axum::Json::from_request(Request::from_parts(parts, bytes.into()), state).await;
+        read.map(|read| Self(read.0)).map_err(|fault| ApiError::new(fault.status(), fault.body_text()))
     }
 }
 
@@ -132,7 +135,7 @@ impl<S: Sync> FromRequest<S> for FileBody {
 impl FileBody {
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
         let chunk = self.chunks.next().await.transpose();
-        let chunk = chunk.map_err(|_| ApiError::bad_request("the file did not arrive whole"))?;
+        let chunk = chunk.map_err(body::cut_short)?;
         self.bytes += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
         check_file_size(self.bytes).map(|()| chunk)
     }

@@ -1,7 +1,7 @@
 //! Providers' signed webhooks.
 
 use axum::{
-    body::{Bytes, to_bytes},
+    body::Bytes,
     extract::{FromRequest, Request, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
@@ -14,7 +14,9 @@ use serde_json::json;
 
 use crate::{
     App,
-    http::{Accepted, Access, ApiError, Input, NoContent, Operation, Output, Path, Query, Result, Routes},
+    http::{
+        Accepted, Access, ApiError, Input, NoContent, Operation, Output, Path, Query, Result, Routes, body,
+    },
 };
 
 const LARGEST_FORM: usize = 100_000;
@@ -44,6 +46,7 @@ async fn receive_webhook(
     let (conversations, signature) = (&app.engine.conversations, header("x-twilio-signature"));
     if signature.is_empty() && conversations.listens_at(&inbound_id).await? {
         let [id, timestamp, signature] = IDENTITY_HEADERS.map(header);
+        body::check_json(&body)?;
         let signed = errand_conversations::Signed { id, timestamp, signature, body: &body };
         let started = conversations.receive(&app.worker, &inbound_id, signed).await?;
         return Ok(started.map_err(ApiError::forbidden)?.map_or(Receipt::Ignored, Receipt::Started));
@@ -86,16 +89,11 @@ impl<S: Sync> FromRequest<S> for Posted {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let (parts, body) = request.into_parts();
-        let too_large = |_| {
-            ApiError::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("a webhook holds at most {} KB", LARGEST_FORM / 1000),
-            )
-        };
+        let body = body::read(body, LARGEST_FORM, "a webhook").await?;
         Ok(Self {
             path: parts.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
             headers: parts.headers,
-            body: to_bytes(body, LARGEST_FORM).await.map_err(too_large)?,
+            body,
         })
     }
 }

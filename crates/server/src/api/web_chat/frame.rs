@@ -3,7 +3,7 @@
 use std::{collections::HashMap, net::IpAddr};
 
 use axum::{
-    body::{Body, to_bytes},
+    body::Body,
     extract::{FromRequestParts, Request, State},
     http::{HeaderName, HeaderValue, Method, StatusCode, header, request::Parts},
     middleware::Next,
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::{
     App, guard,
-    http::{ApiError, Input, Operation, Path, Result},
+    http::{ApiError, Input, Operation, Path, Result, body},
 };
 
 /// The longest message fits, with every character escaped.
@@ -46,13 +46,15 @@ pub(crate) async fn frame(
 
     let mut response = if parts.method == Method::OPTIONS && origin.is_some() {
         (StatusCode::NO_CONTENT, PREFLIGHT).into_response()
-    } else if let Ok(body) = to_bytes(body, LARGEST_BODY).await {
-        let client = guard::address_of(&app, &parts);
-        parts.extensions.insert(Site { channel, client });
-        next.run(Request::from_parts(parts, Body::from(body))).await
     } else {
-        let message = format!("a request to a web chat holds at most {} KB", LARGEST_BODY / 1000);
-        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message).into_response()
+        match body::read(body, LARGEST_BODY, "a request to a web chat").await {
+            Ok(body) => {
+                let client = guard::address_of(&app, &parts);
+                parts.extensions.insert(Site { channel, client });
+                next.run(Request::from_parts(parts, Body::from(body))).await
+            }
+            Err(refusal) => refusal.into_response(),
+        }
     };
     if let Some(origin) = origin {
         let headers = response.headers_mut();

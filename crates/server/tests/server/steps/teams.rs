@@ -34,6 +34,21 @@ async fn states(desk: &Desk, run: &Value) -> Vec<String> {
 }
 
 on_both_databases!(
+    async fn a_plan_tells_each_result_once_however_many_requests_carried_it(scratch: &Scratch) {
+        let looks = (0..5).map(|n| Play::tool_call("look", order(&format!("lost{n}"))));
+        let desk = Desk::new(scratch, super::moves(looks.chain([Play::text("Done.")]).collect())).await;
+        let run = desk.invoke().await;
+        let plan = desk.api.get(&path(&run, "/plan")).await;
+        assert_eq!(plan.text().matches("no such order").count(), 5, "{}", plan.text());
+        let (told, whole) = (&plan.json["runs"][0]["events"], desk.events(&run).await);
+        assert_eq!(told.as_array().unwrap().len(), whole.len());
+        assert!(whole[1]["messages"].is_array());
+        for part in ["instructions", "messages"] {
+            assert_eq!(told[1][part], whole[1][part]);
+        }
+        desk.api.stop().await;
+    }
+
     async fn a_members_approval_is_asked_through_the_root_which_assembles_the_result(scratch: &Scratch) {
         let desk = with_team(scratch, "").await;
         let run = desk.start("interactive").await;

@@ -77,7 +77,7 @@ on_both_databases! {
         let sent = service.requests().len();
         assert_fails(&call(&api, "put", json!({"text": ".."})).await, "`..` segment");
         assert_fails(&call(&api, "put", json!({"text": ""})).await, "input.text, which is blank");
-        assert!(api.post("/tools/put/try", json!({"arguments": {"text": 1}})).await.refused(422).contains("arguments/text"));
+        assert!(api.post("/tools/put/try", json!({"arguments": {"text": 1}})).await.refused(422).contains("arguments: text: "));
         let arguments = json!({"kind": "orders", "by": "someone-else", "tags": ["a b", "c"]});
         assert_fails(&call(&api, "find", arguments.clone()).await, "it has no profile");
         assert_eq!(service.requests().len(), sent);
