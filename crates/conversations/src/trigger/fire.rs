@@ -101,6 +101,12 @@ fn guard(name: &str, causes: &[String], limits: Limits, (of_subject, in_all): (u
     (in_all >= total).then(|| format!("it fired {total} times in 15 minutes (limits.total)"))
 }
 
+/// A fault is kept on the trigger, where erasure would not find a value of a person's that Liquid quotes in it.
+fn impersonal(fault: String) -> String {
+    let value = ["the text `", "the number "].iter().filter_map(|start| fault.find(start)).min();
+    value.map_or_else(|| fault.clone(), |at| format!("{}a value of the person's", &fault[..at]))
+}
+
 impl Conversations {
     /// A fault of the trigger's is noted on it, and never fails what set it off.
     pub(super) async fn fire(
@@ -136,9 +142,10 @@ impl Conversations {
                 (*of_subject as u32, standing.period.1),
             );
             let opening = stop.map_or_else(|| assignment.clone(), Err).and_then(|assignment| {
+                let told = if firing.profile.is_some() { impersonal } else { std::convert::identity };
                 firing
                     .opening((name, spec), assignment, &sitting.setup, now)
-                    .map_err(|error| error.to_string())
+                    .map_err(|error| told(error.to_string()))
             });
             match opening {
                 Ok(Some(opening)) => {

@@ -8,8 +8,8 @@ use errand_store::{
 };
 use tokio::task::spawn_blocking;
 
-use super::{File, TARGET, Upload};
-use crate::{Marks, People};
+use super::{File, MappedColumn, TARGET, Upload};
+use crate::{Groups, Marks, People};
 
 const DISCARDED: &str = "someone in this file was erased, so it was discarded; upload it again without them";
 
@@ -45,15 +45,20 @@ impl People {
     async fn is_named_in(&self, id: i64, upload: &Upload, marks: Arc<Marks>) -> Result<bool> {
         let unpacked = uploads::unpack(&self.db, id, &upload.file).await?;
         let options = upload.settings.reading.clone().options().map_err(Error::Invalid)?;
-        let mut columns = upload.report.iter().flat_map(|report| &report.columns);
-        let ids = columns.position(|column| column.target.as_deref() == Some("external_id"));
+        let groups = Groups::load(&mut *self.db.reader().acquire().await?).await?;
+        let (settings, known) = (upload.settings.clone(), upload.report.clone());
         let search = spawn_blocking(move || {
             let (file, mut is_named) =
                 (File { path: unpacked.path.clone(), options, keep_null: true }, false);
+            let report = known.or_else(|| Some(file.survey(&settings, groups).ok()?.1)).unwrap_or_default();
+            // Until a column says who each row is about, any might.
+            let any_might = !report.columns.iter().any(MappedColumn::identifies);
+            let ids =
+                report.columns.iter().position(|column| column.target.as_deref() == Some("external_id"));
             let read = file.read(|row| {
                 is_named = row.cells.iter().map(|cell| cell.text()).enumerate().any(|(place, text)| {
                     marks.is_addressed_in(&text)
-                        || (ids.is_none_or(|ids| ids == place) && marks.has_name(&text))
+                        || ((any_might || ids == Some(place)) && marks.has_name(&text))
                 });
                 !is_named
             });

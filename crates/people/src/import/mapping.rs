@@ -50,6 +50,14 @@ pub struct MappedColumn {
     pub examples: Vec<String>,
 }
 
+impl MappedColumn {
+    /// Whether it says who a row is about.
+    pub(super) fn identifies(&self) -> bool {
+        let ids = ["external_id", "braze_id", "user_alias_name", "email", "phone"];
+        self.target.as_deref().is_some_and(|target| ids.contains(&target))
+    }
+}
+
 pub(super) struct Mapping {
     pub columns: Vec<MappedColumn>,
     layout: Layout,
@@ -115,9 +123,7 @@ impl Mapping {
     }
 
     pub fn identifies(&self) -> bool {
-        let mut targets = self.columns.iter().filter_map(|column| column.target.as_deref());
-        targets
-            .any(|target| ["external_id", "braze_id", "user_alias_name", "email", "phone"].contains(&target))
+        self.columns.iter().any(MappedColumn::identifies)
     }
 
     /// An error rejects the row.

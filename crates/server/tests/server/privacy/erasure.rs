@@ -14,7 +14,11 @@ const TOKEN: &str = "1799154000.2138cf21d21bad6e2feeecec3483a3bf33ebf3dacdcf1cd3
 const JOURNEY: &str = "{kind: journey, name: j, state: live, entry: {type: event, event: go}, reentry: {overlap: true}, steps: [
   {id: ask, type: agent, agent: lead, input: {text: '{{ context.text }}'}, save_as: said},
   {id: say, type: message, channel: out, body: \"We promise, {{ ${first_name} | default: 'you' }}: {{ context.said | default: '' }}\"},
-  {id: wait, type: delay, for: 3d}]}";
+  {id: wait, type: delay, for: 3d}]}
+---
+{kind: trigger, name: t, agent: echo, when: {type: event, event: browsed}, objective: '{{ event.properties.text }}'}
+---
+{kind: trigger, name: faulty, agent: echo, when: {type: event, event: browsed}, objective: '{% if event.properties.text > 1 %}Hi{% endif %}'}";
 const STANDARD: &str = "{kind: brand, name: shop, forbidden_words: [cheap]}
 ---
 {kind: standard, name: s, model: mock/m, rulesets: [{name: Voice, scope: message_step, rules: [{id: calm, rule: Be calm.}]}]}";
@@ -84,6 +88,7 @@ impl World {
         self.api.braze(Method::POST, "/users/alias/new", json!({"user_aliases": [alias]})).await.ok();
 
         self.does("zq-twin", "browsed", "zq-twin-event").await;
+        assert!(self.api.get("/triggers").await.text().contains("cannot compare"));
         self.invoke("echo", "zq-twin-run", Some("zq-twin")).await;
         let merge = json!({"identifier_to_merge": {"external_id": "zq-twin"}, "identifier_to_keep": {"external_id": WHO}});
         self.api.braze(Method::POST, "/users/merge", json!({"merge_updates": [merge]})).await.ok();
@@ -234,6 +239,18 @@ on_both_databases! {
         world.assert_nowhere(MARK).await;
         for file in ["", "-wal"].map(|ending| format!("{}{ending}", scratch.location)).iter().filter(|_| !scratch.is_postgres()) {
             assert!(!String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(MARK), "{file}");
+        }
+    }
+
+    async fn a_file_in_which_their_id_is_only_some_other_number_is_left_to_be_imported(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        let mut imports = Vec::new();
+        for file in ["external_id,visits\n7,42\n", "email,visits\nbob@example.com,42\n", "external_id,visits\n42,7\n", "Kunde,visits\n42,7\n"] {
+            imports.push(world.upload(file).await);
+        }
+        world.erase("42").await;
+        for (import, is_discarded) in imports.iter().zip([false, false, true, true]) {
+            assert_eq!(world.api.get(import).await.text().contains("was erased"), is_discarded, "{import}");
         }
     }
 
