@@ -156,7 +156,9 @@ impl Work<'_> {
         let (arguments, key) = (&self.progress.calls()[index].call.arguments, &self.key(index));
         let call =
             Call { arguments, key, run: order.id, subject: order.subject, mandate: order.mandate, timeout };
-        (tokio::time::timeout(timeout, callable.call(call)).await.ok(), start.elapsed())
+        let (result, took) = (tokio::time::timeout(timeout, callable.call(call)).await.ok(), start.elapsed());
+        self.observe_tool(&self.progress.calls()[index].call, result.as_ref(), took);
+        (result, took)
     }
 
     /// Returns the failure of a call that ends the run.

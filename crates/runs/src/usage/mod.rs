@@ -1,6 +1,7 @@
 //! Totals by time, agent, model, outcome and speed. The committer keeps them, so reading them never
 //! scans the runs.
 
+mod health;
 mod overview;
 mod report;
 mod standing;
@@ -9,7 +10,9 @@ use errand_store::{Db, Result, Statement, Writes, batch::Param, params};
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Row};
 
+pub(crate) use self::health::{add_failure, forget_failures};
 pub use self::{
+    health::{ProviderHealth, ProviderState, providers},
     overview::{AgentSummary, overview},
     report::{Report, Tally, Total, UsageQuery, report, totals},
     standing::{AgentStanding, agents, budgets},
@@ -38,13 +41,16 @@ static ADD: Statement = Statement::deltas(
          cost = t.cost + excluded.cost, duration_ms = t.duration_ms + excluded.duration_ms",
 );
 
-pub(crate) fn add(writes: &mut Writes, record: &Record<'_>, now: Timestamp) {
-    let outcome = match (record.state, record.failure) {
+pub(crate) fn outcome(record: &Record<'_>) -> &'static str {
+    match (record.state, record.failure) {
         (State::Failed, Some(failure)) => failure.reason.as_str(),
         _ if record.reused_from.is_some() => "reused",
         (state, _) if !state.has_ended() => State::Queued.as_str(),
         (state, _) => state.as_str(),
-    };
+    }
+}
+
+pub(crate) fn add(writes: &mut Writes, record: &Record<'_>, now: Timestamp) {
     let (Spent { tokens, credits, cost }, millis) = (record.spent, record.duration.as_millis() as i64);
     // Three classes to each doubling, so that the times in one differ by about a quarter at most.
     let speed = if record.elapsed.is_zero() {
@@ -56,7 +62,7 @@ pub(crate) fn add(writes: &mut Writes, record: &Record<'_>, now: Timestamp) {
         now.as_millisecond() / MINUTE * MINUTE,
         &*record.assignment.agent.name,
         record.model,
-        outcome,
+        outcome(record),
         speed,
         record.state.has_ended(),
         tokens.input_tokens,
