@@ -75,7 +75,7 @@ async def soak(workspace: Workspace, query: Query, nodes: int, label: str) -> No
     bench, periods = workspace.bench, []
     # The limits run out in the first period, so that the later ones are alike.
     seconds = bench.soak_minutes * 60 / PERIODS
-    shop = Shop(seconds, pace=bench.size(8, 1))
+    shop = Shop(seconds, pace=bench.size(4, 1))
     async with prepared(workspace, query, shop, nodes, seed=1) as trial:
         # An import copies its catalog, which grows.
         async with trial.load.running(shop.pace, imports=False):

@@ -193,7 +193,7 @@ def totals_count_once(seen: Evidence) -> Iterator[str]:
 def work_resumes(seen: Evidence) -> Iterator[str]:
     for death in seen.trial.deaths:
         if seen.trial.own_delay(death) > RESUME_SECONDS:
-            yield f"the jobs of {death.node} waited {death.resumed_after:.0f} s, from {death.at - seen.trial.began:.0f} s"
+            yield f"the jobs of {death.node} waited {death.resumed_after:.0f} s"
 
 
 def fenced(seen: Evidence) -> Iterator[str]:

@@ -36,7 +36,7 @@ def message(channel: str, body: str, is_capped: bool = False) -> Row:
 
 @dataclass(frozen=True)
 class Shop:
-    # How long the load lasts at least, and how heavy it is. 1 is about 15 model calls a second.
+    # How long the load lasts at least, and how heavy it is. 1 is about 20 model calls a second.
     seconds: float
     pace: int = 1
 
