@@ -47,7 +47,7 @@ def caught_up(client: Client) -> None:
 
 
 def fill_with_stream(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
-    rows, runs = bench.size(200_000, 1_000), set[bytes]()
+    rows, runs = bench.size(150_000, 1_000), set[bytes]()
     with (
         receiver(runs) as host,
         prepared(bench, db=db) as job,
@@ -70,16 +70,17 @@ def fill_with_stream(bench: Bench, db: str = "errand.db", engine: str = "") -> N
             report(f"{label}{engine}", cost, *notes, rows=rows)
 
         stream = {"kind": "event_stream", "name": "warehouse", "url": f"http://{host}", "secret": "A" * 32}
-        fill_anew(0, "fill, no stream", is_sent=False)
+        fill_anew(0, "fill, warming up", is_sent=False)
+        fill_anew(1, "fill, no stream", is_sent=False)
         job.workspace.apply(stream)
-        fill_anew(1, "fill, streamed", is_sent=True)
+        fill_anew(2, "fill, streamed", is_sent=True)
         job.workspace.apply({**stream, "payloads": True})
-        fill_anew(2, "fill, with payloads", is_sent=True)
+        fill_anew(3, "fill, with payloads", is_sent=True)
 
         job.workspace.apply(stream)
         admin = replace(client, key=job.workspace.new_key("admin", "definitions:write", "settings:write"))
         admin.call("PUT", STATE, {"state": "paused"})
-        fill_anew(3, "fill, stream paused", is_sent=False)
+        fill_anew(4, "fill, stream paused", is_sent=False)
         admin.call("PUT", STATE, {"state": "active"})
         report(f"its backlog{engine}", client.timed(partial(caught_up, client))[1], rows=rows)
         expect("runs received", len(runs), rows)

@@ -15,6 +15,7 @@ const TOPICS = [
   'deliveries',
   'journeys',
   'tests',
+  'alerts',
   'status',
 ] as const;
 const RECONNECT_MS = 5000;

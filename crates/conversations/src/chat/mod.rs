@@ -16,6 +16,7 @@ mod record;
 mod settings;
 mod setup;
 mod sitting;
+mod spoken;
 mod staff;
 mod text;
 mod turn;
@@ -36,6 +37,7 @@ pub use self::{
     preview::{Preview, UnsavedWorkflow},
     record::{ChatState, Colleague},
     settings::ChatSettingsSpec,
+    spoken::Spoken,
     staff::{Action, StaffReply},
     view::{ChatDetail, ChatFilter, ChatView, Waiting},
     work::{CHAT_JOB, Chats},

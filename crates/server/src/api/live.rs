@@ -33,6 +33,7 @@ pub(crate) struct Pulse {
     journeys: i64,
     conversations: i64,
     tests: i64,
+    alerts: i64,
     status: ModelLoading,
 }
 
@@ -47,6 +48,7 @@ impl Pulse {
             conversations: errand_conversations::pulse(app.db()).await?,
             people: errand_people::pulse(app.db()).await?,
             tests: errand_trials::pulse(app.db()).await?,
+            alerts: errand_alerts::pulse(app.db()).await?,
             status: app.options.model_loading.borrow().clone(),
         })
     }
@@ -61,6 +63,7 @@ impl Pulse {
             ("conversations", self.conversations != before.conversations),
             ("people", self.people != before.people),
             ("tests", self.tests != before.tests),
+            ("alerts", self.alerts != before.alerts),
             ("status", self.status != before.status),
         ];
         topics.into_iter().filter_map(|(topic, changed)| changed.then_some(topic)).collect()
@@ -110,7 +113,7 @@ impl Output for Events {
             "description": "`ready`, and then a topic whenever something in it changes.",
             "required": ["event", "data"],
             "properties": {
-                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "conversations", "tests", "status"]},
+                "event": {"enum": ["ready", "runs", "definitions", "catalogs", "people", "deliveries", "journeys", "conversations", "tests", "alerts", "status"]},
                 "data": {"type": "string"},
             },
         });

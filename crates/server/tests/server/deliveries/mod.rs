@@ -5,6 +5,7 @@ mod feed;
 mod log;
 mod push;
 mod rules;
+mod stream;
 mod twilio;
 mod webhook;
 
