@@ -185,6 +185,27 @@ fn a_call_that_fails_as_a_whole_costs_no_row_its_answer() {
 }
 
 #[test]
+fn a_guards_judge_rules_on_each_rows_answer_by_itself() {
+    let script = |call: &Call| match call.rows() {
+        Some(rows) => Play::answers(
+            rows.into_iter().map(|(key, input)| (key, json!({"label": input.replace("row 1", "rude")}))),
+        ),
+        None if call.input.starts_with("rule:") => {
+            let verdict = if call.input.contains("rude") { "fail" } else { "pass" };
+            Play::json(json!({"evidence": "", "reason": "Its tone.", "verdict": verdict, "fix": ""}))
+        }
+        None => echo(call),
+    };
+    let scratch = Scratch::sqlite().unwrap().unwrap();
+    let workspace = Workspace::new(&scratch, &packer(3, "guards: [{rule: Be polite.}]"), script);
+    workspace.rows(3);
+    let summary = workspace.enrich(&["--json"]).exits(0).json();
+    expect_own_labels(&workspace, 3);
+    // Three rulings, the second row alone, and a ruling on that.
+    assert_eq!((sizes(&workspace), &summary["input_tokens"]), (vec![3, 1, 1, 1, 1, 1], &json!(600)));
+}
+
+#[test]
 fn a_row_that_was_set_apart_stays_alone_after_a_rate_limit() {
     let script = |call: &Call| match call.number {
         0 => Play::answers([]),
