@@ -72,6 +72,9 @@ impl<'a> Workspace<'a> {
                 command.env_remove(name);
             }
         }
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("OTEL_")) {
+            command.env_remove(name);
+        }
         command
             .env_remove("ERRAND_ALLOW_HOSTS")
             .env("ERRAND_SECRET_KEY", "5".repeat(64))

@@ -32,6 +32,11 @@ pub enum Secret {
 }
 
 impl Secret {
+    /// Its value, while that has just been typed and can be checked.
+    pub fn typed(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     /// The name that its value is stored under.
     pub fn slot(&self, key: &Key, field: &str, audience: &str) -> String {
         match self {
@@ -51,15 +56,25 @@ pub struct Secrets {
 impl Secrets {
     /// `key` is the value of `ERRAND_SECRET_KEY`. Fails if stored secrets were sealed with another.
     pub async fn open(db: &Db, key: Option<&str>, environment: Environment) -> Result<Self> {
-        let secrets = Self { environment, key: OnceLock::new(), key_file: db.side_file(".key") };
-        match key {
-            Some(key) => secrets.set_key(key, "ERRAND_SECRET_KEY")?,
-            None => secrets.read_key_file()?,
-        }
+        let secrets = Self::unchecked(db, key, environment)?;
         if secrets.key.get().is_some() {
             secrets.check_key(&mut *db.reader().acquire().await?).await?;
         }
         Ok(secrets)
+    }
+
+    /// For a database whose tables are not there yet.
+    pub fn unchecked(db: &Db, key: Option<&str>, environment: Environment) -> Result<Self> {
+        let secrets = Self { environment, key: OnceLock::new(), key_file: Self::key_file(db) };
+        match key {
+            Some(key) => secrets.set_key(key, "ERRAND_SECRET_KEY")?,
+            None => secrets.read_key_file()?,
+        }
+        Ok(secrets)
+    }
+
+    pub fn key_file(db: &Db) -> Option<PathBuf> {
+        db.side_file(".key")
     }
 
     /// Whether [`Self::put`] has a key, or may make one.

@@ -139,7 +139,7 @@ async fn run(
 /// When the database refuses a group, halves it until the bad entry stands alone, and sets that
 /// one job aside.
 async fn commit_around_faults(db: &Db, role: Role, signals: &Signals, entries: Vec<Entry>) -> Result<()> {
-    let mut groups = vec![entries];
+    let mut groups = if db.postgres().is_some() { by_decider(entries) } else { vec![entries] };
     while let Some(mut group) = groups.pop() {
         match commit_surely(db, role, signals, &mut group).await {
             Ok(held) => group.into_iter().for_each(|entry| (entry.done)(held.contains(&entry.claim))),
@@ -155,6 +155,20 @@ async fn commit_around_faults(db: &Db, role: Role, signals: &Signals, entries: V
         }
     }
     Ok(())
+}
+
+/// Each decider locks people's rows and then shared counters, so two in one transaction could deadlock with anyone. The
+/// last group is of those that have none.
+fn by_decider(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for entry in entries {
+        let decider = match &entry.change {
+            Change::End(Outcome::Done(writes) | Outcome::Snooze { writes, .. }) => writes.first_decider(),
+            Change::End(Outcome::Failed(_)) | Change::Checkpoint(_) => None,
+        };
+        groups.entry(decider).or_default().push(entry);
+    }
+    groups.into_values().rev().collect()
 }
 
 /// After a commit that is in doubt, an outcome can be tried again, since it ends its claim. A checkpoint cannot. Its job

@@ -37,6 +37,11 @@ impl Writes {
         self.undecided.push(Undecided(decider, Arc::new(matter)));
     }
 
+    /// A number that tells it from other deciders.
+    pub(super) fn first_decider(&self) -> Option<usize> {
+        self.undecided.first().map(|undecided| Arc::as_ptr(&undecided.0).addr())
+    }
+
     /// Turns what was left to deciders into writes. Returns whether there was any.
     pub(super) async fn decide(&mut self, tx: &mut Conn) -> Result<bool> {
         let mut left = std::mem::take(&mut self.undecided);
