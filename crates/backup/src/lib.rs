@@ -27,7 +27,11 @@ pub use self::{
 use self::{source::Source, target::Target};
 
 /// Sequences whose ids others have seen, or from which idempotency keys are made.
-const SEEN_OUTSIDE: [&str; 3] = ["runs", "entries", "conversations"];
+const SEEN_OUTSIDE: [&str; 4] = ["runs", "entries", "conversations", "alerts"];
+/// The profiles that were made, and those that are gone. Their difference is how many there are.
+const PROFILES: [&str; 2] = ["profiles", "profiles gone"];
+/// The releases of earlier formats try every profile id in turn, and would never get across a gap.
+const PROFILE_GAPS_SINCE: i64 = 2;
 /// More than a workspace takes of any of them.
 const IDS_A_SECOND: i64 = 100_000;
 
@@ -116,10 +120,12 @@ pub async fn resume(db: &Db) -> Result<u64> {
 }
 
 /// Steps over the ids that another copy may have handed out in the meantime. A new message would otherwise
-/// get the key of one that was sent to someone else, and be dropped as a repeat or answer to their links.
+/// get the key of one that was sent to someone else, and be dropped as a repeat or answer to their links,
+/// and an erasure that is repeated by id would hit a new person.
 async fn skip_ids(tx: &mut Conn, millis_apart: i64) -> Result<()> {
     let gap = (millis_apart.max(0) / 1000 + 1) * IDS_A_SECOND;
-    for sequence in SEEN_OUTSIDE {
+    let allows_gaps = source::format(tx).await? >= PROFILE_GAPS_SINCE;
+    for sequence in SEEN_OUTSIDE.into_iter().chain(PROFILES.into_iter().filter(|_| allows_gaps)) {
         take_ids(tx, sequence, gap as usize).await?;
     }
     Ok(())

@@ -32,6 +32,9 @@ struct Ticket {
     conversation: ConversationId,
     message: i64,
     is_for_identity: bool,
+    /// Its id has the message's time, since a restore gives the number out again. Those of format 1 do not.
+    #[serde(default)]
+    is_dated: bool,
     tries: usize,
 }
 
@@ -45,6 +48,7 @@ pub(crate) fn enqueue(writes: &mut Writes, setup: &Setup, it: &Conversation, now
             conversation: it.id,
             message: it.messages,
             is_for_identity,
+            is_dated: true,
             tries: 0,
         })?;
         let (batch, owner) = (Batch::NONE, Owner::SHARED);
@@ -142,6 +146,7 @@ impl Conversations {
         let Some((url, body)) = url.zip(body.as_ref().map(Value::to_string)) else { return Ok(Ok(())) };
         let webhook = Webhook::new(self.client.clone().map_err(Error::Invalid)?, url, Some(key));
         let name = format!("{id} {} {}", ticket.message, ticket.is_for_identity);
+        let name = if ticket.is_dated { format!("{name} {}", message.at.as_millisecond()) } else { name };
         Ok(webhook.send(&self.post.proof("message", &name).await?, self.db.clock.millis() / 1000, body).await)
     }
 }

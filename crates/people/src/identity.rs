@@ -12,7 +12,7 @@ use crate::{
     is_subject,
 };
 
-/// Counts the profiles that were erased or merged away.
+/// Counts the profiles that were erased or merged away, and the ids that a restore skipped.
 const GONE: &str = "profiles gone";
 
 /// Narrows down the people who share an address.

@@ -154,6 +154,8 @@ impl Note {
         let Self { what, item, part, .. } = self;
         let kind = &format!("{noun}.{what}");
         let id = if part.is_empty() { format!("{kind}:{item}") } else { format!("{kind}:{item}:{part}") };
+        // After a restore, a chat gives its lines' numbers out again.
+        let id = if self.is_of(Topic::Chats) { format!("{id}:{}", self.at) } else { id };
         Ok(serde_json::to_string(&Event { id, kind, at: Clock::timestamp(self.at), data, payload })?)
     }
 }

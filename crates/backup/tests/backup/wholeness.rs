@@ -77,7 +77,7 @@ on_both_databases!(
         let (middle, last) = (connect(&scratch.location).await, connect(&beside(scratch, "last.db")).await);
         errand_backup::copy(&first, &middle, None, &drop).await.unwrap();
         restore(&last, &backup(&middle).await, USUAL).await.unwrap();
-        run(&last, "DELETE FROM sequences WHERE name IN ('runs', 'entries', 'conversations')").await;
+        run(&last, "DELETE FROM sequences WHERE name IN ('runs', 'entries', 'conversations', 'alerts', 'profiles', 'profiles gone')").await;
         assert_eq!(dump(&last).await, before);
     }
 
@@ -95,11 +95,13 @@ on_both_databases!(
         restore(&last, &backup(&middle).await, USUAL).await.unwrap();
         run(&last, A_JOB).await;
         assert_eq!(numbers(&last, "SELECT id FROM jobs").await, [5]);
-        // The original may have let people in since. Profiles' ids have to stay consecutive.
+        // The original may have let people in since. There are still six profiles.
+        let names = "'entries', 'profiles', 'profiles gone'";
         let next =
-            numbers(&last, "SELECT next FROM sequences WHERE name IN ('entries', 'profiles') ORDER BY name")
+            numbers(&last, &format!("SELECT next FROM sequences WHERE name IN ({names}) ORDER BY name"))
                 .await;
-        assert!(next[0] > 100_000 && next[1] == 7, "{next:?}");
+        assert!(next[0] > 100_000 && next[1] > 100_000 && next[1] - next[2] == 6, "{next:?}");
+        assert!(numbers(&last, "SELECT next FROM sequences WHERE name = 'alerts'").await[0] > 100_000);
     }
 
     async fn a_backup_sees_one_moment_and_stops_no_writer(scratch: &Scratch) {

@@ -27,6 +27,8 @@ struct Ticket {
     chat: ConversationId,
     /// Tells one call for a person from the next.
     line: i64,
+    /// Tells it from one at the same line before a restore. Format 1 has none.
+    spoken_at: Option<i64>,
     /// Its place in the settings.
     alert: usize,
     tries: usize,
@@ -36,13 +38,14 @@ impl Sitting<'_> {
     /// Puts it in the inbox's queue too.
     pub fn alert(&mut self, it: &mut Chat) {
         it.standing.queued_at.get_or_insert(self.now);
+        let (line, spoken_at) = (it.standing.lines, Some(it.standing.spoken_at));
         for alert in (0..self.settings().alerts.len()).filter(|_| !it.is_preview()) {
             self.writes.enqueue(NewJob {
                 kind: ALERT_JOB,
                 queue: callback::QUEUE,
                 lane: Lane::Chat,
                 due: self.now,
-                payload: json!(Ticket { chat: it.id, line: it.standing.lines, alert, tries: 0 }).to_string(),
+                payload: json!(Ticket { chat: it.id, line, spoken_at, alert, tries: 0 }).to_string(),
                 batch: Batch::NONE,
                 owner: Owner::SHARED,
             });
@@ -87,15 +90,16 @@ async fn work(all: Arc<Conversations>, job: Job) -> Result<Outcome> {
     let subject = &format!("A chat on {} needs {need}", it.channel);
     let body = &format!("{subject}: {}/inbox/{}", all.post.site_url(), it.id);
     let (mut setback, mut has_arrived) = (None::<SetbackKind>, false);
+    let time = ticket.spoken_at.map(|at| format!(" {at}")).unwrap_or_default();
     for to in &addresses {
-        let key = format!("alert {} {} {} {to}", it.id, ticket.line, ticket.alert);
+        let key = format!("alert {} {} {} {to}{time}", it.id, ticket.line, ticket.alert);
         match all.post.notify(&alert.channel, Notice { key, to, about: None, subject, body }).await? {
             Ok(()) => has_arrived = true,
             Err(fault) => {
                 tracing::warn!(
                     chat = it.id.0,
                     channel = alert.channel,
-                    reason = fault.reason,
+                    cause = ?fault.kind,
                     "an alert was not sent"
                 );
                 setback = Some(fault.kind);

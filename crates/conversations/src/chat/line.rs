@@ -64,6 +64,10 @@ pub struct Line {
     /// A person took over before it was sent.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_withheld: bool,
+    /// The keys of its messages to a phone have its time, since a restore gives its number out again. Those of
+    /// format 1 do not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_dated: bool,
 }
 
 impl LineRole {

@@ -10,8 +10,9 @@ use crate::Conversations;
 /// Asked in the transaction that marks a message `sending`.
 const NOBODY_HAS_TAKEN_OVER: &str = "SELECT id FROM chats WHERE id IN ({list}) AND state <> 'person'";
 
-pub(super) fn key(chat: &Chat, line: i64, part: usize) -> String {
-    format!("chat {} {line} {part}", chat.id)
+pub(super) fn key(chat: &Chat, line: &Line, part: usize) -> String {
+    let key = format!("chat {} {} {part}", chat.id, line.id);
+    if line.is_dated { format!("{key} {}", line.at) } else { key }
 }
 
 impl Chat {
@@ -48,7 +49,7 @@ impl Conversations {
         }
         for (part, text) in it.parts(&line, settings).iter().enumerate() {
             let reply = Reply {
-                key: key(it, number, part),
+                key: key(it, &line, part),
                 channel: &it.channel,
                 profile,
                 chat: it.id.0,

@@ -128,6 +128,7 @@ impl<'a> Sitting<'a> {
             line.disclosure = Some(self.phrase(it, Phrase::Disclosure));
         }
         it.standing.choices.clone_from(&line.choices);
+        line.is_dated = is_phone;
         let line = self.post(it, line)?;
         if is_phone && !it.is_preview() {
             it.standing.outbox.push_back(Outgoing { line, is_staffs });

@@ -303,7 +303,7 @@ impl Conversations {
                 && line.role.is_public()
                 && line.role != LineRole::Customer;
             let parts = if is_sent { it.parts(line, &setup.chat.settings).len() } else { 0 };
-            (0..parts).map(|part| outbox::key(&it, line.id, part)).collect::<Vec<_>>()
+            (0..parts).map(|part| outbox::key(&it, line, part)).collect::<Vec<_>>()
         };
         let mut states = self.post.states(&lines.iter().flat_map(keys).collect::<Vec<_>>()).await?;
         let shown = |line: Line| {

@@ -19,7 +19,7 @@ use crate::{
 
 const SWEEP_EVERY: i64 = 3_600_000;
 /// The profiles that publishing looks at itself, so that a small workspace misses nobody who joins just after.
-const AT_ONCE: i64 = 10_000;
+const AT_ONCE: usize = 10_000;
 
 async fn add(tx: &mut Conn, journey: i64, people: impl Iterator<Item = ProfileId> + Send) -> Result<()> {
     let sql = "INSERT INTO journey_members (profile, journey) SELECT * FROM (VALUES {rows}) AS v
@@ -38,14 +38,16 @@ pub(crate) async fn start_over(
     sqlx::query("DELETE FROM journey_members WHERE journey = $1").bind(journey).execute(&mut *tx).await?;
     let Some(segment) = segment else { return Ok((0, 0)) };
     let (highest, _) = People::census(tx).await?;
-    let people =
-        Profile::load_many(tx, &(1..=highest.min(AT_ONCE)).map(ProfileId).collect::<Vec<_>>()).await?;
+    let query = sqlx::query_scalar("SELECT id FROM profiles WHERE id <= $1 ORDER BY id LIMIT $2");
+    let ids: Vec<i64> = query.bind(highest).bind(AT_ONCE as i64).fetch_all(&mut *tx).await?;
+    let reached = ids.get(AT_ONCE - 1).copied().unwrap_or(highest);
+    let people = Profile::load_many(tx, &ids.into_iter().map(ProfileId).collect::<Vec<_>>()).await?;
     let people: Vec<_> = people.values().collect();
     let inside = segment.matches(tx, &people, &|_, _| None, Clock::timestamp(now)).await?;
     let members: Vec<_> =
         people.iter().zip(inside).filter_map(|(person, inside)| inside.then_some(person.id)).collect();
     add(tx, journey, members.into_iter()).await?;
-    Ok((highest.min(AT_ONCE), highest))
+    Ok((reached, highest))
 }
 
 /// Notes who of `people` is in the segment now, and lets in those who were not before.

@@ -1,5 +1,6 @@
 //! Finds an audience's members by reading profiles: many rows as one text, since the driver's work for
-//! each row would be most of a scan, and of each profile only what the filter reads.
+//! each row would be most of a scan, and of each profile only what the filter reads. A restore leaves a gap of
+//! billions among the ids, so every walk jumps to the next id that someone has.
 
 use std::fmt;
 
@@ -24,6 +25,7 @@ use crate::{People, Profile, ProfileId};
 const CHUNK: i64 = 900;
 /// Chunks in one step of [`Audience::next_members`], and in one task of a count.
 const STRIDE: i64 = 4;
+const WINDOW: i64 = CHUNK * STRIDE;
 /// Tasks of one count at a time: some read while others sift.
 const AT_ONCE: usize = 3;
 /// This many profiles put an estimate within 1% of everyone, 19 times in 20.
@@ -46,6 +48,18 @@ struct Found {
     read: u64,
 }
 
+/// Windows of ids that together hold everyone, and of which none is empty: the id before each, in order.
+async fn windows(db: &Db) -> Result<Vec<i64>> {
+    let query = sqlx::query_scalar(
+        "WITH RECURSIVE starts (low) AS (
+             SELECT MIN(id) FROM profiles
+             UNION ALL
+             SELECT (SELECT MIN(id) FROM profiles WHERE id >= low + $1) FROM starts WHERE low IS NOT NULL
+         ) SELECT low - 1 FROM starts WHERE low IS NOT NULL ORDER BY low",
+    );
+    Ok(query.bind(WINDOW).fetch_all(db.reader()).await?)
+}
+
 impl Audience {
     /// One step of a scan in the order of ids: how far it reached, and whom it found. `None` at the end.
     pub async fn next_members(
@@ -57,8 +71,10 @@ impl Audience {
         if after.0 >= highest {
             return Ok(None);
         }
-        let last = highest.min(after.0.max(0) + CHUNK * STRIDE);
-        Ok(Some((ProfileId(last), self.between(db, after.0.max(0), last).await?)))
+        let query = sqlx::query_scalar::<_, Option<i64>>("SELECT MIN(id) - 1 FROM profiles WHERE id > $1");
+        let after = query.bind(after.0).fetch_one(db.reader()).await?.unwrap_or(highest).min(highest);
+        let last = highest.min(after + WINDOW);
+        Ok(Some((ProfileId(last), self.between(db, after, last).await?)))
     }
 
     /// The members with an id above `after`, up to and with `last`, in order.
@@ -73,11 +89,13 @@ impl Audience {
         // A page of a common audience is found at once, and a rare one in steps that keep the readers busy.
         let (mut found, mut step) = (Vec::new(), (most as i64).min(CHUNK));
         while last > 0 && found.len() < most {
+            let query = sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM profiles WHERE id <= $1");
+            last = query.bind(last).fetch_one(db.reader()).await?;
             let [low, middle] = [2, 1].map(|steps| (last - steps * step).max(0));
             let (upper, lower) =
                 tokio::try_join!(self.between(db, middle, last), self.between(db, low, middle))?;
             found.extend(lower.into_iter().chain(upper).rev());
-            (last, step) = (low, (step * 4).min(CHUNK * STRIDE));
+            (last, step) = (low, (step * 4).min(WINDOW));
         }
         found.truncate(most);
         Ok(found)
@@ -85,14 +103,19 @@ impl Audience {
 
     /// Exact for a small workspace, and from a sample for a large one.
     pub async fn estimate(&self, db: &Db) -> Result<Size> {
-        let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
+        let (_, of) = People::census(&mut *db.reader().acquire().await?).await?;
         if of <= 2 * SAMPLE.unsigned_abs() || self.0.fields.is_empty() {
             return self.count(db).await;
         }
-        // One id from each of many equal ranges. They are the same each time, so that a figure holds still.
-        let (ranges, mut random) = (SAMPLE * highest / of as i64, fastrand::Rng::with_seed(0));
-        let pick =
-            |range| ProfileId(1 + random.i64(range * highest / ranges..(range + 1) * highest / ranges));
+        let windows = windows(db).await?;
+        let width = windows.len() as i64 * WINDOW;
+        // One id from each of many equal ranges of the windows, laid end to end. They are the same each time,
+        // so that a figure holds still.
+        let (ranges, mut random) = (SAMPLE * width / of as i64, fastrand::Rng::with_seed(0));
+        let pick = |range| {
+            let place = random.i64(range * width / ranges..(range + 1) * width / ranges);
+            ProfileId(windows[(place / WINDOW) as usize] + 1 + place % WINDOW)
+        };
         let ids: Vec<_> = (0..ranges).map(pick).collect();
         let spans: Vec<_> = ids.chunks(1024).map(|ids| Span::Only(ids.to_vec())).collect();
         let (members, read) = self.tally(db, spans).await?;
@@ -105,8 +128,8 @@ impl Audience {
             let is_everyone = self.0.filter.matches(&|_| None, db.clock.now());
             return Ok(Size { people: if is_everyone { of } else { 0 }, of, exact: true });
         }
-        let starts = (0..highest).step_by((CHUNK * STRIDE) as usize);
-        let spans = starts.map(|after| Span::Between(after, highest.min(after + CHUNK * STRIDE))).collect();
+        let starts = windows(db).await?.into_iter();
+        let spans = starts.map(|after| Span::Between(after, highest.min(after + WINDOW))).collect();
         let (people, of) = self.tally(db, spans).await?;
         Ok(Size { people, of, exact: true })
     }

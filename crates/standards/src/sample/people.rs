@@ -30,9 +30,15 @@ pub(crate) struct Candidates {
 impl Candidates {
     pub async fn find(db: &Db, draft: &Draft, audience: &Audience, answered: Vec<ProfileId>) -> Result<Self> {
         let (highest, _) = People::census(&mut *db.reader().acquire().await?).await?;
-        let members =
-            audience.next_members(db, ProfileId(highest - NEWEST)).await?.map(|(_, members)| members);
-        let (members, mut found, mut ids) = (members.unwrap_or_default(), Self::default(), answered);
+        let query = sqlx::query_scalar("SELECT id FROM profiles ORDER BY id DESC LIMIT 1 OFFSET $1");
+        let mut after = ProfileId(query.bind(NEWEST).fetch_optional(db.reader()).await?.unwrap_or(0));
+        let (mut members, mut found, mut ids) = (Vec::new(), Self::default(), answered);
+        while after.0 < highest
+            && let Some((reached, more)) = audience.next_members(db, after).await?
+        {
+            after = reached;
+            members.extend(more);
+        }
 
         let mut conn = db.reader().acquire().await?;
         if let Trigger::Event { event, .. } = &draft.spec.entry {

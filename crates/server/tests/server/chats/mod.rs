@@ -4,6 +4,7 @@ mod handoff;
 mod locks;
 mod mishaps;
 mod privacy;
+mod restored;
 mod stream;
 mod texts;
 mod workflows;

@@ -38,6 +38,33 @@ outbound: '{{% if message.kind != "approval" %}}{{"room": "{{{{ conversation.con
 }
 
 on_both_databases! {
+    async fn a_message_whose_number_a_restore_gave_out_again_has_its_own_id(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.identity().await;
+        for (count, said) in [(1, "first"), (2, "lost"), (3, "new")] {
+            world.write(said, "ada", said).await;
+            world.received("/out", count).await;
+            sqlx::query("UPDATE conversations SET messages = 2").execute(world.api.app.db().writer()).await.unwrap();
+            world.pass(1);
+        }
+        let posted = world.received("/out", 3).await;
+        assert_ne!(posted[1].header("webhook-id"), posted[2].header("webhook-id"));
+        world.api.stop().await;
+    }
+
+    async fn a_callback_that_format_1_queued_keeps_its_id(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        let it = world.start(json!({"objective": "ask", "callback_url": format!("{}/busy", world.pages.url())})).await;
+        let id = it["id"].as_str().unwrap();
+        world.api.until(&super::path(&it), |it| it["callback"]["error"].is_string()).await;
+        let undate = sqlx::query(r#"UPDATE jobs SET payload = REPLACE(payload, '"is_dated":true,', '')"#);
+        undate.execute(world.api.app.db().writer()).await.unwrap();
+        world.pass(1);
+        let expected = world.api.app.engine.post.proof("message", &format!("{id} 2 false")).await.unwrap();
+        assert_eq!(world.received("/busy", 2).await[1].header("webhook-id").unwrap(), expected);
+        world.api.stop().await;
+    }
+
     async fn a_thread_is_mapped_in_and_out(scratch: &Scratch) {
         let world = World::new(scratch).await;
         world.identity().await;

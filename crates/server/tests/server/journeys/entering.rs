@@ -113,12 +113,32 @@ on_both_databases!(
         }
     }
 
+    async fn a_sweep_and_a_broadcast_cross_a_gap_among_the_ids(scratch: &Scratch) {
+        let world = World::new(scratch).await;
+        world.api.apply("{kind: segment, name: gold, where: events.visit.last before 1 days ago}").await;
+        for id in ["a", "b"] {
+            world.does(id, "visit").await;
+            world.api.skip_profile_ids().await;
+        }
+        world.launch(ON_JOINING, &[&say("come-back")]).await;
+        world.wait("2d").await;
+        assert_eq!([world.inbox("a").await, world.inbox("b").await], [["come-back"]; 2]);
+
+        world.launch("entry: {type: api}\nreentry: {}", &[&say("news")]).await;
+        world
+            .api
+            .braze(Method::POST, "/canvas/trigger/send", json!({"canvas_id": "j", "broadcast": true}))
+            .await
+            .ok();
+        world.settle().await;
+        assert_eq!([world.inbox("a").await.len(), world.inbox("b").await.len()], [2, 2]);
+    }
+
     async fn the_first_members_of_a_large_workspace_do_not_enter(scratch: &Scratch) {
         let world = World::new(scratch).await;
         // Publishing looks at the lowest ids itself, and leaves the rest to a job.
-        let mut tx = world.api.app.db().begin().await.unwrap();
-        errand_store::take_ids(&mut tx, "profiles", 20_000).await.unwrap();
-        tx.commit().await.unwrap();
+        world.api.crowd(10_000, json!({})).await;
+        world.api.skip_profile_ids().await;
         world.person("old", json!({"plan": "gold"})).await;
         world.person("late", json!({"plan": "free"})).await;
         world.api.apply("{kind: segment, name: gold, where: plan = gold}").await;

@@ -2,6 +2,7 @@
 
 mod audiences;
 mod consent;
+mod gaps;
 mod imports;
 mod profiles;
 
@@ -28,6 +29,28 @@ impl Api {
     pub async fn record(&self, body: Value) {
         let answer = self.braze(Method::POST, "/users/track", body).await.ok();
         assert_eq!(answer["errors"], Value::Null);
+    }
+
+    /// Leaves the gap among profiles' ids that restoring a backup from a year ago does.
+    pub async fn skip_profile_ids(&self) {
+        let mut tx = self.app.db().begin().await.unwrap();
+        for sequence in ["profiles", "profiles gone"] {
+            errand_store::take_ids(&mut tx, sequence, 3_000_000_000_000).await.unwrap();
+        }
+        tx.commit().await.unwrap();
+    }
+
+    /// Adds many people at once, of whom no journey hears.
+    pub async fn crowd(&self, count: usize, attributes: Value) {
+        let mut tx = self.app.db().begin().await.unwrap();
+        let first = errand_store::take_ids(&mut tx, "profiles", count).await.unwrap();
+        let query = sqlx::query(
+            "WITH RECURSIVE n (i) AS (SELECT $1 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < $2)
+             INSERT INTO profiles (id, created_at, updated_at, attributes, reach) SELECT i, 0, 0, $3, '{}' FROM n",
+        );
+        let query = query.bind(first).bind(first + count as i64).bind(attributes.to_string());
+        query.execute(&mut *tx).await.unwrap();
+        tx.commit().await.unwrap();
     }
 
     /// Everyone who passes a filter, oldest first, by external id or else by label.

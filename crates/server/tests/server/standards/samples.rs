@@ -15,6 +15,7 @@ on_both_databases! {
         assert_eq!(broken(&shop.check().await), ["missing_default at a"]);
 
         shop.people(json!([{"external_id": "odd", "store": "north.."}, {"external_id": "x", "store": "a"}, {"external_id": "y", "store": "b"}])).await;
+        shop.api.skip_profile_ids().await;
         let report = shop.check().await;
         assert_eq!(broken(&report), ["malformed_link at a", "missing_default at a"]);
         assert_eq!(result(&report, "malformed_link")["profile"], shop.api.person("odd").await["id"]);
