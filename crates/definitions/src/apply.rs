@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use errand_intake::as_new_if;
 use errand_store::{
     Conn, Error, Problem, Result, Secret, Tx,
     definitions::{self, Key, Save, Version},
@@ -72,7 +73,12 @@ impl Definitions {
     /// Fails with every fault that it finds. A draft need only be readable, and refer to what exists: its
     /// other faults are warnings.
     pub async fn apply(&self, documents: &[Document], stage: Stage, author: &str) -> Result<Applied> {
-        let mut specs = self.parse_all(documents, stage)?;
+        let (mut conn, mut are_new) = (self.db.reader().acquire().await?, Vec::new());
+        for Document { key, body, is_stored, .. } in documents {
+            are_new.push(!is_stored && is_new_input(&mut conn, key, body).await?);
+        }
+        drop(conn);
+        let mut specs = self.parse_all(documents, &are_new, stage)?;
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
         let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
@@ -95,14 +101,14 @@ impl Definitions {
         }
 
         let mut faults = Vec::new();
-        for (document, spec) in documents.iter().zip(&specs) {
+        for ((document, spec), &is_new) in documents.iter().zip(&specs).zip(&are_new) {
             let mut problems = spec.check_in(&mut applied.tx, &document.key.name).await?;
             if stage == Stage::Draft {
                 let tolerated = spec.check(&document.key.name).into_iter().chain(problems.drain(..));
                 applied.warnings.extend(tolerated.map(|problem| document.locate(problem).to_string()));
             }
             let drafted = if stage == Stage::Draft { documents } else { &[] };
-            problems.extend(unresolved(&mut applied.tx, spec.as_ref(), drafted).await?);
+            problems.extend(unresolved(&mut applied.tx, spec.as_ref(), drafted, is_new).await?);
             faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
         for user in &users {
@@ -137,19 +143,28 @@ impl Definitions {
         Ok(applied)
     }
 
-    fn parse_all(&self, documents: &[Document], stage: Stage) -> Result<Vec<Box<dyn AnySpec>>> {
+    fn parse_all(
+        &self,
+        documents: &[Document],
+        are_new: &[bool],
+        stage: Stage,
+    ) -> Result<Vec<Box<dyn AnySpec>>> {
         let (mut specs, mut faults, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
-        for document in documents {
+        for (document, &is_new) in documents.iter().zip(are_new) {
             let key = &document.key;
             let twice = |first: &Document| {
                 Problem::at(&["name"], format!("{key} is also defined at {}", first.place(&[])))
             };
             let mut problems = Vec::from_iter(seen.insert(key, document).map(twice));
-            match self.parse(key, &document.body) {
+            match as_new_if(is_new, || self.parse(key, &document.body)) {
                 Ok(spec) => {
-                    if stage == Stage::Published {
-                        problems.extend(spec.check(&key.name));
+                    let mut found = as_new_if(is_new, || spec.check(&key.name));
+                    if stage == Stage::Draft && !found.is_empty() {
+                        // Once it is stored, nothing holds it to the limits on new input.
+                        let tolerated = spec.check(&key.name);
+                        found.retain(|problem| tolerated.iter().all(|it| it.message != problem.message));
                     }
+                    problems.extend(found);
                     specs.push(spec);
                 }
                 Err(unreadable) => problems.extend(unreadable),
@@ -253,15 +268,27 @@ impl Definitions {
     }
 }
 
+/// Whether `body` is neither what is published as `key` nor its latest version.
+pub(crate) async fn is_new_input(conn: &mut Conn, key: &Key, body: &Value) -> Result<bool> {
+    let Some(head) = definitions::find(conn, key).await? else { return Ok(true) };
+    for number in head.published.filter(|&number| number != head.latest).into_iter().chain([head.latest]) {
+        if definitions::version(conn, key, number).await?.body == *body {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 /// Each reference to something that is neither published nor among the `drafted`.
 pub(crate) async fn unresolved(
     conn: &mut Conn,
     spec: &dyn AnySpec,
     drafted: &[Document],
+    is_new: bool,
 ) -> Result<Vec<Problem>> {
     const MOST: usize = 2000;
     let (references, mut problems) = (spec.references(), Vec::new());
-    if references.len() > MOST {
+    if is_new && references.len() > MOST {
         return Ok(vec![Problem::at(
             &[],
             format!("it names other definitions more than {MOST} times, the limit"),

@@ -20,6 +20,8 @@ pub struct Document {
     pub(crate) after: Option<i64>,
     /// The stored version that it is, if it is only to be published.
     pub(crate) version: Option<i64>,
+    /// Whether its body was read from a stored version.
+    pub(crate) is_stored: bool,
     source: String,
     places: Places,
 }
@@ -27,7 +29,15 @@ pub struct Document {
 impl Document {
     /// One that comes from no file.
     pub fn new(key: Key, body: Value, after: Option<i64>) -> Self {
-        Self { source: key.to_string(), key, body, after, version: None, places: Places::default() }
+        Self {
+            source: key.to_string(),
+            key,
+            body,
+            after,
+            version: None,
+            is_stored: false,
+            places: Places::default(),
+        }
     }
 
     /// The documents in a file, or in every `.yaml` and `.yml` file below a folder.
@@ -53,8 +63,8 @@ impl Document {
 
     /// Its body, to use without saving it. Fails with the faults that show in it alone.
     pub fn spec<T: errand_store::Spec>(&self) -> Result<T> {
-        let problems = match crate::kind::read::<T>(&self.body).map(|spec| (spec.check(&self.key.name), spec))
-        {
+        let read = || crate::kind::read::<T>(&self.body).map(|spec| (spec.check(&self.key.name), spec));
+        let problems = match errand_intake::as_new(read) {
             Ok((problems, spec)) if problems.is_empty() => return Ok(spec),
             Ok((problems, _)) => problems,
             Err(problem) => vec![problem],

@@ -77,14 +77,15 @@ impl Definitions {
 
     /// Saves an old version as a new one, and publishes that.
     pub async fn restore(&self, head: &Head, version: i64, author: &str) -> Result<Change> {
-        let document =
+        let mut document =
             Document::new(head.key.clone(), self.body(&head.key, version).await?, Some(head.latest));
+        document.is_stored = true;
         self.apply_one(document, author).await
     }
 
     pub async fn publish(&self, key: &Key, version: i64, author: &str) -> Result<Change> {
         let mut document = Document::new(key.clone(), self.body(key, version).await?, None);
-        document.version = Some(version);
+        (document.version, document.is_stored) = (Some(version), true);
         self.apply_one(document, author).await
     }
 
@@ -95,7 +96,8 @@ impl Definitions {
             spec.become_copy();
             body = spec.body()?;
         }
-        let copy = Document::new(Key::new(&head.key.kind, name), body, Some(0));
+        let mut copy = Document::new(Key::new(&head.key.kind, name), body, Some(0));
+        copy.is_stored = true;
         let stage = if head.published.is_some() { Stage::Published } else { Stage::Draft };
         Ok(self.apply(&[copy], stage, author).await?.commit().await?.swap_remove(0))
     }

@@ -1,5 +1,6 @@
 //! Definitions as an editor needs them: where each stands, and what is wrong with a draft.
 
+use errand_intake::as_new_if;
 use errand_store::{
     Conn, Error, Problem, Result, Time,
     definitions::{self, Head, Key, Standing},
@@ -9,7 +10,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Definitions, Document, apply::unresolved, document};
+use crate::{
+    Definitions, Document,
+    apply::{is_new_input, unresolved},
+    document,
+};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Definition {
@@ -116,18 +121,20 @@ impl Definitions {
         let problems = self.problems(&mut *self.db.reader().acquire().await?, key, &document.body).await?;
         let locate = |problem: Problem| CheckedProblem { yaml_line: document.line(&problem.path), problem };
         let problems = problems.into_iter().map(locate).collect();
-        let body = Some(document.body).filter(|body| self.parse(key, body).is_ok());
+        let is_new = is_new_input(&mut *self.db.reader().acquire().await?, key, &document.body).await?;
+        let body = Some(document.body).filter(|body| as_new_if(is_new, || self.parse(key, body)).is_ok());
         Ok(Checked { problems, body, yaml })
     }
 
     async fn problems(&self, conn: &mut Conn, key: &Key, body: &Value) -> Result<Vec<Problem>> {
-        let spec = match self.parse(key, body) {
+        let is_new = is_new_input(conn, key, body).await?;
+        let spec = match as_new_if(is_new, || self.parse(key, body)) {
             Ok(spec) => spec,
             Err(problems) => return Ok(problems),
         };
-        let mut problems = spec.check(&key.name);
+        let mut problems = as_new_if(is_new, || spec.check(&key.name));
         problems.extend(spec.check_in(conn, &key.name).await?);
-        problems.extend(unresolved(conn, spec.as_ref(), &[]).await?);
+        problems.extend(unresolved(conn, spec.as_ref(), &[], is_new).await?);
         Ok(problems)
     }
 }

@@ -63,7 +63,7 @@ pub(crate) fn parse(text: &str) -> Result<Filter, Error> {
 
 impl<'de> Deserialize<'de> for Filter {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let _reading = Reading::begin();
+        let _reading = Reading::begin(false);
         deserializer.deserialize_any(FilterVisitor)
     }
 }

@@ -29,7 +29,7 @@ impl FromStr for Filter {
                 MAX_TEXT_BYTES >> 10
             )));
         }
-        let _reading = Reading::begin();
+        let _reading = Reading::begin(true);
         if text.trim_start().starts_with('{') {
             return document::parse(text);
         }

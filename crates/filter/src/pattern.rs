@@ -1,4 +1,4 @@
-//! Regular expressions, and the bound on compiling those of one filter.
+//! Regular expressions, and the bound on compiling those of one new filter.
 
 use std::cell::Cell;
 
@@ -9,9 +9,15 @@ const LONGEST: usize = 4096;
 const SIZES: [usize; 2] = [256 << 10, 4 << 20];
 const ALL_SIZES: usize = 64 << 20;
 
+#[derive(Clone, Copy)]
+struct Charge {
+    size: usize,
+    is_new: bool,
+}
+
 thread_local! {
     /// What the filter that is being read has been charged. Serde has no place to carry it.
-    static CHARGED: Cell<Option<usize>> = const { Cell::new(None) };
+    static CHARGED: Cell<Option<Charge>> = const { Cell::new(None) };
 }
 
 /// While the outermost lives, patterns count as one filter's.
@@ -20,8 +26,10 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub fn begin() -> Self {
-        Self { is_outermost: CHARGED.replace(CHARGED.get().or(Some(0))).is_none() }
+    /// Text that stands alone was typed just now. A document may be a stored one.
+    pub fn begin(is_text: bool) -> Self {
+        let fresh = Charge { size: 0, is_new: is_text || errand_intake::is_new() };
+        Self { is_outermost: CHARGED.replace(CHARGED.get().or(Some(fresh))).is_none() }
     }
 }
 
@@ -42,8 +50,8 @@ pub(crate) fn compile(text: &str) -> Result<Regex, String> {
         (Err(regex::Error::CompiledTooBig(_)), _) => build(SIZES[1]),
         small => small,
     };
-    CHARGED.set(CHARGED.get().map(|charged| charged + size));
-    if CHARGED.get() > Some(ALL_SIZES) {
+    CHARGED.set(CHARGED.get().map(|charge| Charge { size: charge.size + size, ..charge }));
+    if CHARGED.get().is_some_and(|charge| charge.is_new && charge.size > ALL_SIZES) {
         return Err(format!(
             "this filter's regular expressions compile to more than {} MB, the limit",
             ALL_SIZES >> 20

@@ -34,7 +34,7 @@ struct CheckedFilter {
 }
 
 async fn check_filter(Json(CheckFilter { filter }): Json<CheckFilter>) -> Json<CheckedFilter> {
-    Json(match Filter::deserialize(filter) {
+    Json(match errand_intake::as_new(|| Filter::deserialize(filter)) {
         Ok(filter) => CheckedFilter { text: Some(filter.to_string()), document: Some(filter), problem: None },
         Err(fault) => CheckedFilter { text: None, document: None, problem: Some(fault.to_string()) },
     })

@@ -1,5 +1,7 @@
 //! What handlers take: axum's extractors, refusing in our error shape and described in OpenAPI.
 
+use std::{future::poll_fn, pin::pin};
+
 use axum::{
     body::{BodyDataStream, Bytes, HttpBody},
     extract::{self, FromRequest, FromRequestParts, Request, State},
@@ -53,7 +55,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let query = extract::Query::try_from_uri(&parts.uri);
+        let query = errand_intake::as_new(|| extract::Query::try_from_uri(&parts.uri));
         query.map(|query| Self(query.0)).map_err(|fault| ApiError::bad_request(fault.body_text()))
     }
 }
@@ -74,7 +76,8 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Json<T> {
         let bytes =
             body::read(body, if is_known { LARGEST_BODY } else { LARGEST_FORM }, "a JSON body").await?;
         body::check_json(&bytes)?;
-        let read = axum::Json::from_request(Request::from_parts(parts, bytes.into()), state).await;
+        let mut read = pin!(axum::Json::from_request(Request::from_parts(parts, bytes.into()), state));
+        let read = poll_fn(|context| errand_intake::as_new(|| read.as_mut().poll(context))).await;
         read.map(|read| Self(read.0)).map_err(|fault| ApiError::new(fault.status(), fault.body_text()))
     }
 }

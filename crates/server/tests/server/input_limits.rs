@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use errand_server::Options;
-use errand_store::Clock;
+use errand_store::{
+    Clock,
+    definitions::{self, Key, Save},
+};
 use errand_testkit::{ModelServer, Play, database::Scratch, on_both_databases};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
@@ -38,7 +41,76 @@ async fn exchange(api: &Api, sent: &str) -> String {
     String::from_utf8_lossy(&said).into_owned()
 }
 
+/// Publishes without any check, as a release with other limits may have.
+async fn store(api: &Api, kind: &str, names: &[&str], body: &Value) {
+    let db = api.app.db();
+    let mut tx = definitions::begin(db).await.unwrap();
+    for &name in names {
+        let key = &Key::new(kind, name);
+        let save = Save { key, body, author: "test", at: db.clock.now(), after: None };
+        let version = definitions::save(&mut tx, save).await.unwrap();
+        definitions::publish(&mut tx, key, version, &[]).await.unwrap();
+    }
+    tx.commit().await.unwrap();
+}
+
+/// The stored definition has no fault, and can be restored and saved unchanged; as new input it is refused.
+async fn is_only_spared_as_stored(api: &Api, kind: &str, name: &str, body: &Value) {
+    let path = format!("/definitions/{kind}/{name}");
+    assert_eq!(api.get(&path).await.ok()["problems"], json!([]), "{name}");
+    api.put(&path, json!({"body": body, "publish": true})).await.ok();
+    api.post(&format!("{path}/restore"), json!({"version": 1})).await.ok();
+    for publish in [false, true] {
+        api.put(&format!("{path}-new"), json!({"body": body, "publish": publish})).await.refused(422);
+    }
+}
+
 on_both_databases! {
+    async fn a_stored_filter_past_the_limits_still_works(scratch: &Scratch) {
+        let api = Api::start(scratch).await;
+        let conditions = (0..17).map(|n| json!({"field": "code", "op": "matches", "value": format!("^\\w{{8}}-{n}$")}));
+        let body = json!({"where": {"any": Vec::from_iter(conditions)}});
+        store(&api, "segment", &["s"], &body).await;
+        api.braze(Method::POST, "/users/track", json!({"attributes": [{"external_id": "ada", "code": "abcdefgh-16"}]})).await.ok();
+        let members = api.get("/profiles?where=segment%20%3D%20s").await.ok();
+        assert_eq!(members["items"].as_array().unwrap().len(), 1);
+        api.get("/profiles/1").await.ok();
+        assert_eq!(api.get("/definitions/segment/s").await.ok()["problems"], json!([]));
+        assert!(api.post("/audiences/count", body).await.refused(422).contains("more than 64 MB"));
+        api.stop().await;
+    }
+
+    async fn a_stored_agent_past_the_limits_still_works(scratch: &Scratch) {
+        let api = Api::start(scratch).await;
+        let model = ModelServer::start(|_| Play::text(r#"{"a": "x-xa"}"#));
+        api.connect(&model).await;
+        let blocks = Vec::from_iter((0..2001).map(|n| format!("b{n}")));
+        store(&api, "content_block", &Vec::from_iter(blocks.iter().map(String::as_str)), &json!({"content": "Hi"})).await;
+        let naming: String = blocks.iter().map(|name| format!("{{{{content_blocks.${{{name}}}}}}}")).collect();
+        let object = |properties, defs| json!({"type": "object", "properties": properties, "$defs": defs});
+        let mut patterns = named(1000, |n| json!({"pattern": n.to_string()}));
+        patterns.insert("a".into(), json!({"pattern": "^\\p{L}{1,9}-\\p{L}+[a-c]"}));
+        let labels: Vec<_> = (0..20_000).map(|n| n.to_string()).chain(["x-xa".into()]).collect();
+        for (name, field, value) in [
+            ("wide", "output", json!({"fields": {"a": {"enum": labels}}})),
+            ("deep", "output", chained(1000, |next| next)),
+            ("branching", "output", chained(16, |next| json!({"anyOf": [next, next]}))),
+            ("anchors", "output", object(named(50, |_| json!({"$ref": "#it"})), json!({"it": {"$anchor": "it", "type": "string"}}))),
+            ("patterns", "output", object(patterns, json!({}))),
+            ("names", "instructions", format!("Hi{{% if false %}}{naming}{{% endif %}}").into()),
+        ] {
+            let mut body = json!({"model": "mock/m", "instructions": "Hi"});
+            body[field] = value;
+            store(&api, "agent", &[name], &body).await;
+            let run = api.post(&format!("/agents/{name}/invoke"), json!({"input": {"n": 1}})).await.ok();
+            assert_eq!(run["state"], "succeeded", "{name}: {}", run["message"]);
+            is_only_spared_as_stored(&api, "agent", name, &body).await;
+        }
+        store(&api, "agent", &["fatal"], &json!({"instructions": "Hi", "output": chained(5000, |next| next)})).await;
+        assert!(api.get("/definitions/agent/fatal").await.ok()["problems"].to_string().contains("more than 1024 deep"));
+        api.stop().await;
+    }
+
     async fn every_way_in_has_a_largest_body(scratch: &Scratch) {
         let api = Api::start(scratch).await;
         api.apply("{kind: agent, name: a, instructions: Hi}\n---\n{kind: channel, name: site, type: web, agent: a, origins: ['https://shop.example']}").await;
