@@ -7,7 +7,10 @@ use errand_conversations::{
     ConversationId,
     chat::{LineRole, Spoken},
 };
-use errand_deliveries::{Content, log::DeliveryDetail};
+use errand_deliveries::{
+    Content,
+    log::{Delivery, DeliveryDetail},
+};
 use errand_people::{Medium, ProfileId};
 use errand_runs::{
     Mode, Question, Reason, State,
@@ -120,6 +123,8 @@ struct Facts {
     has_payloads: bool,
     /// The agents whose payloads may go.
     open_agents: BTreeSet<String>,
+    /// By the id of each chat that one of the deliveries is a reply in.
+    chat_agents: HashMap<i64, String>,
     /// The runs whose payloads may not, whatever their agent says now.
     closed_runs: BTreeSet<i64>,
 }
@@ -192,8 +197,10 @@ impl Streams {
         let people: Vec<_> = people.map(|profile| profile.0.into()).collect();
         let sql = "SELECT id, external_id FROM profiles WHERE id IN ({list})";
         let external_ids = batch::fetch(conn, sql, &[], 1, &people).await?.into_iter().collect();
-        let agents: BTreeSet<_> =
-            runs.iter().map(|run| &run.agent).chain(lines.iter().map(|it| &it.agent)).collect();
+        let chats = deliveries.iter().filter(|_| has_payloads).filter_map(|it| chat_of(&it.delivery));
+        let chat_agents = Spoken::agents(conn, chats.collect()).await?;
+        let agents = runs.iter().map(|run| &run.agent).chain(lines.iter().map(|it| &it.agent));
+        let agents: BTreeSet<_> = agents.chain(chat_agents.values()).collect();
         let mut open_agents = BTreeSet::new();
         for agent in agents {
             if has_payloads && keeps_payloads(conn, agent).await? {
@@ -211,13 +218,20 @@ impl Streams {
             external_ids,
             has_payloads,
             open_agents,
+            chat_agents,
         })
     }
 }
 
 /// An agent that drops its payloads has them for as long as a run waits, and in its chats' transcripts.
+/// One that is not published may have been such an agent.
 async fn keeps_payloads(conn: &mut Conn, agent: &str) -> Result<bool> {
-    Ok(AgentSpec::published(conn, agent).await?.is_none_or(|spec| !spec.drop_payloads))
+    Ok(AgentSpec::published(conn, agent).await?.is_some_and(|spec| !spec.drop_payloads))
+}
+
+/// The chat that it is a reply in.
+fn chat_of(delivery: &Delivery) -> Option<i64> {
+    delivery.entry.parse().ok().filter(|&chat| chat != 0 && delivery.journey.is_empty())
 }
 
 impl Facts {
@@ -276,7 +290,10 @@ impl Facts {
             attempt: (!is_click).then_some(number),
             link: is_click.then_some(number),
         };
-        let payload = self.has_payloads.then(|| DeliveryPayload {
+        let is_open = chat_of(it).map_or(self.has_payloads, |chat| {
+            self.chat_agents.get(&chat).is_some_and(|agent| self.open_agents.contains(agent))
+        });
+        let payload = is_open.then(|| DeliveryPayload {
             address: it.address.as_deref(),
             reason: it.reason.as_deref().filter(|_| note.what == it.state.as_str()),
             content: content.as_ref(),

@@ -17,6 +17,12 @@ pub struct Spoken {
 }
 
 impl Spoken {
+    /// The agent of each of these chats. Those that are gone are left out.
+    pub async fn agents(conn: &mut Conn, chats: BTreeSet<i64>) -> Result<HashMap<i64, String>> {
+        let chats = Chat::load_many(conn, &chats.into_iter().map(ConversationId).collect::<Vec<_>>()).await?;
+        Ok(chats.into_iter().map(|chat| (chat.id.0, chat.standing.agent)).collect())
+    }
+
     /// By chat and number, in no particular order. Those that are gone are left out.
     pub async fn read(conn: &mut Conn, wanted: &[(i64, i64)]) -> Result<Vec<Self>> {
         let ids: BTreeSet<_> = wanted.iter().map(|&(chat, _)| chat).collect();

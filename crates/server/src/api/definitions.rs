@@ -26,7 +26,7 @@ pub(super) fn routes(routes: &mut Routes) {
         "Definitions",
         "Agents, providers, catalogs, brands, content blocks, credentials and the workspace's settings. A `body` is \
          the YAML document without its kind and name: see AgentSpec, ProviderSpec and so on. Changing a provider, a \
-         credential or the workspace also takes the scope settings:write, and single sign-on every scope; a catalog takes catalogs:write and runs:start.",
+         credential or the workspace also takes the scope settings:write, and single sign-on every scope; an event stream takes settings:write, runs:read, people:read and inbox:read; a catalog takes catalogs:write and runs:start.",
     );
     errand_engine::kinds().iter().for_each(|kind| kind.describe(routes.document.inputs()));
     routes.get("/definitions", Read, "List definitions", list_definitions);
@@ -64,6 +64,10 @@ fn check_right(app: &App, caller: &Caller, key: &Key) -> Result<()> {
     let also_needed: &[Scope] = match key.kind.as_str() {
         // It can make anyone an admin.
         errand_access::sso::SignOnSpec::KIND => &Scope::ALL,
+        // It sends runs, messages and chats to any address.
+        errand_streams::StreamSpec::KIND => {
+            &[Scope::SettingsWrite, Scope::RunsRead, Scope::PeopleRead, Scope::InboxRead]
+        }
         kind if app.engine.definitions.is_setting(kind) => &[Scope::SettingsWrite],
         // Its fields write cells and start runs.
         CatalogSpec::KIND => &[Scope::CatalogsWrite, Scope::RunsStart],

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use errand_access::Scope;
 use errand_store::{Writes, outbox::Topic};
 use reqwest::Method;
 
 use super::*;
+use crate::harness::send;
 
 impl Watched {
     async fn streaming(scratch: &Scratch, more: &str) -> Self {
@@ -85,6 +87,29 @@ on_both_databases! {
         it.set_state("active").await;
         let events = it.events().await;
         assert!(events.len() == 4 && events[2..].iter().all(|event| event.get("payload").is_none()), "{events:#?}");
+    }
+
+    async fn an_archived_agent_sends_no_payload(scratch: &Scratch) {
+        let it = Watched::streaming(scratch, "payloads: true").await;
+        it.set_state("paused").await;
+        it.run("a private matter").await;
+        it.agent("drop_payloads: true").await;
+        it.api.put("/definitions/agent/a/state", json!({"state": "archived"})).await.ok();
+        it.set_state("active").await;
+        let events = it.events().await;
+        assert!(events.len() == 1 && events[0].get("payload").is_none(), "{events:#?}");
+    }
+
+    async fn changing_a_stream_takes_the_right_to_read_all_that_it_may_send(scratch: &Scratch) {
+        use Scope::*;
+        let it = Watched::new(scratch, "").await;
+        let needed = [DefinitionsWrite, SettingsWrite, RunsRead, PeopleRead, InboxRead];
+        for lacking in [SettingsWrite, RunsRead, PeopleRead, InboxRead, SystemRead] {
+            let key = it.api.key_with(&Vec::from_iter(needed.into_iter().filter(|&scope| scope != lacking))).await;
+            let request = it.api.bare(Method::POST, "/definitions/apply").bearer_auth(key);
+            let answer = send(request.json(&json!({"yaml": it.receiver.stream("payloads: true")}))).await;
+            assert_eq!(answer.status, if needed.contains(&lacking) { 403 } else { 200 }, "{}", answer.text());
+        }
     }
 
     async fn long_payloads_are_split_among_requests(scratch: &Scratch) {
