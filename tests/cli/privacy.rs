@@ -28,6 +28,32 @@ on_both_databases!(
         assert!(workspace.runs().is_empty());
     }
 
+    fn someone_who_is_only_in_a_pending_import_is_deleted(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, echo);
+        let key = workspace.key();
+        let served = workspace.serve(&key, &[]);
+        let post = |path: &str, body: &'static str| {
+            let request = served.client.post(format!("{}/api/v1{path}", served.url)).bearer_auth(&key);
+            let request = request.header("content-type", "application/json").body(body);
+            served.runtime.block_on(async { request.send().await?.error_for_status()?.text().await }).unwrap()
+        };
+        let by_command = |named: &[&str]| {
+            workspace.errand(&[&["people", "delete"], named].concat()).exits(0).prints("no profile");
+        };
+        let ways: [&dyn Fn(); 3] =
+            [&|| by_command(&["zed"]), &|| by_command(&["--email", "ZED@example.com"]), &|| {
+                drop(post("/people/erase", r#"{"external_id": "zed"}"#))
+            }];
+        for erase in ways {
+            let sent = post("/profile-imports?file=p.csv", "external_id,email\nzed,zed@example.com\n");
+            let id = serde_json::from_str::<serde_json::Value>(&sent).unwrap()["id"].to_string();
+            erase();
+            let import = served.get(&format!("/profile-imports/{}", id.trim_matches('"'))).to_string();
+            assert!(import.contains("was erased") && !import.contains("zed"), "{import}");
+        }
+        served.stop();
+    }
+
     fn a_file_is_filled_by_an_agent_whose_log_keeps_nothing(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, &format!("{LABELLER}drop_payloads: true"), echo);
         workspace.rows(3);

@@ -83,10 +83,32 @@ impl People {
     /// Also what is about `strangers`: external ids that no profile has, but that a run or a conversation may name.
     pub async fn erase_with(&self, ids: &[ProfileId], strangers: &[String]) -> Result<usize> {
         let erased = Error::outlast(|| self.erase_once(ids, strangers)).await?;
+        self.scrub().await;
+        Ok(erased)
+    }
+
+    /// Erases an `email` or a `phone` that no profile has from what carries no subject, such as a pending import.
+    pub async fn erase_address(&self, attribute: &str, address: &str) -> Result<()> {
+        let mut nobody = Profile::new(ProfileId(0), self.db.clock.now());
+        nobody.attributes.insert(attribute.into(), address.trim().into());
+        let marks = Arc::new(Marks::of([&nobody], &[]));
+        Error::outlast(|| self.erase_marked(&marks)).await?;
+        self.scrub().await;
+        Ok(())
+    }
+
+    async fn scrub(&self) {
         if let Err(error) = self.db.scrub().await {
             tracing::warn!("the database's log was not emptied after an erasure: {error}");
         }
-        Ok(erased)
+    }
+
+    async fn erase_marked(&self, marks: &Arc<Marks>) -> Result<()> {
+        self.erase_from_uploads(marks).await?;
+        for listener in self.listeners.all() {
+            listener.erasing(marks).await?;
+        }
+        Ok(())
     }
 
     async fn erase_once(&self, ids: &[ProfileId], strangers: &[String]) -> Result<usize> {
@@ -94,11 +116,7 @@ impl People {
         if people.is_empty() && strangers.is_empty() {
             return Ok(0);
         }
-        let marks = Arc::new(Marks::of(people.values(), strangers));
-        self.erase_from_uploads(&marks).await?;
-        for listener in self.listeners.all() {
-            listener.erasing(&marks).await?;
-        }
+        self.erase_marked(&Arc::new(Marks::of(people.values(), strangers))).await?;
 
         let mut tx = self.db.begin().await?;
         let people = Profile::lock_many(&mut tx, ids).await?;
