@@ -42,7 +42,7 @@ class Shop:
 
     @property
     def concurrency(self) -> int:
-        return 24 * self.pace
+        return 14 * self.pace
 
     @property
     def ration(self) -> int:

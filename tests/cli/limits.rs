@@ -73,6 +73,16 @@ on_both_databases!(
         assert_eq!((workspace.labelled(), workspace.server.peak_in_flight()), (20, 3));
     }
 
+    fn commands_one_after_another_keep_to_a_providers_rate(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, echo);
+        workspace.provider("requests_per_minute: 30");
+        let start = std::time::Instant::now();
+        for text in ["one", "two", "three"] {
+            workspace.run(json!({"text": text}));
+        }
+        assert!(start.elapsed() > Duration::from_millis(3900), "{:?}", start.elapsed());
+    }
+
     fn a_fill_loses_no_row_to_rate_limits(scratch: &Scratch) {
         let script = |call: &Call| {
             if call.number % 40 == 39 {

@@ -19,7 +19,7 @@ use std::{borrow::Cow, sync::Arc};
 
 pub use embedder::Embedder;
 pub use error::{LoadError, ModelError};
-pub use gate::{Gate, GateLimits, GateUse, Pass, Portion};
+pub use gate::{Gate, GateLimits, Pass, Portion};
 pub use hosted::Hosted;
 pub use provider::{Connection, ProviderType};
 pub use reply::{Ending, Reply, Usage};

@@ -4,7 +4,10 @@
 use std::{
     fs::File,
     path::PathBuf,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -22,6 +25,7 @@ pub struct Process {
     started_at: i64,
     lease: Duration,
     standing: Mutex<Standing>,
+    has_relief: AtomicBool,
 }
 
 struct Standing {
@@ -32,8 +36,7 @@ struct Standing {
 }
 
 pub(crate) enum Renewal {
-    /// By the database server that started at this time.
-    Granted { server: i64 },
+    Granted,
     /// The process was taken for dead, and its work was handed on.
     TooLate,
 }
@@ -45,7 +48,16 @@ impl Process {
         let lease = if role == Role::Command { db.pick(Duration::from_secs(1 << 32), LEASE) } else { LEASE };
         let standing = Mutex::new(Standing { lease_until: Instant::now(), sign_of_life: None });
         let (name, started_at) = (name.to_owned(), db.clock.millis());
-        let mut process = Self { db: db.clone(), id: 0, role, name, started_at, lease, standing };
+        let mut process = Self {
+            db: db.clone(),
+            id: 0,
+            role,
+            name,
+            started_at,
+            lease,
+            standing,
+            has_relief: AtomicBool::new(false),
+        };
         process.id = process.enter(None).await?;
         Ok(process)
     }
@@ -101,6 +113,11 @@ impl Process {
         self.id
     }
 
+    /// Whether another node was working jobs, at the last look.
+    pub(crate) fn has_relief(&self) -> bool {
+        self.has_relief.load(Relaxed)
+    }
+
     /// Until then, nobody takes it for dead.
     pub(crate) fn lease_until(&self) -> Instant {
         self.standing().lease_until
@@ -135,24 +152,23 @@ impl Process {
     /// Fails if a newer release has migrated the database meanwhile.
     pub(crate) async fn renew(&self) -> Result<Renewal> {
         let sql = format!(
-            "UPDATE processes SET lease_until = {} WHERE id = {} RETURNING ({}), {}",
+            "UPDATE processes SET lease_until = {} WHERE id = {} RETURNING ({})",
             self.lease_end(),
             self.id,
-            migrate::FORMAT,
-            self.db.pick("0", "CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000 AS BIGINT)")
+            migrate::FORMAT
         );
         let asked = Instant::now();
         let row = match self.db.postgres() {
             Some(postgres) => postgres.aside(&sql, &[]).await?.pop(),
             None => sqlx::query_as(AssertSqlSafe(sql)).fetch_optional(self.db.writer()).await?,
         };
-        let Some((format, server)) = row else {
+        let Some((format,)) = row else {
             self.standing().lease_until = asked;
             return Ok(Renewal::TooLate);
         };
         migrate::known(format)?;
         self.standing().lease_until = asked + self.lease;
-        Ok(Renewal::Granted { server })
+        Ok(Renewal::Granted)
     }
 
     /// Returns whether any process had died.
@@ -169,7 +185,9 @@ impl Process {
         let is_server = |role: &str| role != Role::Command.as_str();
         db.peers.set_present(is_server(self.role.as_str()) && others.iter().any(|it| is_server(&it.2)));
 
-        let dead: Vec<_> = others.into_iter().filter(|it| it.1 < 0 || has_ended(db, it.0)).collect();
+        let (dead, living): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|it| it.1 < 0 || has_ended(db, it.0));
+        self.has_relief.store(living.iter().any(|it| it.2.parse().is_ok_and(Role::is_worker)), Relaxed);
         // One that is only suspended may be in a transaction, whose locks everyone else is waiting for.
         for (.., label) in &dead {
             if let Some(postgres) = db.postgres().filter(|it| it.label != *label && !label.is_empty()) {

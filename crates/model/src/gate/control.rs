@@ -89,17 +89,27 @@ impl Control {
         };
     }
 
-    pub fn allow(&mut self, portion: Portion, until: f64) {
+    /// What is owed stays the same in calls and tokens, and is paid off at the new rates from now on.
+    pub fn allow(&mut self, now: f64, portion: Portion, until: f64) {
         (self.slots, self.allowed_until) = (portion.slots, until);
-        if portion.of_rates > 0.0 {
-            self.request_rate = portion.of_rates * per_second(self.limits.requests_per_minute.map(u64::from));
-            self.token_rate = portion.of_rates * per_second(self.limits.tokens_per_minute);
+        let request_rate = portion.of_rates * per_second(self.limits.requests_per_minute.map(u64::from));
+        if request_rate > 0.0 && request_rate != self.request_rate {
+            let paid = ((now - self.last_due) * self.request_rate).min(1.0);
+            let last_due = now - paid / request_rate;
+            self.last_due = if paid < 1.0 { last_due } else { self.last_due.min(last_due) };
+            self.request_rate = request_rate;
+        }
+        let token_rate = portion.of_rates * per_second(self.limits.tokens_per_minute);
+        if token_rate > 0.0 && token_rate != self.token_rate {
+            self.tokens_due = now + (self.tokens_due - now).max(0.0) * self.token_rate / token_rate;
+            self.token_rate = token_rate;
         }
     }
 
-    /// Whether the calls so far have used more of the rates than the time so far has given.
-    pub fn is_owing(&self, now: f64) -> bool {
-        (self.last_due + 1.0 / self.request_rate).max(self.tokens_due) > now
+    /// How long the calls so far take to be paid off.
+    pub fn owed(&self, now: f64) -> f64 {
+        let tokens_due = if self.token_rate.is_finite() { self.tokens_due } else { now };
+        ((self.last_due + 1.0 / self.request_rate).max(tokens_due) - now).clamp(0.0, LONGEST_WAIT)
     }
 
     pub fn start(&mut self, now: f64, tokens: u64) -> Result<Ticket, Wait> {
@@ -181,4 +191,27 @@ impl Control {
 
 fn per_second(per_minute: Option<u64>) -> f64 {
     per_minute.map_or(f64::INFINITY, |limit| limit.max(1) as f64 / 60.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_owed_is_paid_off_at_the_portion_of_each_moment() {
+        let requests = GateLimits { requests_per_minute: Some(6), ..GateLimits::default() };
+        for limits in [requests, GateLimits { tokens_per_minute: Some(600), ..GateLimits::default() }] {
+            let mut control = Control::new(limits, 1);
+            assert!(control.start(100.0, 100).is_ok());
+            // Ten seconds' worth, of which 8 s at a quarter pay two.
+            for (now, of_rates, owed) in [(100.0, 0.25, 40.0), (108.0, 1.0, 8.0), (120.0, 0.1, 0.0)] {
+                control.allow(now, Portion { slots: 8, of_rates, until: None }, f64::INFINITY);
+                assert!(
+                    (control.owed(now) - owed).abs() <= 1.01,
+                    "{limits:?} at {now}: {}",
+                    control.owed(now)
+                );
+            }
+        }
+    }
 }

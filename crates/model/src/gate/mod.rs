@@ -37,14 +37,6 @@ pub struct Portion {
     pub until: Option<std::time::Instant>,
 }
 
-/// What a gate is using of its portion.
-#[derive(Debug, Clone, Copy)]
-pub struct GateUse {
-    pub in_flight: usize,
-    /// Its last calls are not yet paid off, at its rates.
-    pub is_owing: bool,
-}
-
 /// Lets calls through as fast as the provider takes them. It has no task of its own: the call at
 /// the head of the line keeps the time.
 pub struct Gate {
@@ -100,13 +92,21 @@ impl Gate {
     }
 
     /// Until this is first called, it may use the whole of its limits.
-    pub fn allow(&self, portion: Portion) -> GateUse {
+    pub fn allow(&self, portion: Portion) {
         let mut line = self.line.lock();
         let (now, opened) = (self.now(), self.opened.into_std());
         let until = portion.until.map_or(f64::INFINITY, |until| until.duration_since(opened).as_secs_f64());
-        line.control.allow(portion, until);
+        line.control.allow(now, portion, until);
         line.advance(now);
-        GateUse { in_flight: line.control.in_flight(), is_owing: line.control.is_owing(now) }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.line.lock().control.in_flight()
+    }
+
+    /// How long the calls so far take to be paid off, at its portion of the rates.
+    pub fn owed(&self) -> Duration {
+        Duration::from_secs_f64(self.line.lock().control.owed(self.now()))
     }
 
     /// Whether any call has had to wait since this was last asked.

@@ -114,7 +114,8 @@ impl Divisible for SharedGate {
 
     fn need(&self) -> Option<Need> {
         let mut standing = lock(&self.standing);
-        let (is_new, waited) = (std::mem::take(&mut standing.is_used), self.gate.was_short());
+        let (is_new, waited) =
+            (std::mem::take(&mut standing.is_used), self.gate.was_short() || !self.owed().is_zero());
         if standing.is_limited() && (is_new || waited) {
             standing.used_at = Some(Instant::now());
         }
@@ -134,12 +135,17 @@ impl Divisible for SharedGate {
         let slots = standing.limits.max_concurrency.map(u64::from);
         standing.held = if slots.unwrap_or(PARTS) == parts { held } else { 0 };
         let calls = if slots.is_some() || standing.held == 0 { standing.held as usize } else { usize::MAX };
-        let in_use = self.gate.allow(Portion {
+        self.gate.allow(Portion {
             slots: calls.min(self.node.most_calls.load(Relaxed)),
-            of_rates: standing.held as f64 / parts as f64,
+            // While it owes, it keeps a part.
+            of_rates: standing.held.max(1) as f64 / parts as f64,
             until: Some(until),
         });
-        u64::from(in_use.is_owing).max(slots.map_or(0, |_| in_use.in_flight as u64))
+        u64::from(!self.owed().is_zero()).max(slots.map_or(0, |_| self.gate.in_flight() as u64))
+    }
+
+    fn owed(&self) -> Duration {
+        self.gate.owed()
     }
 
     fn forget(&self) {

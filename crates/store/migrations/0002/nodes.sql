@@ -11,5 +11,6 @@ CREATE TABLE shares (
     parts BIGINT NOT NULL, -- of the whole, as this process knows it
     wanted BIGINT NOT NULL,
     held BIGINT NOT NULL,
+    expires_at BIGINT, -- of one that a process left in debt; its id is then negated
     PRIMARY KEY (name, process)
 );

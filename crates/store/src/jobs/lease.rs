@@ -6,11 +6,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::{sync::watch, time::sleep};
+use sqlx::Connection;
+use tokio::{
+    sync::{Notify, watch},
+    task::JoinSet,
+    time::{sleep, timeout},
+};
 
 use super::committer::Signals;
 use crate::{
-    Error, Process, Result, Role,
+    Db, Error, Process, Result, Role,
     error::PATIENCE,
     process::{LEASE, Renewal},
 };
@@ -24,28 +29,27 @@ pub(super) struct Lease {
     is_lost: watch::Sender<bool>,
     /// After an outage the others' leases have lapsed too, through no fault of theirs. They have until then to renew.
     truce: watch::Sender<Instant>,
+    silence_ended: Notify,
 }
 
 impl Lease {
     pub fn new(process: Arc<Process>) -> Self {
-        Self { process, is_lost: watch::Sender::new(false), truce: watch::Sender::new(Instant::now()) }
+        Self {
+            process,
+            is_lost: watch::Sender::new(false),
+            truce: watch::Sender::new(Instant::now()),
+            silence_ended: Notify::new(),
+        }
     }
 
     pub async fn keep(&self) -> Result<()> {
         let is_command = self.process.role == Role::Command;
-        let (mut server, mut outage, mut was_silent) = (None, None::<Instant>, false);
+        let (mut outage, mut was_silent) = (None::<Instant>, false);
         loop {
             sleep(if outage.is_some() { RETRY } else { BEAT }).await;
             let _ = self.is_lost.subscribe().wait_for(|is_lost| !is_lost).await.is_ok();
             match self.process.renew().await {
-                Ok(Renewal::Granted { server: now }) => {
-                    // Nothing can end a query that is waiting for a host which has vanished.
-                    if server.replace(now).is_some_and(|before| before != now) && was_silent {
-                        return Err(Error::Stopped(
-                            "PostgreSQL fell silent and another server has taken over; start this process again".into(),
-                        ));
-                    }
-                }
+                Ok(Renewal::Granted) => {}
                 Ok(Renewal::TooLate) if is_command => {
                     return Err(Error::Stopped(
                         "this process was silent for longer than its lease, and its work was handed on"
@@ -71,7 +75,24 @@ impl Lease {
                 tracing::warn!("the database is back, after {:.0?}", since.elapsed());
                 self.truce.send_replace(Instant::now() + LEASE / 2);
             }
-            was_silent = false;
+            if std::mem::take(&mut was_silent) {
+                self.silence_ended.notify_one();
+            }
+        }
+    }
+
+    /// Nothing can end a query on a connection that was cut without a word. So after a silence every connection has to
+    /// answer, or the process stops, lest it keep a lease on jobs that it cannot finish.
+    pub async fn watch_pool(&self, db: &Db) -> Result<()> {
+        loop {
+            self.silence_ended.notified().await;
+            let is_sound = all_answer(db).await || all_answer(db).await;
+            if !is_sound && Instant::now() >= *self.truce.borrow() {
+                return Err(Error::Stopped(
+                    "connections to PostgreSQL have hung since it fell silent; start this process again"
+                        .into(),
+                ));
+            }
         }
     }
 
@@ -106,4 +127,17 @@ impl Lease {
             self.is_lost.send_replace(false);
         }
     }
+}
+
+/// Takes the whole pool for a moment.
+async fn all_answer(db: &Db) -> bool {
+    let mut pings = JoinSet::new();
+    for _ in 0..db.writer().options().get_max_connections() {
+        let pool = db.writer().clone();
+        pings.spawn(async move {
+            let mut conn = pool.acquire().await?;
+            conn.ping().await.map(|()| conn)
+        });
+    }
+    timeout(LEASE / 2, pings.join_all()).await.is_ok()
 }

@@ -8,6 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use sqlx::AssertSqlSafe;
+
 use super::Queues;
 use crate::{Conn, Db, Process, Result};
 
@@ -25,6 +27,9 @@ pub trait Divisible: Send + Sync {
 
     /// From now on it starts nothing beyond `held` of `parts`, nor after `until`. Returns how many it is still using.
     fn allow(&self, held: u64, parts: u64, until: Instant) -> u64;
+
+    /// For how long its share has been used up in advance.
+    fn owed(&self) -> Duration;
 
     /// Its share is gone from the database.
     fn forget(&self);
@@ -69,6 +74,19 @@ pub(super) async fn keep(db: Db, process: Arc<Process>, queues: Arc<dyn Queues>)
     }
 }
 
+/// A process that ends leaves its shares taken until they are paid off, or short commands would escape any rate.
+pub(super) async fn leave_debts(db: &Db, process: i64, queues: &dyn Queues) -> Result<()> {
+    let sql = format!(
+        "UPDATE shares SET process = -process, wanted = 0, expires_at = {} + $1 WHERE name = $2 AND process = $3",
+        db.now_sql()
+    );
+    for limit in queues.limits().iter().filter(|limit| !limit.owed().is_zero()) {
+        let query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(limit.owed().as_millis() as i64);
+        query.bind(limit.name()).bind(process).execute(db.writer()).await?;
+    }
+    Ok(())
+}
+
 async fn settle(db: &Db, process: &Process, limit: &dyn Divisible, need: Need) -> Result<()> {
     let (me, name, parts, until) = (process.id(), limit.name(), need.parts, process.lease_until());
     if need.is_forgotten {
@@ -90,28 +108,32 @@ async fn settle(db: &Db, process: &Process, limit: &dyn Divisible, need: Need) -
         let is_news = was.is_none_or(|was| was.held != now.held || (was != now && shares.len() > 1));
         is_news.then_some((now, may_use.held))
     };
-    let shares = read(&mut *db.reader().acquire().await?, name, parts).await?;
+    let shares = read(db, &mut *db.reader().acquire().await?, name, parts).await?;
     if decide(&shares).is_none() {
         return Ok(());
     }
     let mut tx = db.begin_exclusive(&format!("shares/{name}")).await?;
-    let Some((share, may_use)) = decide(&read(&mut tx, name, parts).await?) else { return Ok(()) };
+    let Some((share, may_use)) = decide(&read(db, &mut tx, name, parts).await?) else { return Ok(()) };
     let sql = format!(
         "INSERT INTO shares (name, process, parts, wanted, held) SELECT $1, id, $2, $3, $4 FROM processes WHERE id = $5 {}
          ON CONFLICT (name, process) DO UPDATE SET parts = excluded.parts, wanted = excluded.wanted, held = excluded.held",
         db.pick("", "FOR KEY SHARE")
     );
-    let query = sqlx::query(sqlx::AssertSqlSafe(sql)).bind(name).bind(parts as i64).bind(share.wanted as i64);
+    let query = sqlx::query(AssertSqlSafe(sql)).bind(name).bind(parts as i64).bind(share.wanted as i64);
     let is_living = query.bind(share.held as i64).bind(me).execute(&mut *tx).await?.rows_affected() > 0;
+    let sql = format!("DELETE FROM shares WHERE name = $1 AND expires_at <= {}", db.now_sql());
+    sqlx::query(AssertSqlSafe(sql)).bind(name).execute(&mut *tx).await?;
     tx.commit().await?;
     limit.allow(if is_living { may_use } else { 0 }, parts, until);
     Ok(())
 }
 
 /// Others count in other parts until they have seen a change to the limit.
-async fn read(conn: &mut Conn, name: &str, parts: u64) -> Result<Vec<Share>> {
-    let query =
-        sqlx::query_as("SELECT process, parts, wanted, held FROM shares WHERE name = $1 ORDER BY process");
+async fn read(db: &Db, conn: &mut Conn, name: &str, parts: u64) -> Result<Vec<Share>> {
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "SELECT process, parts, wanted, held FROM shares WHERE name = $1 AND (expires_at IS NULL OR expires_at > {})",
+        db.now_sql()
+    )));
     let rows: Vec<(i64, i64, i64, i64)> = query.bind(name).fetch_all(conn).await?;
     let share = |(process, theirs, wanted, held): (i64, i64, i64, i64)| {
         let scaled = |count: i64| (count.unsigned_abs() * parts).div_ceil(theirs.unsigned_abs());

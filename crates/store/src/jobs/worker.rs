@@ -11,7 +11,7 @@ use std::{
 
 use tokio::{
     sync::{Mutex, watch},
-    task::JoinSet,
+    task::{AbortHandle, JoinSet},
     time::timeout,
 };
 
@@ -32,6 +32,7 @@ pub struct Worker {
     fault: watch::Sender<Option<String>>,
     intake: Arc<Intake>,
     lines: Mutex<JoinSet<()>>,
+    sharing: AbortHandle,
     _services: JoinSet<()>,
 }
 
@@ -39,13 +40,18 @@ pub struct Worker {
 struct Intake {
     queues: Arc<dyn Queues>,
     winding_down: AtomicBool,
+    process: Arc<Process>,
 }
 
 impl Queues for Intake {
     fn capacity(&self, queue: &str) -> Capacity {
         let capacity = self.queues.capacity(queue);
-        let paused_for = capacity.paused_for.or(self.winding_down.load(SeqCst).then_some(POLL));
-        Capacity { paused_for, ..capacity }
+        if !self.winding_down.load(SeqCst) {
+            return capacity;
+        }
+        // Other nodes' callers keep coming, and whatever is running when the time is up is cut off.
+        let is_relieved = self.process.role == Role::Worker || self.process.has_relief();
+        Capacity { jobs: if is_relieved { 0 } else { capacity.jobs }, paused_for: Some(POLL) }
     }
 }
 
@@ -66,14 +72,25 @@ impl Worker {
         let fault = watch::Sender::new(None);
         let (mut services, mut lines) = (JoinSet::new(), JoinSet::new());
         services.spawn(report(fault.clone(), committing));
-        services.spawn(report(fault.clone(), shares::keep(db.clone(), process.clone(), queues.clone())));
+        let sharing =
+            services.spawn(report(fault.clone(), shares::keep(db.clone(), process.clone(), queues.clone())));
         services.spawn(report(fault.clone(), keep_company(db.clone(), lease.clone(), signals.clone())));
-        let intake = Arc::new(Intake { queues, winding_down: AtomicBool::new(false) });
+        let intake =
+            Arc::new(Intake { queues, winding_down: AtomicBool::new(false), process: process.clone() });
         let parts =
             (claimer.clone(), Arc::new(Handlers::from_iter(handlers)), intake.clone(), signals.clone());
         let work = move || open_lines(parts.0.clone(), parts.1.clone(), parts.2.clone(), parts.3.clone());
         lines.spawn(report(fault.clone(), async move { lease.cover(work).await }));
-        Ok(Self { process, claimer, signals, fault, intake, lines: Mutex::new(lines), _services: services })
+        Ok(Self {
+            process,
+            claimer,
+            signals,
+            fault,
+            intake,
+            lines: Mutex::new(lines),
+            sharing,
+            _services: services,
+        })
     }
 
     /// Whether it holds a lease now.
@@ -157,7 +174,7 @@ impl Worker {
         Error::Stopped(fault.unwrap_or_default())
     }
 
-    /// From now on, starts only what someone is waiting for.
+    /// From now on, starts only what its own callers are waiting for, and only if no other node can.
     pub fn wind_down(&self) {
         self.intake.winding_down.store(true, SeqCst);
     }
@@ -180,6 +197,8 @@ impl Worker {
     /// Halts, then gives up this process's locks and jobs.
     pub async fn stop(&self) -> Result<()> {
         self.halt().await;
+        self.sharing.abort();
+        shares::leave_debts(&self.claimer.db, self.process.id(), &*self.intake.queues).await?;
         self.process.retire().await
     }
 }
@@ -202,7 +221,7 @@ async fn keep_company(db: Db, lease: Arc<Lease>, signals: Arc<Signals>) -> Resul
         }
         Ok(())
     };
-    tokio::try_join!(lease.keep(), lease.watch_others(&signals), hints).map(drop)
+    tokio::try_join!(lease.keep(), lease.watch_others(&signals), lease.watch_pool(&db), hints).map(drop)
 }
 
 async fn open_lines(

@@ -1,4 +1,4 @@
-//! Commits that happen, but whose answer never arrives.
+//! Connections that fail badly: after a commit and before its answer, or without a word.
 
 use std::sync::{
     Arc, Mutex,
@@ -26,6 +26,8 @@ use crate::{
 struct Relay {
     /// Part of a statement in the transaction that it is to be.
     target: Arc<Mutex<Option<&'static str>>>,
+    /// Connections from before this last grew pass nothing on, and stay open.
+    freezes: Arc<AtomicUsize>,
 }
 
 impl Relay {
@@ -55,12 +57,16 @@ impl Relay {
     async fn pass(self, mut client: TcpStream, mut server: TcpStream) -> std::io::Result<()> {
         let (mut asked, mut answered, mut is_doomed) = (vec![0; 1 << 16], vec![0; 1 << 16], false);
         let has = |bytes: &[u8], text: &str| String::from_utf8_lossy(bytes).contains(text);
+        let freezes = self.freezes.load(SeqCst);
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
         loop {
             tokio::select! {
                 count = client.read(&mut asked) => {
                     let bytes = &asked[..count?];
+                    if self.freezes.load(SeqCst) > freezes {
+                        return std::future::pending().await;
+                    }
                     is_doomed |= self.target.lock().unwrap().take_if(|target| has(bytes, target)).is_some();
                     if bytes.is_empty() {
                         return Ok(());
@@ -132,4 +138,21 @@ async fn a_claim_a_checkpoint_or_an_outcome_in_doubt_is_neither_lost_nor_doubled
         );
         assert!(relay.has_cut() && marks(&direct).await.len() == 1, "{statement}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_whose_connections_hang_stops_rather_than_keep_its_lease() {
+    let Some(scratch) = Scratch::postgres().unwrap() else { return };
+    let (relay, db) = Relay::open(&scratch).await;
+    let worker = worker(&db, Role::All, Fixed(1, None), |_| async { Outcome::Done(Writes::default()) }).await;
+    let mut tx = db.begin().await.unwrap();
+    // By its first renewal, it has a connection for the lease.
+    let lease = || sqlx::query_scalar::<_, i64>("SELECT lease_until FROM processes").fetch_one(db.reader());
+    let first = lease().await.unwrap();
+    while lease().await.unwrap() == first {
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    }
+    relay.freezes.fetch_add(1, SeqCst);
+    tokio::spawn(async move { take_ids(&mut tx, "hung", 1).await });
+    assert!(worker.fault().await.to_string().contains("have hung"));
 }

@@ -63,6 +63,17 @@ on_both_databases!(
         assert!(node.is_working());
     }
 
+    async fn a_worker_that_is_stopping_leaves_even_waiting_callers_to_others(scratch: &Scratch) {
+        let db = open(scratch).await;
+        let stopping = node(&db, Role::Worker).await;
+        stopping.wind_down();
+        enqueue(&db, Owner::SHARED, [("job", Lane::Chat)]).await;
+        stopping.wake();
+        sleep(Duration::from_millis(200)).await;
+        until_left(&db, &node(&db, Role::All).await, 0).await;
+        assert_eq!(marks(&db).await, [("job".into(), "all".into())]);
+    }
+
     async fn a_node_stops_once_a_newer_release_has_migrated(scratch: &Scratch) {
         let db = open(scratch).await;
         let node = node(&db, Role::All).await;
