@@ -7,7 +7,10 @@ use sqlx::{
     any::{AnyConnectOptions, AnyRow},
     postgres::PgListener,
 };
-use tokio::{sync::Mutex, time::timeout};
+use tokio::{
+    sync::{Mutex, Notify},
+    time::timeout,
+};
 
 use crate::{Conn, Result};
 
@@ -33,6 +36,8 @@ pub(crate) struct Postgres {
     /// The `application_name` of all its connections, and of no other process's.
     pub label: String,
     aside: Mutex<Option<Conn>>,
+    /// Told whenever that connection has met silence.
+    pub silence: Notify,
 }
 
 impl Postgres {
@@ -53,7 +58,7 @@ impl Postgres {
             .clear()
             .extend_pairs(others)
             .append_pair("application_name", &label);
-        Ok(Self { options, pool_size, label, aside: Mutex::default() })
+        Ok(Self { options, pool_size, label, aside: Mutex::default(), silence: Notify::new() })
     }
 
     /// Runs a short statement outside the pool, which may be wholly taken by work that is waiting for a lock. Silence is
@@ -78,7 +83,10 @@ impl Postgres {
             *kept = Some(conn);
             Ok(rows)
         };
-        let silent = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()));
+        let silent = |_| {
+            self.silence.notify_one();
+            Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()))
+        };
         Ok(timeout(LONGEST_SILENCE, attempt).await.unwrap_or_else(silent)?)
     }
 

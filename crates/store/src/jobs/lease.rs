@@ -1,14 +1,13 @@
 //! Keeps a process's lease through outages, and hands on the work of those that have lost theirs.
 
 use std::{
-    io::ErrorKind,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use sqlx::Connection;
 use tokio::{
-    sync::{Notify, watch},
+    sync::watch,
     task::JoinSet,
     time::{sleep, timeout},
 };
@@ -29,22 +28,16 @@ pub(super) struct Lease {
     is_lost: watch::Sender<bool>,
     /// After an outage the others' leases have lapsed too, through no fault of theirs. They have until then to renew.
     truce: watch::Sender<Instant>,
-    silence_ended: Notify,
 }
 
 impl Lease {
     pub fn new(process: Arc<Process>) -> Self {
-        Self {
-            process,
-            is_lost: watch::Sender::new(false),
-            truce: watch::Sender::new(Instant::now()),
-            silence_ended: Notify::new(),
-        }
+        Self { process, is_lost: watch::Sender::new(false), truce: watch::Sender::new(Instant::now()) }
     }
 
     pub async fn keep(&self) -> Result<()> {
         let is_command = self.process.role == Role::Command;
-        let (mut outage, mut was_silent) = (None::<Instant>, false);
+        let mut outage = None::<Instant>;
         loop {
             sleep(if outage.is_some() { RETRY } else { BEAT }).await;
             let _ = self.is_lost.subscribe().wait_for(|is_lost| !is_lost).await.is_ok();
@@ -65,7 +58,6 @@ impl Lease {
                     if is_command && since.elapsed() > PATIENCE {
                         return Err(error);
                     }
-                    was_silent |= matches!(&error, Error::Database(sqlx::Error::Io(it)) if it.kind() == ErrorKind::TimedOut);
                     self.truce.send_replace(Instant::now() + LEASE / 2);
                     continue;
                 }
@@ -75,19 +67,20 @@ impl Lease {
                 tracing::warn!("the database is back, after {:.0?}", since.elapsed());
                 self.truce.send_replace(Instant::now() + LEASE / 2);
             }
-            if std::mem::take(&mut was_silent) {
-                self.silence_ended.notify_one();
-            }
         }
     }
 
     /// Nothing can end a query on a connection that was cut without a word. So after a silence every connection has to
     /// answer, or the process stops, lest it keep a lease on jobs that it cannot finish.
-    pub async fn watch_pool(&self, db: &Db) -> Result<()> {
+    pub async fn watch_pool(db: &Db) -> Result<()> {
+        let Some(postgres) = db.postgres() else { return Ok(()) };
         loop {
-            self.silence_ended.notified().await;
+            postgres.silence.notified().await;
+            while postgres.aside::<()>("SELECT 1", &[]).await.is_err() {
+                sleep(RETRY).await;
+            }
             let is_sound = all_answer(db).await || all_answer(db).await;
-            if !is_sound && Instant::now() >= *self.truce.borrow() {
+            if !is_sound && postgres.aside::<()>("SELECT 1", &[]).await.is_ok() {
                 return Err(Error::Stopped(
                     "connections to PostgreSQL have hung since it fell silent; start this process again"
                         .into(),

@@ -221,7 +221,7 @@ async fn keep_company(db: Db, lease: Arc<Lease>, signals: Arc<Signals>) -> Resul
         }
         Ok(())
     };
-    tokio::try_join!(lease.keep(), lease.watch_others(&signals), lease.watch_pool(&db), hints).map(drop)
+    tokio::try_join!(lease.keep(), lease.watch_others(&signals), Lease::watch_pool(&db), hints).map(drop)
 }
 
 async fn open_lines(
