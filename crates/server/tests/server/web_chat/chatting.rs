@@ -103,7 +103,8 @@ async fn a_reply_that_a_worker_writes_streams_on_other_nodes() {
     let play = move || Play::text("It left on Monday.").halfway_behind(&held);
     let shop = Shop::open_with(&scratch, role(Role::Api), play).await;
     let now = shop.now.clone();
-    let worker = Api::start_with(&scratch, role(Role::Worker), Clock::new(move || *now.lock().unwrap())).await;
+    let worker =
+        Api::start_with(&scratch, role(Role::Worker), Clock::new(move || *now.lock().unwrap())).await;
     let mut heard = std::pin::pin!(shop.api.app.db().peers.hear(|_| false));
     while tokio::time::timeout(Duration::from_millis(50), &mut heard).await.is_err() {
         worker.app.db().peers.tell("are you there".into(), String::new());
