@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,12 @@ class Client:
     connection: http.client.HTTPConnection
     key: str
     pid: int
+    headers: dict[str, str] = field(default_factory=dict)
 
     def send(self, method: str, path: str, body: object = None) -> bytes:
         """`body` is a file to send, JSON that is ready, or a value to send as JSON."""
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
+        headers |= self.headers
         if isinstance(body, Path):
             with body.open("rb") as file:
                 headers |= {"Content-Type": "application/octet-stream"}
@@ -55,6 +57,15 @@ class Client:
         status = Path(f"/proc/{self.pid}/status")
         peak = re.search(r"VmHWM:\s*(\d+)", status.read_text(encoding="utf-8")) if status.exists() else None
         return result, Cost(seconds, int(peak[1]) * 1024 if peak else 0)
+
+    def typical(self, work: Callable[[], Any], times: int = 3) -> tuple[Any, Cost]:
+        """The last result, and the median time."""
+        results, costs = zip(*(self.timed(work) for _ in range(times)), strict=True)
+        return results[-1], Cost.typical(costs)
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.connection.host}:{self.connection.port}"
 
 
 def connect(url: str) -> http.client.HTTPConnection:

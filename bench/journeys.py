@@ -36,20 +36,27 @@ def restocked(number: int) -> Row:
     return {"external_id": person(number)["external_id"], "name": "restocked", "properties": customer(number)}
 
 
-def walk(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
+def walked(bench: Bench, db: str, people: int, *between: Row) -> Cost:
     """From the first event to the last message."""
-    people = bench.size(100_000, 300)
+    steps: list[Row] = [ASK, LOYAL, *between, MESSAGE]
     with prepared(bench, db=db) as job, serving_with_key(job.workspace) as client:
-        job.workspace.apply(CHANNEL, journey({"type": "event", "event": "restocked"}, ASK, LOYAL, MESSAGE))
+        job.workspace.apply(CHANNEL, journey({"type": "event", "event": "restocked"}, *steps))
         send_all(client, "attributes", map(person, range(people)))
         accepted = send_all(client, "events", map(restocked, range(people)))
         figures, rest = client.timed(lambda: client.until("/journeys/j", lambda now: now["active"] == 0))
-        expect("messages", figures["steps"]["write"]["outcomes"], {"sent": people})
+        for step in steps:
+            if step["type"] == "message":
+                expect("messages", figures["steps"][step["id"]]["outcomes"], {"sent": people})
         job.expect_calls(people)
         for sent in client.call("GET", "/deliveries?limit=50")["items"]:
             number = client.call("GET", f"/profiles/{sent['profile']}")["external_id"].rsplit("-")[-1]
             expect("a subject", sent["summary"], f"Your shoes are back, User {number}")
-        report(f"journey{engine}", Cost(accepted.seconds + rest.seconds, rest.peak_bytes), rows=people)
+        return Cost(accepted.seconds + rest.seconds, rest.peak_bytes)
+
+
+def walk(bench: Bench, db: str = "errand.db", engine: str = "") -> None:
+    people = bench.size(100_000, 300)
+    report(f"journey{engine}", walked(bench, db, people), rows=people)
 
 
 def idle(client: Client, seconds: int) -> str:

@@ -1,11 +1,8 @@
 """Retention over a large run log, and exporting and erasing one person beside it."""
 
 import json
-import sqlite3
-from contextlib import closing
 
-from bench import servers
-from bench.faults.records import psql
+from bench.database import execute
 from bench.files import write_jsonl
 from bench.harness import Bench, Workspace, expect, report
 from bench.job import customer, prepared
@@ -16,12 +13,7 @@ TEN_DAYS_MS = 10 * 86_400_000
 def age_runs(workspace: Workspace) -> None:
     """The binary's clock cannot be set, so its runs are moved into the past."""
     sql = f"UPDATE runs SET created_at = created_at - {TEN_DAYS_MS}, touched_at = touched_at - {TEN_DAYS_MS}"
-    if "://" in workspace.db:
-        with servers.postgres_programs() as programs:
-            psql(programs, workspace.db, sql)
-    else:
-        with closing(sqlite3.connect(workspace.folder / workspace.db)) as db, db:
-            db.execute(sql)
+    execute(workspace, sql)
 
 
 def counted(workspace: Workspace) -> int:
