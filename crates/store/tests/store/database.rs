@@ -29,6 +29,29 @@ on_both_databases!(
         sums.sort();
         assert_eq!(sums, (0..777).map(|n| (3 * n + 3 * 777,)).collect::<Vec<_>>());
     }
+
+    async fn rows_keep_every_text_number_and_null(scratch: &Scratch) {
+        type Row = (i64, Option<String>, Option<i64>);
+        const PIECES: [&str; 14] =
+            ["\"", "\\", ",", "{", "}", "NULL", " ", "\n", "\t", "'", "?", "$1", "é", "😀"];
+        let (db, mut random) = (open(scratch).await, fastrand::Rng::with_seed(1));
+        let conn = &mut *db.reader().acquire().await.unwrap();
+        for count in (1..12).chain([300, 5000]) {
+            let row = |id| {
+                let text = (0..random.usize(..5)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+                let number = [None, Some(i64::MIN), Some(i64::MAX), Some(random.i64(..))][random.usize(..4)];
+                // In some, a whole column is null.
+                (id, (count % 3 != 1 && random.u8(..8) > 0).then_some(text), number)
+            };
+            let rows: Vec<Row> = (0..count).map(row).collect();
+            let values: Vec<_> =
+                rows.iter().cloned().flat_map(|(id, text, number)| params![id, text, number]).collect();
+            let sql = "SELECT column1 + ?, column2, column3 FROM (VALUES {rows}) AS v";
+            let mut found: Vec<Row> = batch::fetch(conn, sql, &params![0_i64], 3, &values).await.unwrap();
+            found.sort();
+            assert_eq!(found, rows);
+        }
+    }
 );
 
 #[tokio::test]
