@@ -82,9 +82,12 @@ impl RunFilter {
     }
 }
 
-async fn is_known(db: &Db, source: &str) -> Result<bool> {
-    let query = sqlx::query("SELECT id FROM runs WHERE source || '' = $1 LIMIT 1").bind(source);
-    Ok(query.fetch_optional(db.reader()).await?.is_some())
+/// Reading this many runs' rows takes a few tens of milliseconds.
+const FEW: i64 = 10_000;
+
+async fn has_few(db: &Db, source: &str) -> Result<bool> {
+    let query = sqlx::query("SELECT created_at FROM runs WHERE source || '' = $1 LIMIT 1 OFFSET $2");
+    Ok(query.bind(source).bind(FEW).fetch_optional(db.reader()).await?.is_none())
 }
 
 /// The two wide indexes hold all that a filter tests, so passing over other runs never reads their rows.
@@ -92,12 +95,17 @@ pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
     let (onward, order) = if query.newest_first { ("<", "DESC") } else { (">", "ASC") };
     let (filter, text) = (&query.filter, |text: &Option<String>| text.as_deref().map(Param::from));
     let by_source = match &filter.source {
-        Some(source) if !is_known(db, source).await? => return Ok(Vec::new()),
-        _ => query.batch.is_none() && filter.is_only_source_and_time(),
+        Some(source) if query.batch.is_none() && filter.subject.is_none() => {
+            filter.is_only_source_and_time() || has_few(db, source).await?
+        }
+        _ => false,
     };
     let conditions = [
-        // A subject has far fewer runs than an agent, which the planner cannot know.
-        (if filter.subject.is_some() { "agent || '' =" } else { "agent =" }, text(&filter.agent)),
+        // A subject has far fewer runs than an agent, as has such a source, which the planner cannot know.
+        (
+            if by_source || filter.subject.is_some() { "agent || '' =" } else { "agent =" },
+            text(&filter.agent),
+        ),
         ("version =", filter.version.map(Param::from)),
         ("model =", text(&filter.model)),
         ("state =", filter.state.map(|state| state.as_str().into())),
@@ -112,7 +120,9 @@ pub async fn list(db: &Db, query: &RunQuery) -> Result<Vec<Run>> {
     let (tests, mut values): (Vec<_>, Vec<_>) =
         conditions.into_iter().filter_map(|(test, value)| Some((test, value?))).unzip();
     let mut tests: String = (1..).zip(tests).map(|(n, test)| format!(" AND {test} ${n}")).collect();
-    if filter.reason.is_some() || filter.state.is_some_and(|state| state != crate::State::Succeeded) {
+    let is_amiss =
+        filter.reason.is_some() || filter.state.is_some_and(|state| state != crate::State::Succeeded);
+    if is_amiss && !by_source {
         // Spelled out, so that the small index of such runs is used.
         tests += " AND state <> 'succeeded'";
     }

@@ -62,7 +62,8 @@ pub async fn overview(db: &Db) -> Result<Vec<AgentSummary>> {
             updated_by: latest.author,
             name,
         };
-        for total in totals.iter().filter(|total| total.agent == summary.name) {
+        let first = totals.partition_point(|total| total.agent < summary.name);
+        for total in totals[first..].iter().take_while(|total| total.agent == summary.name) {
             summary.failed_today += total.tally.failed;
             summary.credits_today += total.tally.spent.credits;
             summary.cost_today += total.tally.spent.cost;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use errand_store::{Clock, Db, Error, Result, Time};
+use futures_util::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,8 +89,9 @@ impl Tally {
     }
 }
 
-/// The totals that start in `from..to`, with their starts rounded down to `step`.
-async fn parts(db: &Db, from: i64, to: i64, step: i64) -> Result<Vec<Part>> {
+/// The totals that start in `from..to`, with their starts rounded down to `step`. For a query, only those that it asks
+/// about, and with an empty name where it does not tell agents or models apart.
+async fn parts(db: &Db, from: i64, to: i64, step: i64, query: Option<&UsageQuery>) -> Result<Vec<Part>> {
     let summed = [
         "runs",
         "input_tokens",
@@ -101,11 +103,18 @@ async fn parts(db: &Db, from: i64, to: i64, step: i64) -> Result<Vec<Part>> {
         "duration_ms",
     ];
     let sums = summed.map(|column| format!("CAST(SUM({column}) AS BIGINT) AS {column}")).join(", ");
+    let names = match query.map(|query| query.by) {
+        Some(Grouping::Agent) => "agent, '' AS model",
+        Some(Grouping::Model) => "'' AS agent, model",
+        None => "agent, model",
+    };
     let sql = format!(
-        "SELECT start / {step} * {step}, agent, model, outcome, speed, {sums} FROM usage_totals
-         WHERE start >= $1 AND start < $2 GROUP BY 1, 2, 3, 4, 5"
+        "SELECT start / {step} * {step}, {names}, outcome, speed, {sums} FROM usage_totals
+         WHERE start >= $1 AND start < $2 AND ($3 IS NULL OR agent = $3) AND ($4 IS NULL OR model = $4)
+         GROUP BY 1, 2, 3, 4, 5"
     );
-    let rows = sqlx::query(AssertSqlSafe(sql)).bind(from).bind(to).fetch_all(db.reader()).await?;
+    let (agent, model) = query.map_or((None, None), |query| (query.agent.as_deref(), query.model.as_deref()));
+    let rows = sqlx::query(AssertSqlSafe(sql)).bind(from).bind(to).bind(agent).bind(model);
     let part = |row: AnyRow| {
         let count = |column| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
         Ok(Part {
@@ -119,7 +128,8 @@ async fn parts(db: &Db, from: i64, to: i64, step: i64) -> Result<Vec<Part>> {
             millis: count("duration_ms")?,
         })
     };
-    rows.into_iter().map(part).collect()
+    // The driver's rows are many times the size of these.
+    rows.fetch(db.reader()).map(|row| -> Result<Part> { part(row?) }).try_collect().await
 }
 
 /// One agent's use of one model.
@@ -131,10 +141,10 @@ pub struct Total {
     pub tally: Tally,
 }
 
-/// Totals from the start of a UTC day, by agent and model.
+/// Totals from the start of a UTC day, in the order of agent and model.
 pub async fn totals(db: &Db, since: Timestamp) -> Result<Vec<Total>> {
     let mut totals = BTreeMap::<_, Tally>::new();
-    for part in parts(db, since.as_millisecond(), i64::MAX, i64::MAX).await? {
+    for part in parts(db, since.as_millisecond(), i64::MAX, i64::MAX, None).await? {
         totals.entry((part.agent.clone(), part.model.clone())).or_default().add(&part);
     }
     Ok(totals.into_iter().map(|((agent, model), tally)| Total { agent, model, tally }).collect())
@@ -220,9 +230,7 @@ pub async fn report(db: &Db, query: &UsageQuery) -> Result<Report> {
     }
     let points = (first..end).map(|n| Period::at(n * step)).collect();
     let mut report = Report { summary: Period::at(first * step), points };
-    let is = |wanted: &Option<String>, name: &String| wanted.as_ref().is_none_or(|wanted| wanted == name);
-    let parts = parts(db, first * step, end * step, step).await?;
-    for part in parts.iter().filter(|part| is(&query.agent, &part.agent) && is(&query.model, &part.model)) {
+    for part in &parts(db, first * step, end * step, step, Some(query)).await? {
         let group = match query.by {
             Grouping::Agent => &part.agent,
             Grouping::Model => &part.model,
