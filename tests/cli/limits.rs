@@ -132,6 +132,19 @@ on_both_databases!(
         assert!(run["warnings"][0].as_str().unwrap().starts_with("96% of"));
     }
 
+    fn an_answer_that_is_cut_off_counts_toward_a_budget_and_a_server_error_does_not(scratch: &Scratch) {
+        // The budget has room for one call's worst case.
+        let agent = format!("{LABELLER}limits: {{output_tokens: 10, budget: {{daily: 0.015}}}}");
+        let script = |call: &Call| {
+            if call.number == 0 { Play::server_error() } else { Play::raw(200, &" ".repeat(17 << 20)) }
+        };
+        let workspace = Workspace::new(scratch, &agent, script);
+        price(&workspace, "{input: 0, output: 1000}");
+        let reasons =
+            ["one", "two", "three"].map(|text| workspace.run(json!({"text": text}))["reason"].take());
+        assert_eq!(reasons, ["model_unavailable", "model_unavailable", "budget"]);
+    }
+
     fn the_workspaces_budget_binds_all_agents_together(scratch: &Scratch) {
         let agent = format!("{LABELLER}limits: {{output_tokens: 10}}");
         let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(10, 10, 0));

@@ -22,6 +22,9 @@ pub enum ModelError {
     /// An unknown model, a server error or a failed connection: no call is likely to work now.
     #[error("{0}")]
     Unavailable(String),
+    /// The provider took the call, and may bill it, but its answer broke off or would not end.
+    #[error("{0}")]
+    CutOff(String),
     /// The provider turned down this one request, and may take the next.
     #[error("{0}")]
     Rejected(String),

@@ -139,7 +139,9 @@ impl From<&ModelError> for Failure {
             ModelError::Timeout => Reason::Timeout,
             ModelError::Auth(_) | ModelError::Forbidden(_) => Reason::ProviderAuth,
             ModelError::Quota(_) => Reason::ProviderQuota,
-            ModelError::Unavailable(_) | ModelError::Rejected(_) => Reason::ModelUnavailable,
+            ModelError::Unavailable(_) | ModelError::CutOff(_) | ModelError::Rejected(_) => {
+                Reason::ModelUnavailable
+            }
             ModelError::TooLong { .. } => Reason::InputTooLarge,
         };
         Self::new(reason, error.to_string())

@@ -55,7 +55,7 @@ impl<'a> Incoming<'a> {
         let is_whole = is_well_formed || transcript.has_ended();
         let body = transcript.body().filter(|_| is_whole).ok_or_else(|| {
             let fault = if is_well_formed { "ended before the answer did" } else { "is malformed" };
-            ModelError::Unavailable(format!("the stream from {} {fault}", self.link.origin()))
+            ModelError::CutOff(format!("the stream from {} {fault}", self.link.origin()))
         })?;
         let mut response = self.response;
         let (status, headers) = (response.status().as_u16(), std::mem::take(response.headers_mut()));
@@ -100,10 +100,14 @@ impl<'a> Incoming<'a> {
     }
 
     async fn chunk(&mut self) -> Result<Option<Bytes>, ModelError> {
-        let chunk = self.response.chunk().await.map_err(|error| self.link.broken(error))?;
+        let was_taken = self.response.status().is_success();
+        let cut_off =
+            |error: ModelError| if was_taken { ModelError::CutOff(error.to_string()) } else { error };
+        let chunk = self.response.chunk().await.map_err(|error| cut_off(self.link.broken(error)))?;
         let bytes = chunk.as_deref().unwrap_or_default();
         if self.body.len() + bytes.len() > MAX_RESPONSE_BYTES {
-            return Err(ModelError::Rejected(format!("the answer is over {} MB", MAX_RESPONSE_BYTES >> 20)));
+            let fault = format!("the answer is over {} MB", MAX_RESPONSE_BYTES >> 20);
+            return Err(cut_off(ModelError::Rejected(fault)));
         }
         self.body.extend_from_slice(bytes);
         Ok(chunk)

@@ -15,6 +15,7 @@ pub fn class(result: &Result<Reply, ModelError>) -> &'static str {
         Err(ModelError::Forbidden(_)) => "forbidden",
         Err(ModelError::Quota(_)) => "quota",
         Err(ModelError::Unavailable(_)) => "unavailable",
+        Err(ModelError::CutOff(_)) => "cut off",
         Err(ModelError::Rejected(_)) => "rejected",
         Err(ModelError::TooLong { .. }) => "too long",
     }
@@ -120,7 +121,7 @@ async fn time_and_size_are_bounded() {
     let hasty = Request { timeout: Duration::from_millis(50), ..request() };
     assert_eq!(class(&Rig::playing(Openai, Play::hang()).ask(&hasty).await), "timeout");
     let error = outcome(Openai, Play::raw(200, &" ".repeat(17 << 20))).await.unwrap_err();
-    assert_eq!(error, ModelError::Rejected("the answer is over 16 MB".into()));
+    assert_eq!(error, ModelError::CutOff("the answer is over 16 MB".into()));
 }
 
 #[tokio::test]

@@ -99,12 +99,15 @@ async fn a_stream_that_is_cut_off_is_no_answer() {
     for provider_type in FORMATS {
         for play in [Play::text("It left on Monday."), Play::tool_call("refund", json!({"order": "A"}))] {
             let (result, _) = streamed(&Rig::playing(provider_type, play.cut_off()), request()).await;
-            let Err(ModelError::Unavailable(message)) = result else { panic!("{provider_type}: {result:?}") };
+            let Err(ModelError::CutOff(message)) = result else { panic!("{provider_type}: {result:?}") };
             assert!(message.ends_with("ended before the answer did"), "{message}");
         }
         for body in ["", "data: [DONE]\n\n", "data: {\"cho\n\n", "<html>\n", "data: 7\n\ndata: [[]]\n\n"] {
             let (result, _) = streamed(&Rig::playing(provider_type, raw_stream(body)), request()).await;
-            assert!(matches!(result, Err(ModelError::Unavailable(_))), "{provider_type} {body}: {result:?}");
+            assert!(
+                matches!(result, Err(ModelError::Unavailable(_) | ModelError::CutOff(_))),
+                "{provider_type} {body}: {result:?}"
+            );
         }
     }
 }
@@ -119,7 +122,7 @@ async fn a_streams_time_and_size_are_bounded() {
 
     let endless = Rig::playing(Openai, raw_stream(&format!("data: {}", "x".repeat(17 << 20))));
     let error = streamed(&endless, request()).await.0.unwrap_err();
-    assert_eq!(error, ModelError::Rejected("the answer is over 16 MB".into()));
+    assert_eq!(error, ModelError::CutOff("the answer is over 16 MB".into()));
 }
 
 #[tokio::test]

@@ -89,7 +89,7 @@ fn explain(error: &ModelError) -> String {
         ModelError::Auth(_) | ModelError::Forbidden(_) => "check the API key",
         ModelError::Quota(_) => "check the account's balance and spending limits",
         ModelError::RateLimited { .. } => "the key works, but the provider is busy; try again",
-        ModelError::Timeout => "check base_url and the network",
+        ModelError::Timeout | ModelError::CutOff(_) => "check base_url and the network",
         ModelError::Unavailable(_) => "check base_url and the model's name",
         ModelError::Rejected(_) | ModelError::TooLong { .. } => {
             "check the provider's type, and that the model supports structured output"

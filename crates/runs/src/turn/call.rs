@@ -93,8 +93,8 @@ impl<'a> Work<'a> {
         self.spent.cost += cost;
         if let Some(reservation) = self.reservations.last().filter(|_| reserved) {
             // The provider may bill for an answer that never arrived, so its worst case stands.
-            let timed_out = matches!(result, Ok(Err(ModelError::Timeout)));
-            reservation.settle(&mut self.writes, if timed_out { worst_case } else { cost });
+            let is_unknown = matches!(result, Ok(Err(ModelError::Timeout | ModelError::CutOff(_))));
+            reservation.settle(&mut self.writes, if is_unknown { worst_case } else { cost });
         }
         if let (Some(provider), Ok(result)) = (&endpoint.provider, &result) {
             let failed_before = matches!(self.order.caller, Caller::Cell { failed_before: true });
