@@ -68,7 +68,6 @@ def main() -> int:
             for name in ("faults", "acknowledged", "outcomes")
         },
         "slowest_resume_seconds": round(max(verdict.slowest_resume for verdict in verdicts), 1),
-        "peak_in_flight": max(verdict.peak_in_flight for verdict in verdicts),
         "skipped": sorted({why for verdict in verdicts for why in verdict.skipped}),
         "violations": [verdict.violations for verdict in verdicts if verdict.violations],
     }

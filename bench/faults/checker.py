@@ -10,6 +10,7 @@ from bench.faults.cluster import until_all_listen
 from bench.faults.evidence import Evidence
 from bench.faults.mocks import TOOLS
 from bench.faults.rules import RULES, nothing_stuck, peak_in_flight
+from bench.faults.shop import NARROW
 from bench.faults.trial import Trial
 
 # A lease, and two of a webhook's waits between tries.
@@ -25,7 +26,6 @@ class Verdict:
     acknowledged: Counter[str] = field(default_factory=Counter)
     outcomes: Counter[str] = field(default_factory=Counter)
     slowest_resume: float = 0
-    peak_in_flight: int = 0
     skipped: list[str] = field(default_factory=list)
 
     def require(self, least: Mapping[str, int]) -> None:
@@ -48,6 +48,8 @@ def examine(trial: Trial, stuck: list[str]) -> Verdict:
     ]
     outcomes["effect repeated under its key"] = len(keyed) - len(set(keyed))
     outcomes["stale answer"] = len(trial.stale)
+    peak, _ = peak_in_flight(trial.mocks.of("model"), NARROW)
+    outcomes["max_concurrency reached"] = int(peak >= trial.shop.concurrency[NARROW])
     outcomes["request 503"] = trial.load.unavailable
     verdict = Verdict(
         violations={
@@ -57,7 +59,6 @@ def examine(trial: Trial, stuck: list[str]) -> Verdict:
         acknowledged=Counter({kind: len(tickets) for kind, tickets in seen.acknowledged.items()}),
         outcomes=outcomes,
         slowest_resume=max((death.resumed_after for death in trial.deaths), default=0),
-        peak_in_flight=peak_in_flight(trial.mocks.of("model"))[0],
     )
     verdict.require(dict.fromkeys(["item", "order", "nudge", "errand", "invocation", "line"], 1))
     verdict.require({"run succeeded": 5 * outcomes["run timeout"] + 1, "message sent": 1})

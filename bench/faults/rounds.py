@@ -89,7 +89,8 @@ class Round:
             if deadlocks > MOST_DEADLOCKS:
                 verdict.violations["few_deadlocks"] = [f"PostgreSQL logged {deadlocks}"]
             wanted = {"kill": kills, "stale answer": 1, "full disk": int(bool(faults.address.pair.disk))}
-            met = dict.fromkeys(["import", "run daily_limit", "run budget", "message skipped"], 1)
+            limits = ["run daily_limit", "run budget", "message skipped", "max_concurrency reached"]
+            met = dict.fromkeys(["import", *limits], 1)
             verdict.require(wanted | met | {f"provider {manner}": 1 for manner in MANNERS})
             if not faults.address.pair.disk:
                 verdict.skipped.append("a full disk under PostgreSQL: no tmpfs can be mounted here")

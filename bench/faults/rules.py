@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from bench.faults.evidence import Evidence, grouped
 from bench.faults.mocks import TOOLS, Call, Manner, number_after
-from bench.faults.shop import FREQUENCY_CAP, MEMBERS
+from bench.faults.shop import FREQUENCY_CAP, MEMBERS, provider_of
 
 RESUME_SECONDS = 30
 # A caller's hanging up may reach the mock this much later than its next call.
@@ -146,14 +146,16 @@ def limits_hold(seen: Evidence) -> Iterator[str]:
             yield f"a {limit} of {trial.shop.ration} calls let {taken[agent]} through"
     nudges = Counter(call.party for call in trial.mocks.of("sms") if call.text.startswith("nudge"))
     yield from (f"{phone} got {n} capped messages" for phone, n in nudges.items() if n > FREQUENCY_CAP * days)
-    peak, at = peak_in_flight(calls)
-    if peak > trial.shop.concurrency:
-        yield f"{peak} calls were in flight at {at - trial.began:.1f} s, of {trial.shop.concurrency} allowed"
+    for provider, most in trial.shop.concurrency.items():
+        peak, at = peak_in_flight(calls, provider)
+        if peak > most:
+            yield f"{peak} calls to {provider} were in flight at {at - trial.began:.1f} s, of {most} allowed"
     yield from (f"a node kept reading {call}" for call in calls if call.flooded_bytes > MOST_FLOODED_BYTES)
 
 
-def peak_in_flight(calls: list[Call]) -> tuple[int, float]:
+def peak_in_flight(calls: list[Call], provider: str) -> tuple[int, float]:
     """And when that was."""
+    calls = [call for call in calls if provider_of(call.party) == provider]
     ends = [(max(call.began, (call.ended or time.time()) - HANG_UP_SECONDS), -1) for call in calls]
     changes = sorted([(call.began, 1) for call in calls] + ends)
     return max(

@@ -11,6 +11,7 @@ from bench.files import Row, write_csv
 from bench.harness import Workspace
 
 MANY = 1_000_000
+NARROW = "narrow"
 FREQUENCY_CAP = 2
 DOLLARS_A_CALL = 0.1
 MEMBERS = [f"member-{number}" for number in range(10)]
@@ -20,10 +21,15 @@ FIRST_SCHEDULE_TICKET = 900_000_000
 FIRST_SCHEDULE_SECONDS = 20
 
 
+def provider_of(agent: str) -> str:
+    return NARROW if agent == "tagger" else "mock"
+
+
 def agent(name: str, **limits: object) -> Row:
     """Its model has its name, by which the mock knows it."""
     limits = {"daily_runs": MANY, "timeout": "5s", "output_tokens": OUTPUT_TOKENS, **limits}
-    return {"kind": "agent", "name": name, "model": f"mock/{name}", "instructions": "Help.", "limits": limits}
+    model = f"{provider_of(name)}/{name}"
+    return {"kind": "agent", "name": name, "model": model, "instructions": "Help.", "limits": limits}
 
 
 def journey(name: str, entry: Row, *steps: Row, **more: object) -> Row:
@@ -41,8 +47,10 @@ class Shop:
     pace: int = 1
 
     @property
-    def concurrency(self) -> int:
-        return 14 * self.pace
+    def concurrency(self) -> dict[str, int]:
+        """By provider. The fill has its own, or it would wait behind other lanes for as long as dead nodes
+        hold shares. That one is narrow, so that imports reach its limit."""
+        return {"mock": 32 * self.pace, NARROW: 6 * self.pace}
 
     @property
     def ration(self) -> int:
@@ -68,8 +76,9 @@ class Shop:
         return key
 
     def agents(self, url: str) -> Iterator[Row]:
-        provider = {"kind": "provider", "name": "mock", "type": "openai-compatible", "base_url": url}
-        yield {**provider, "max_concurrency": self.concurrency}
+        provider = {"kind": "provider", "type": "openai-compatible", "base_url": url}
+        for name, most in self.concurrency.items():
+            yield {**provider, "name": name, "max_concurrency": most}
         price = {"input": 0, "output": DOLLARS_A_CALL / OUTPUT_TOKENS * 1e6}
         yield {"kind": "workspace", "name": "default", "models": {"mock/thrifty": {"price": price}}}
         for name in TOOLS:
