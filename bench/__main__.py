@@ -18,6 +18,7 @@ from bench import (
     journeys,
     judge,
     knowledge,
+    limit,
     nodes,
     people,
     privacy,
@@ -29,7 +30,7 @@ from bench import (
     tokens,
     trials,
 )
-from bench.harness import ROOT, TARGET, Bench, Failed, Skipped, unwind_on_signals
+from bench.harness import TARGET, Bench, Failed, Skipped, unwind_on_signals
 
 CASES: dict[str, Callable[[Bench], None]] = {
     "sqlite": enrich.sqlite,
@@ -37,7 +38,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "postgres": enrich.postgres,
     "postgres-million": enrich.postgres_million,
     "again": enrich.again,
-    "latency": enrich.latency,
+    "limit": limit.at_once,
+    "latency": limit.with_latency,
     "wide": enrich.wide,
     "long": enrich.long,
     "rate-limit": enrich.rate_limit,
@@ -93,14 +95,12 @@ CASES: dict[str, Callable[[Bench], None]] = {
 
 
 def build(quick: bool, soak_minutes: float) -> Bench:
-    profile, folder = ("dev", TARGET / "debug") if quick else ("release", TARGET / "release")
-    given = os.environ.get("ERRAND_BIN")
-    # One at a time, so that the tools' features do not leak into Errand's dependencies.
-    for package in ["errand-bench-tools"] if given else ["errand-bench-tools", "errand"]:
-        command = ["cargo", "build", "--locked", "--profile", profile, "--package", package]
-        if subprocess.run(command, cwd=ROOT).returncode:
-            sys.exit(f"could not build {package}")
-    return Bench(Path(given).resolve() if given else folder / "errand", folder, quick, soak_minutes)
+    folder, given = TARGET / ("debug" if quick else "release"), os.environ.get("ERRAND_BIN")
+    bench = Bench(Path(given).resolve() if given else folder / "errand", folder, quick, soak_minutes)
+    bench.build("errand-bench-tools")
+    if not given:
+        bench.build("errand")
+    return bench
 
 
 def allow_many_connections() -> None:

@@ -1,6 +1,8 @@
 """`errand enrich` against the mock: import, runs, log and export in one process."""
 
+import random
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from bench import servers
 from bench.files import Row
@@ -40,15 +42,6 @@ def again(bench: Bench) -> None:
         report("again", job.enrich(rows), "no calls", rows=rows)
 
 
-def latency(bench: Bench) -> None:
-    rows, in_flight, latency_ms = bench.size(40_000, 200), 2_000, 500
-    with prepared(bench, in_flight=in_flight, latency_ms=latency_ms) as job:
-        cost = job.enrich(rows)
-        ceiling = in_flight * 1000 / latency_ms
-        share = f"{rows / cost.seconds / ceiling:.1%} of the ceiling"
-        report("latency", cost, share, f"at most {job.mock.calls().peak_in_flight:,} in flight", rows=rows)
-
-
 def wide(bench: Bench) -> None:
     def row(number: int) -> Row:
         return {**customer(number), **{f"column_{c}": f"value {number * c}" for c in range(4, 200)}}
@@ -65,16 +58,25 @@ def long(bench: Bench) -> None:
 
 
 def rate_limit(bench: Bench) -> None:
-    rows, per_second = bench.size(12_000, 600), 200
-    with prepared(bench, in_flight=None, per_second=per_second) as job:
-        cost, calls = job.enrich(rows), job.mock.calls()
-        # The mock's bucket starts with one second's requests in it.
-        used = calls.answered / (per_second * (cost.seconds + 1))
-        refused = calls.refused / (calls.answered + calls.refused)
-        report(
-            "rate-limit",
-            cost,
-            f"{used:.1%} of the allowance used",
-            f"{refused:.1%} of calls refused",
-            rows=rows,
-        )
+    """They leave the cores nearly idle, so they run together."""
+    limits = [("requests", 200), ("tokens", 100_000)]
+    with ThreadPoolExecutor() as pool:
+        fills = [pool.submit(limited, bench, *limit, stated) for limit in limits for stated in (True, False)]
+    for fill in fills:
+        fill.result()
+
+
+def limited(bench: Bench, unit: str, per_second: int, stated: bool) -> None:
+    def row(number: int) -> Row:
+        visits = int(random.Random(number).expovariate(1 / 25))
+        return {**customer(number), "notes": "Came by, and looked at boots. " * min(visits, 150) + "The end."}
+
+    rows, allowance = bench.size(24_000, 600), servers.Allowance(unit, per_second)
+    settings = {f"{unit}_per_minute": 60 * per_second} if stated else {}
+    with prepared(bench, in_flight=None, latency_ms=200, allowance=allowance, settings=settings) as job:
+        cost, calls = job.enrich(rows, row), job.mock.calls()
+    # The mock's bucket starts with one second's worth in it.
+    used = calls.charged / (per_second * (cost.seconds + 1))
+    refused = calls.refused / (calls.answered + calls.refused)
+    notes = f"{used:.1%} of the allowance used", f"{refused:.1%} of calls refused"
+    report(f"{unit} limited, {'stated' if stated else 'not stated'}", cost, *notes, rows=rows)

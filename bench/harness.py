@@ -108,6 +108,12 @@ class Bench:
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
 
+    def build(self, package: str) -> None:
+        """One at a time, so that the tools' features do not leak into Errand's dependencies."""
+        profile = "dev" if self.quick else "release"
+        command = ["cargo", "build", "--locked", "--profile", profile, "--package", package]
+        subprocess.run(command, cwd=ROOT, check=True)
+
     @contextmanager
     def workspace(self, db: str = "errand.db") -> Iterator["Workspace"]:
         # Not in the system's temporary folder, which may be in memory, where a sync costs nothing.

@@ -60,11 +60,12 @@ def prepared(
     db: str = "errand.db",
     in_flight: int | None = 256,
     latency_ms: int = 0,
-    per_second: int | None = None,
+    allowance: servers.Allowance | None = None,
+    settings: Row | None = None,
 ) -> Iterator[Job]:
-    """A new workspace that holds the agent, and its mock."""
-    with servers.mock(bench, latency_ms, per_second) as mock, bench.workspace(db) as workspace:
+    """A new workspace that holds the agent, and its mock. `settings` are the provider's."""
+    with servers.mock(bench, latency_ms, allowance) as mock, bench.workspace(db) as workspace:
         provider = {"kind": "provider", "name": "mock", "type": "openai-compatible"}
         ceiling = {"max_concurrency": in_flight} if in_flight else {}
-        workspace.apply({**provider, "base_url": f"{mock.url}/v1", **ceiling}, AGENT)
+        workspace.apply({**provider, "base_url": f"{mock.url}/v1", **ceiling, **(settings or {})}, AGENT)
         yield Job(workspace, mock)

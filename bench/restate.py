@@ -1,7 +1,7 @@
 """The standard job on Restate and on Errand, one after the other.
 
-Restate's server asks GitHub for its latest release at every start, whatever its settings say. So both
-run in a network namespace that has only loopback, where this module is started again as a program.
+Restate's server asks GitHub for its latest release at every start, whatever its settings say. So it
+runs in a network namespace that has only loopback, where this module is started again as a program.
 """
 
 import fcntl
@@ -11,6 +11,7 @@ import socket
 import struct
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from bench import servers
@@ -55,9 +56,20 @@ def compare(bench: Bench) -> None:
     if not shutil.which("unshare") or subprocess.run([*ISOLATE, "true"]).returncode:
         raise Skipped(f"it needs Linux, where `{' '.join(ISOLATE)}` is allowed")
     node_packages(SOURCE.name)
-    args = [find_node(), str(bench.errand), str(bench.tools), json.dumps(bench.quick)]
-    with started([*ISOLATE, sys.executable, "-m", "bench.restate", *args]) as inside:
-        expect("the comparison's exit code", inside.wait(), 0)
+    their_rows, our_rows = bench.size(12_000, 100), bench.size(100_000, 200)
+    with bench.workspace() as workspace:
+        written = workspace.folder / "cost"
+        args = [find_node(), str(bench.tools), str(their_rows), str(written)]
+        with started([*ISOLATE, sys.executable, "-m", "bench.restate", *args]) as inside:
+            expect("the exit code of Restate's run", inside.wait(), 0)
+        theirs = Cost(**json.loads(written.read_bytes()))
+    version = json.loads((SOURCE / "package.json").read_bytes())["dependencies"]["@restatedev/restate-server"]
+    report(f"restate {version}", theirs, "server and service, start-up excluded", rows=their_rows)
+    for name, database in servers.DATABASES.items():
+        with database() as db, prepared(bench, db=db) as job:
+            ours = job.enrich(our_rows)
+        ratio = (our_rows / ours.seconds) / (their_rows / theirs.seconds)
+        report(f"errand, {name}", ours, f"{ratio:.1f} times Restate's rate", rows=our_rows)
 
 
 def bring_up_loopback() -> None:
@@ -76,22 +88,12 @@ def on_restate(bench: Bench, node: str, rows: int) -> Cost:
         return Cost(**json.loads((folder / "cost.json").read_bytes()))
 
 
-def side_by_side(bench: Bench, node: str) -> None:
-    their_rows, our_rows = bench.size(12_000, 100), bench.size(100_000, 200)
-    theirs = on_restate(bench, node, their_rows)
-    version = json.loads((SOURCE / "package.json").read_bytes())["dependencies"]["@restatedev/restate-server"]
-    report(f"restate {version}", theirs, "server and service, start-up excluded", rows=their_rows)
-    with prepared(bench) as job:
-        ours = job.enrich(our_rows)
-    ratio = (our_rows / ours.seconds) / (their_rows / theirs.seconds)
-    report("errand beside restate", ours, f"{ratio:.1f} times Restate's rate", rows=our_rows)
-
-
 if __name__ == "__main__":
-    node, errand, tools, quick = sys.argv[1:]
+    node, tools, rows, written = sys.argv[1:]
     unwind_on_signals()
     bring_up_loopback()
     try:
-        side_by_side(Bench(Path(errand), Path(tools), json.loads(quick)), node)
+        cost = on_restate(Bench(Path(), Path(tools), quick=False), node, int(rows))
+        Path(written).write_text(json.dumps(asdict(cost)), encoding="utf-8")
     except Failed as why:
         sys.exit(str(why))

@@ -4,8 +4,8 @@ import http.client
 import json
 import os
 import subprocess
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,15 @@ class Calls:
     refused: int
     peak_in_flight: int
     tools: int
+    # Of the allowance, in its unit.
+    charged: int
+
+
+@dataclass(frozen=True)
+class Allowance:
+    # Requests or tokens.
+    unit: str
+    per_second: int
 
 
 @dataclass(frozen=True)
@@ -40,8 +49,8 @@ def announced_url(server: "subprocess.Popen[str]", name: str) -> str:
 
 
 @contextmanager
-def mock(bench: Bench, latency_ms: int = 0, per_second: int | None = None) -> Iterator[Mock]:
-    limit = [str(per_second)] if per_second else []
+def mock(bench: Bench, latency_ms: int = 0, allowance: Allowance | None = None) -> Iterator[Mock]:
+    limit = [allowance.unit, str(allowance.per_second)] if allowance else []
     with started([bench.tools / "mock", str(latency_ms), *limit], stdout=subprocess.PIPE) as server:
         yield Mock(announced_url(server, "the mock"))
 
@@ -65,6 +74,12 @@ def postgres() -> Iterator[str]:
     """An empty database with default durability: never the tests' server, which may not sync."""
     with with_postgres("ERRAND_TEST_POSTGRES") as url:
         yield url
+
+
+DATABASES: dict[str, Callable[[], AbstractContextManager[str]]] = {
+    "sqlite": lambda: nullcontext("errand.db"),
+    "postgres": postgres,
+}
 
 
 @contextmanager

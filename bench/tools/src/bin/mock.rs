@@ -1,9 +1,10 @@
-//! `mock LATENCY_MS [REQUESTS_PER_SECOND]`: an OpenAI-compatible server on a free loopback port, whose
+//! `mock LATENCY_MS [requests|tokens PER_SECOND]`: an OpenAI-compatible server on a free loopback port, whose
 //! URL it prints. It shares the cores with what is being timed, so it parses no JSON.
 //!
 //! An answer repeats the number after "User " in its request, which ties each answer to its row.
 //! Offered the tool `look`, it first calls that four times; told to "Ask first", it first asks the user.
 //! A chat's answer repeats the number after the last "ticket ", and is streamed if the request says so.
+//! Where it limits tokens, it counts one for every four bytes of a request.
 //! `GET /tool` stands for that tool, and `GET /stats` gives the counters.
 
 use std::{
@@ -29,10 +30,10 @@ use hyper_util::rt::TokioIo;
 use memchr::memmem;
 use tokio::net::TcpSocket;
 
-const REFUSAL: &str =
-    r#"{"error":{"message":"Rate limit reached","type":"requests","code":"rate_limit_exceeded"}}"#;
+const REFUSAL: &str = r#"{"error":{"message":"Rate limit reached","code":"rate_limit_exceeded"}}"#;
 
-const USAGE: &str = r#""usage":{"prompt_tokens":250,"completion_tokens":24,"total_tokens":274}"#;
+const USUAL_PROMPT_TOKENS: usize = 250;
+const ANSWER_TOKENS: usize = 24;
 
 type Body = UnsyncBoxBody<Bytes, Infallible>;
 
@@ -40,6 +41,8 @@ type Body = UnsyncBoxBody<Bytes, Infallible>;
 struct Mock {
     latency: Duration,
     limit: Option<Mutex<Bucket>>,
+    limits_tokens: bool,
+    charged: AtomicU64,
     answered: AtomicU64,
     refused: AtomicU64,
     tools: AtomicU64,
@@ -47,7 +50,7 @@ struct Mock {
     peak_in_flight: AtomicU64,
 }
 
-/// A token bucket that holds one second's requests, and starts full.
+/// A token bucket that holds one second's allowance, and starts full.
 struct Bucket {
     per_second: f64,
     tokens: f64,
@@ -59,13 +62,13 @@ impl Bucket {
         Mutex::new(Self { per_second, tokens: per_second, filled_at: Instant::now() })
     }
 
-    fn take(&mut self) -> bool {
+    fn take(&mut self, amount: f64) -> bool {
         let now = Instant::now();
         let earned = (now - self.filled_at).as_secs_f64() * self.per_second;
         (self.tokens, self.filled_at) = ((self.tokens + earned).min(self.per_second), now);
-        let allowed = self.tokens >= 1.0;
+        let allowed = self.tokens >= amount;
         if allowed {
-            self.tokens -= 1.0;
+            self.tokens -= amount;
         }
         allowed
     }
@@ -112,7 +115,8 @@ impl Mock {
         let words =
             text.split_inclusive(' ').map(|word| event(&format!(r#""delta":{{"content":"{word}"}}"#)));
         let finish = event(r#""delta":{},"finish_reason":"stop""#);
-        let last = format!("{finish}data: {{\"choices\":[],{USAGE}}}\n\ndata: [DONE]\n\n");
+        let usage = usage(USUAL_PROMPT_TOKENS);
+        let last = format!("{finish}data: {{\"choices\":[],{usage}}}\n\ndata: [DONE]\n\n");
         let events: Vec<_> = words.chain([last]).collect();
         let (middle, gap) = (Instant::now() + self.latency / 2, self.latency / 2 / events.len() as u32);
         let frames = stream::iter(events.into_iter().zip(1..)).then(move |(event, place)| async move {
@@ -124,14 +128,17 @@ impl Mock {
     }
 
     async fn answer(&self, request: &[u8]) -> Option<String> {
+        let prompt_tokens = if self.limits_tokens { request.len() / 4 } else { USUAL_PROMPT_TOKENS };
+        let charge = if self.limits_tokens { prompt_tokens + ANSWER_TOKENS } else { 1 };
         if self
             .limit
             .as_ref()
-            .is_some_and(|bucket| !bucket.lock().unwrap_or_else(PoisonError::into_inner).take())
+            .is_some_and(|bucket| !bucket.lock().unwrap_or_else(PoisonError::into_inner).take(charge as f64))
         {
             self.refused.fetch_add(1, Relaxed);
             return None;
         }
+        self.charged.fetch_add(charge as u64, Relaxed);
         self.peak_in_flight.fetch_max(self.in_flight.fetch_add(1, Relaxed) + 1, Relaxed);
         let _in_flight = InFlight(&self.in_flight);
         if !self.latency.is_zero() {
@@ -139,14 +146,17 @@ impl Mock {
         }
         self.answered.fetch_add(1, Relaxed);
         let chat = || chat_text(request).map(|text| reply("stop", &format!(r#""content":"{text}""#)));
-        Some(tool_call(request).or_else(chat).unwrap_or_else(|| completion(&user_number(request))))
+        let reply = tool_call(request).or_else(chat).unwrap_or_else(|| completion(&user_number(request)));
+        Some([reply.as_str(), &usage(prompt_tokens), "}"].concat())
     }
 
     fn stats(&self) -> String {
-        let [answered, refused, peak, tools] =
-            [&self.answered, &self.refused, &self.peak_in_flight, &self.tools]
+        let [answered, refused, peak, tools, charged] =
+            [&self.answered, &self.refused, &self.peak_in_flight, &self.tools, &self.charged]
                 .map(|count| count.load(Relaxed));
-        format!(r#"{{"answered":{answered},"refused":{refused},"peak_in_flight":{peak},"tools":{tools}}}"#)
+        format!(
+            r#"{{"answered":{answered},"refused":{refused},"peak_in_flight":{peak},"tools":{tools},"charged":{charged}}}"#
+        )
     }
 }
 
@@ -190,6 +200,14 @@ fn completion(user: &str) -> String {
     reply("stop", &parts.concat())
 }
 
+fn usage(prompt: usize) -> String {
+    let total = prompt + ANSWER_TOKENS;
+    format!(
+        r#""usage":{{"prompt_tokens":{prompt},"completion_tokens":{ANSWER_TOKENS},"total_tokens":{total}}}"#
+    )
+}
+
+/// A completion, up to its usage.
 fn reply(finish_reason: &str, message: &str) -> String {
     [
         r#"{"id":"chatcmpl-mock","object":"chat.completion","created":1700000000,"model":"mock","#,
@@ -198,8 +216,6 @@ fn reply(finish_reason: &str, message: &str) -> String {
         r#"","logprobs":null,"message":{"role":"assistant","refusal":null,"#,
         message,
         "}}],",
-        USAGE,
-        "}",
     ]
     .concat()
 }
@@ -207,10 +223,15 @@ fn reply(finish_reason: &str, message: &str) -> String {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let mut args = env::args().skip(1);
-    let latency = args.next().context("usage: mock LATENCY_MS [REQUESTS_PER_SECOND]")?.parse()?;
+    let latency = args.next().context("usage: mock LATENCY_MS [requests|tokens PER_SECOND]")?.parse()?;
+    let limits_tokens = args.next().is_some_and(|unit| unit == "tokens");
     let limit = args.next().map(|rate| rate.parse().map(Bucket::new)).transpose()?;
-    let mock: &Mock =
-        Box::leak(Box::new(Mock { latency: Duration::from_millis(latency), limit, ..Mock::default() }));
+    let mock: &Mock = Box::leak(Box::new(Mock {
+        latency: Duration::from_millis(latency),
+        limit,
+        limits_tokens,
+        ..Mock::default()
+    }));
 
     let socket = TcpSocket::new_v4()?;
     socket.bind(([127, 0, 0, 1], 0).into())?;
