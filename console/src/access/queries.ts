@@ -7,8 +7,8 @@ export const peopleQuery = queryOptions({
   queryKey: ['access', 'people'],
   async queryFn() {
     const [users, invitations] = await Promise.all([
-      allPages((cursor) => unwrap(api.GET('/users', { params: { query: { cursor } } }))),
-      allPages((cursor) => unwrap(api.GET('/invitations', { params: { query: { cursor } } }))),
+      allPages((page) => unwrap(api.GET('/users', { params: { query: page } }))),
+      allPages((page) => unwrap(api.GET('/invitations', { params: { query: page } }))),
     ]);
     return { users, invitations };
   },
@@ -16,7 +16,7 @@ export const peopleQuery = queryOptions({
 
 export const keysQuery = queryOptions({
   queryKey: ['access', 'keys'],
-  queryFn: () => allPages((cursor) => unwrap(api.GET('/keys', { params: { query: { cursor } } }))),
+  queryFn: () => allPages((page) => unwrap(api.GET('/keys', { params: { query: page } }))),
 });
 
 export const waysInQuery = queryOptions({

@@ -8,6 +8,6 @@ export function useAgents() {
     queryKey: ['definitions', 'agents'],
     meta: { topics: ['runs'] },
     queryFn: () =>
-      allPages((cursor) => unwrap(api.GET('/agents', { params: { query: { archived: true, cursor } } }))),
+      allPages((page) => unwrap(api.GET('/agents', { params: { query: { archived: true, ...page } } }))),
   });
 }

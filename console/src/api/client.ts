@@ -97,14 +97,16 @@ export function apiUrl(
   return `${API_ROOT}${path}${search && `?${search}`}`;
 }
 
+const LARGEST_PAGE = 1000;
+
 /** Every item of a short, paged list. */
 export async function allPages<T>(
-  page: (cursor: string | undefined) => Promise<{ items: T[]; next_cursor?: string | null }>,
+  read: (page: { cursor?: string; limit: number }) => Promise<{ items: T[]; next_cursor?: string | null }>,
 ): Promise<T[]> {
   const items: T[] = [];
   let cursor: string | undefined;
   do {
-    const answer = await page(cursor);
+    const answer = await read({ cursor, limit: LARGEST_PAGE });
     items.push(...answer.items);
     cursor = answer.next_cursor ?? undefined;
   } while (cursor);

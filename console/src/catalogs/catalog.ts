@@ -15,7 +15,7 @@ export function useCatalogs() {
   return useQuery({
     queryKey: ['catalogs', 'list'],
     meta: { topics: ['definitions'] },
-    queryFn: () => allPages((cursor) => unwrap(api.GET('/catalogs', { params: { query: { cursor } } }))),
+    queryFn: () => allPages((page) => unwrap(api.GET('/catalogs', { params: { query: page } }))),
   });
 }
 

@@ -6,7 +6,7 @@ import { allPages, api, unwrap } from '../api/client';
 export function useChannels() {
   return useQuery({
     queryKey: ['definitions', 'channels'],
-    queryFn: () => allPages((cursor) => unwrap(api.GET('/channels', { params: { query: { cursor } } }))),
+    queryFn: () => allPages((page) => unwrap(api.GET('/channels', { params: { query: page } }))),
   });
 }
 

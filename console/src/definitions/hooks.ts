@@ -59,9 +59,7 @@ export function useDefinitions(kind: Kind, { archived = false } = {}) {
   return useQuery({
     queryKey: ['definitions', 'list', kind, archived],
     queryFn: () =>
-      allPages((cursor) =>
-        unwrap(api.GET('/definitions', { params: { query: { kind, archived, cursor } } })),
-      ),
+      allPages((page) => unwrap(api.GET('/definitions', { params: { query: { kind, archived, ...page } } }))),
   });
 }
 
@@ -76,9 +74,7 @@ export function useVersions(kind: Kind, name: string) {
   return useQuery({
     queryKey: ['definitions', 'versions', kind, name],
     queryFn: () =>
-      allPages((cursor) =>
-        unwrap(api.GET(`${PATH}/versions`, { params: { ...at(kind, name), query: { cursor } } })),
-      ),
+      allPages((page) => unwrap(api.GET(`${PATH}/versions`, { params: { ...at(kind, name), query: page } }))),
   });
 }
 

@@ -12,7 +12,7 @@ export function useJourneys() {
   return useQuery({
     queryKey: ['journeys', 'list'],
     meta: { topics: ['definitions'] },
-    queryFn: () => allPages((cursor) => unwrap(api.GET('/journeys', { params: { query: { cursor } } }))),
+    queryFn: () => allPages((page) => unwrap(api.GET('/journeys', { params: { query: page } }))),
   });
 }
 

@@ -43,8 +43,8 @@ export function Documents({ source: name }: { source: string }) {
   const query = useQuery({
     queryKey: ['knowledge', 'documents', name],
     queryFn: () =>
-      allPages((cursor) =>
-        unwrap(api.GET('/knowledge/{name}/documents', { params: { path: { name }, query: { cursor } } })),
+      allPages((page) =>
+        unwrap(api.GET('/knowledge/{name}/documents', { params: { path: { name }, query: page } })),
       ),
   });
   const upload = useMutation({ mutationFn: (files: File[]) => sendAll(name, files) });

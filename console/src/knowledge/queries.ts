@@ -10,7 +10,7 @@ export function useStatus(name: string): Status | undefined {
   const { data } = useQuery({
     queryKey: ['knowledge', 'status'],
     meta: { topics: ['definitions', 'catalogs'] },
-    queryFn: () => allPages((cursor) => unwrap(api.GET('/knowledge', { params: { query: { cursor } } }))),
+    queryFn: () => allPages((page) => unwrap(api.GET('/knowledge', { params: { query: page } }))),
     refetchInterval: ({ state }) =>
       state.data?.some((source) => source.state === 'syncing') ? 1000 : 15_000,
   });

@@ -6,6 +6,8 @@ import { useParams } from '@tanstack/react-router';
 import { api, idempotencyKey, isMissing, unwrap } from '../api/client';
 import { useCan } from '../api/session';
 import { ChatOfRun } from '../chats/ChatOfRun';
+import { runIn } from '../plans/calls';
+import { usePlan } from '../plans/queries';
 import { SaveRun } from '../testsets/SaveRun';
 import { NotFoundPage } from '../ui/ErrorPage';
 import { ButtonLink } from '../ui/links';
@@ -18,7 +20,7 @@ import { Dropped } from './Dropped';
 import classes from './logs.module.css';
 import { Answer, Outcome } from './Outcome';
 import type { Run } from './outcomes';
-import { useRun, useRunEvents } from './queries';
+import { useRun } from './queries';
 import { RunFacts } from './RunFacts';
 import { Timeline } from './Timeline';
 
@@ -46,8 +48,13 @@ function Replay({ id }: { id: string }) {
   );
 }
 
+/** From its plan, since among a run's events each request repeats all those before it. */
 function Attempts({ run }: { run: Run }) {
-  return <Loaded query={useRunEvents(run)}>{(events) => <Timeline run={run} events={events} />}</Loaded>;
+  return (
+    <Loaded query={usePlan(run.id)}>
+      {(plan) => <Timeline run={run} events={runIn(plan, run.id)?.events ?? []} />}
+    </Loaded>
+  );
 }
 
 export function RunPage() {

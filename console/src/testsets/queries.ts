@@ -16,7 +16,7 @@ export function useTestSets(agent?: string) {
     queryKey: ['tests', 'sets', agent],
     meta: { topics: ['definitions'] },
     queryFn: () =>
-      allPages((cursor) => unwrap(api.GET('/test-sets', { params: { query: { agent, cursor } } }))),
+      allPages((page) => unwrap(api.GET('/test-sets', { params: { query: { agent, ...page } } }))),
   });
 }
 

@@ -23,7 +23,7 @@ function useTrigger(name: string): Figures | undefined {
   const { data } = useQuery({
     queryKey: ['conversations', 'triggers'],
     meta: { topics: ['definitions'] },
-    queryFn: () => allPages((cursor) => unwrap(api.GET('/triggers', { params: { query: { cursor } } }))),
+    queryFn: () => allPages((page) => unwrap(api.GET('/triggers', { params: { query: page } }))),
   });
   return data?.find((trigger) => trigger.name === name);
 }

@@ -1,7 +1,11 @@
 import { Paper, Table, VisuallyHidden } from '@mantine/core';
-import type { Key, MouseEvent, ReactNode } from 'react';
+import { type Key, type MouseEvent, type ReactNode, useDeferredValue } from 'react';
 
 import classes from './DataTable.module.css';
+
+/** A table with more rows than this shows a screenful first, and draws the rest without holding up the page. */
+const LONG = 300;
+const SCREENFUL = 40;
 
 export interface Column<Row> {
   header: string;
@@ -39,6 +43,7 @@ function followRowLink(event: MouseEvent<HTMLElement>) {
 }
 
 export function DataTable<Row>({ label, rows, rowKey, columns }: DataTableProps<Row>) {
+  const drawn = useDeferredValue(Infinity, rows.length > LONG ? SCREENFUL : Infinity);
   return (
     <Paper withBorder className={classes.frame}>
       <Table aria-label={label}>
@@ -52,7 +57,7 @@ export function DataTable<Row>({ label, rows, rowKey, columns }: DataTableProps<
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
-          {rows.map((row) => (
+          {rows.slice(0, drawn).map((row) => (
             <Table.Tr key={rowKey(row)} className={classes.row} onClick={followRowLink}>
               {columns.map(({ header, cell, align, from }) => (
                 <Table.Td key={header} ta={align} visibleFrom={from}>

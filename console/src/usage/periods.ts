@@ -32,9 +32,16 @@ export function readUsage(
 
 /** The shortest period with nearly all of the last 30 days' runs, so that a young workspace has more than one bar. */
 export async function fittingPeriod(): Promise<Period> {
-  const runs = await Promise.all(PERIODS.map(async (period) => (await readUsage(period)).summary.total.runs));
-  const [month = 0, quarter = 0] = runs.slice(-2);
-  return PERIODS[runs.findIndex((count) => count >= 0.9 * (month || quarter))] as Period;
+  const [hour, day, week, month, quarter] = PERIODS as [Period, Period, Period, Period, Period];
+  // A long period of a busy workspace is slow to read, so none is read that cannot be the answer.
+  const read = (period: Period) => readUsage(period, { by: 'model' });
+  const runsIn = async (period: Period) => (await read(period)).summary.total.runs;
+  const { summary, points } = await read(month);
+  if (summary.total.runs === 0) return (await runsIn(quarter)) > 0 ? quarter : hour;
+  const enough = 0.9 * summary.total.runs;
+  if (points.slice(-week.steps).reduce((runs, { total }) => runs + total.runs, 0) < enough) return month;
+  const [inHour, inDay] = await Promise.all([runsIn(hour), runsIn(day)]);
+  return inHour >= enough ? hour : inDay >= enough ? day : week;
 }
 
 const clock = new Intl.DateTimeFormat('en-US', { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' });

@@ -29,9 +29,13 @@ export function useImport(name: string, id: string) {
 }
 
 export function useUnfinishedImports(name: string) {
-  const page = (cursor?: string) =>
-    unwrap(api.GET('/catalogs/{name}/imports', { params: { path: { name }, query: { cursor } } }));
-  return useQuery({ queryKey: ['catalogs', 'imports', name], queryFn: () => allPages(page) });
+  return useQuery({
+    queryKey: ['catalogs', 'imports', name],
+    queryFn: () =>
+      allPages((page) =>
+        unwrap(api.GET('/catalogs/{name}/imports', { params: { path: { name }, query: page } })),
+      ),
+  });
 }
 
 /** A read that began before the change must not land after it. */
