@@ -107,7 +107,7 @@ def long_run(bench: Bench, db: str, engine: str) -> None:
 
 
 def compare(bench: Bench, database: Database, engine: str) -> None:
-    people, costs = bench.size(1_000, 10), []
+    people, costs = bench.size(300, 10), []
     for steps in (20, 200):
         with database() as db:
             costs.append(walked(bench, db, people, *map(step, range(steps - 3))))
