@@ -71,6 +71,7 @@ def talks(bench: Bench, db: str, engine: str) -> None:
     turns = bench.size(500, 20)
     with prepared(bench, db=db) as job:
         job.workspace.apply(*DEFINITIONS)
+        job.workspace.apply({"kind": "chat_settings", "name": "default", "daily_turns": turns})
         options = ["--public-url", PUBLIC_URL, "--chat-rate-limit", str(MANY)]
         with serving_with_key(job.workspace, *options) as client:
             seconds = asyncio.run(chat(client, turns))
