@@ -127,14 +127,11 @@ impl Conversations {
         let setup = self.setups.current(&mut conn).await?;
         drop(conn);
 
-        let (mut plans, mut translations) = (Vec::new(), Vec::new());
-        for (run, is_plan) in runs {
-            if is_plan == 0 {
-                translations.push(RunId(run))
-            } else {
-                plans.extend(errand_store::Error::unless_gone(log::get(&self.db, RunId(run)).await)?)
-            }
-        }
+        let (translations, plans): (Vec<_>, Vec<_>) =
+            runs.into_iter().partition(|(_, is_plan)| *is_plan == 0);
+        let translations = translations.into_iter().map(|(run, _)| RunId(run)).collect();
+        let plans =
+            log::get_each(&self.db, Vec::from_iter(plans.into_iter().map(|(run, _)| RunId(run)))).await?;
         // An address may hold a token after its host.
         let of_identity = || setup.identities.get(it.terms.identity.as_ref()?)?.url.as_ref();
         let url =

@@ -25,7 +25,7 @@ pub use self::{
     payload::{Dropper, expire_payloads},
     plan::{Plan, plan},
     query::{Place, RunFilter, RunQuery, list},
-    read::{Run, RunEvent, events, get, many, settled},
+    read::{Run, RunEvent, events, get, get_each, many, settled},
     write::{Queued, abandon, call_off, cancel, cancel_waiting, queue},
 };
 pub(crate) use self::{

@@ -86,6 +86,13 @@ pub async fn get(db: &Db, id: RunId) -> Result<Run> {
     payload::add_owed(db, std::slice::from_mut(&mut run)).await.map(|()| run)
 }
 
+/// Those of these that there are, as [`get`] gives them, in the order of their ids.
+pub async fn get_each(db: &Db, ids: impl IntoIterator<Item = RunId>) -> Result<Vec<Run>> {
+    let mut runs = many(&mut *db.reader().acquire().await?, ids).await?;
+    runs.sort_by_key(|run| run.id.0);
+    payload::add_owed(db, &mut runs).await.map(|()| runs)
+}
+
 /// Those of these that there are, in no particular order.
 pub async fn many(conn: &mut Conn, ids: impl IntoIterator<Item = RunId>) -> Result<Vec<Run>> {
     let ids: Vec<_> = ids.into_iter().map(|id| id.0.into()).collect();
