@@ -74,11 +74,13 @@ def cpus(bench: Bench) -> dict[str, Bench]:
 @dataclass(frozen=True)
 class Labelled:
     cost: Cost
-    answers: list[str]
+    answers: list[Row]
     timeouts: int
+    input_tokens: int
+    output_tokens: int
 
 
-def label(bench: Bench, agent: str, field: str, rows: list[Row]) -> Labelled:
+def label(bench: Bench, agent: str, fields: list[str], rows: list[Row]) -> Labelled:
     """Times `errand enrich`. A row may time out, which is counted; any other failure is a fault."""
     with bench.workspace() as untimed:  # The first use downloads and quantizes the model.
         enrich(untimed, agent, rows[:1])
@@ -90,9 +92,9 @@ def label(bench: Bench, agent: str, field: str, rows: list[Row]) -> Labelled:
         if not timeouts:
             expect("rows filled", summary["filled"], len(rows))
         written = [dict(row) for row in read_csv(workspace.folder / "out.csv")]
-        answers = [row.pop(field) for row in written]
+        answers: list[Row] = [{field: row.pop(field) for field in fields} for row in written]
         expect_rows(written, rows)
-        return Labelled(cost, answers, timeouts)
+        return Labelled(cost, answers, timeouts, summary["input_tokens"], summary["output_tokens"])
 
 
 def enrich(workspace: Workspace, agent: str, rows: list[Row]) -> Cost:
@@ -102,15 +104,20 @@ def enrich(workspace: Workspace, agent: str, rows: list[Row]) -> Cost:
     return workspace.errand(*words, may_exit=SOME_RUNS_FAILED)
 
 
+def reviews(name: str, column: str, count: int) -> tuple[list[Row], list[str]]:
+    """The first sentences of a sentiment file, and their labels."""
+    # Not `splitlines`, which also splits at the U+0085 inside some sentences.
+    text = outside(f"sentiment-uci/{name}_labelled.txt").read_text(encoding="utf-8")
+    pairs = [line.rsplit("\t", 1) for line in text.split("\n") if line][:count]
+    truths = [{"0": "negative", "1": "positive"}[digit] for _, digit in pairs]
+    return [{column: sentence} for sentence, _ in pairs], truths
+
+
 def time_sentiment(bench: Bench, title: str, agent: str, column: str, field: str) -> None:
     for name in ["amazon_cells", "imdb"]:
-        # Not `splitlines`, which also splits at the U+0085 inside some sentences.
-        text = outside(f"sentiment-uci/{name}_labelled.txt").read_text(encoding="utf-8")
-        pairs = [line.rsplit("\t", 1) for line in text.split("\n") if line][: bench.size(1_000, 10)]
-        rows: list[Row] = [{column: sentence} for sentence, _ in pairs]
-        truths = [{"0": "negative", "1": "positive"}[digit] for _, digit in pairs]
-        result = label(bench, agent, field, rows)
-        right = sum(said == truth for said, truth in zip(result.answers, truths, strict=True))
+        rows, truths = reviews(name, column, bench.size(1_000, 10))
+        result = label(bench, agent, [field], rows)
+        right = sum(said[field] == truth for said, truth in zip(result.answers, truths, strict=True))
         notes = f"{right / len(rows):.1%} correct", f"{result.timeouts} timeouts"
         report(f"{title} {name}", result.cost, *notes, rows=len(rows))
 
@@ -133,5 +140,5 @@ def wordings(bench: Bench) -> None:
 def magento(bench: Bench) -> None:
     rows = list(islice(read_csv(outside("catalog-magento/products.csv")), bench.size(100, 2)))
     for cpu, on_cpu in cpus(bench).items():
-        result = label(on_cpu, DEPARTMENT_AGENT, "department", rows)
+        result = label(on_cpu, DEPARTMENT_AGENT, ["department"], rows)
         report(f"magento{cpu}", result.cost, f"{result.timeouts} timeouts", rows=len(rows))
