@@ -3,6 +3,8 @@
 mod commands;
 mod console;
 mod file_args;
+#[cfg(test)]
+mod help_tests;
 mod logging;
 mod progress;
 mod signals;

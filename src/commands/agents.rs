@@ -15,13 +15,16 @@ use crate::{terminal, workspace::Workspace};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show each agent with its model, its runs today and its daily credit ceiling
+    #[command(after_help = "Examples:\n  errand agents list")]
     List {
         #[arg(long)]
         json: bool,
     },
     /// Stop an agent from calling its model: runs take the fallback, and catalog cells wait
+    #[command(after_help = "Examples:\n  errand agents pause triage")]
     Pause { name: String },
     /// Let a paused agent run again
+    #[command(after_help = "Examples:\n  errand agents resume triage")]
     Resume { name: String },
 }
 

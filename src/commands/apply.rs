@@ -7,7 +7,12 @@ use errand_definitions::{Document, Stage};
 
 use crate::{terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand apply triage.yaml
+  errand apply agents/ --dry-run";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// YAML files, or folders of them
     #[arg(required = true, value_name = "PATH")]

@@ -19,13 +19,21 @@ use crate::{
     workspace::{Workspace, secret_key},
 };
 
+const BACKUP_EXAMPLES: &str = "Examples:
+  errand backup errand-2027-01-31.gz";
+
+const RESTORE_EXAMPLES: &str = "Examples:
+  errand restore errand-2027-01-31.gz --db new.db";
+
 #[derive(clap::Args)]
+#[command(after_help = BACKUP_EXAMPLES)]
 pub struct BackupArgs {
     /// A new file, such as errand-2027-01-31.gz, or - for standard output
     file: PathBuf,
 }
 
 #[derive(clap::Args)]
+#[command(after_help = RESTORE_EXAMPLES)]
 pub struct RestoreArgs {
     /// A file that `errand backup` wrote, or - for standard input
     file: PathBuf,

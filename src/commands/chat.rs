@@ -6,7 +6,12 @@ use errand_people::{People, Who};
 
 use crate::{Exit, terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand chat web
+  errand chat web --user u-17 --drafts";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A channel that has an agent
     channel: String,

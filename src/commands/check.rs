@@ -13,7 +13,12 @@ use crate::{
     workspace::{Workspace, author, is_file},
 };
 
+const EXAMPLES: &str = "Examples:
+  errand check winter-sale
+  errand check winter-sale.yaml --standard brand --no-model";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A journey's name, for its latest version; or a YAML file that defines one, of which nothing is saved
     #[arg(value_name = "JOURNEY|FILE")]

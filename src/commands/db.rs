@@ -14,14 +14,19 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Move the workspace into an empty database, and verify it. Stop its servers first
+    #[command(
+        after_help = "Examples:\n  errand db copy postgres://errand@db.example.com/errand --db errand.db"
+    )]
     Copy {
         /// A postgres:// URL, or a new SQLite file
         #[arg(value_name = "PATH|URL", env = "ERRAND_TARGET_DB", hide_env_values = true)]
         target: String,
     },
     /// Let servers work the jobs that have been held since a restore
+    #[command(after_help = "Examples:\n  errand db resume --db new.db")]
     Resume,
     /// Use a database again that `copy` has moved away
+    #[command(after_help = "Examples:\n  errand db reopen --db errand.db")]
     Reopen,
 }
 

@@ -10,9 +10,14 @@ use crate::{terminal, workspace::Workspace};
 
 const PAGE: usize = 500;
 
+const LIST_EXAMPLES: &str = "Examples:
+  errand deliveries list --state failed
+  errand deliveries list --to sam@example.com --json";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show the latest deliveries; with --json, every one, on a line each. Newest first
+    #[command(after_help = LIST_EXAMPLES)]
     List {
         #[arg(long, value_name = "NAME")]
         journey: Option<String>,
@@ -31,13 +36,16 @@ pub enum Command {
         json: bool,
     },
     /// Print one delivery as JSON, with what it said
+    #[command(after_help = "Examples:\n  errand deliveries show ID")]
     Show { id: String },
     /// Have the server send unknown or failed deliveries again
+    #[command(after_help = "Examples:\n  errand deliveries retry ID")]
     Retry {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
     },
     /// Leave unknown deliveries as they are
+    #[command(after_help = "Examples:\n  errand deliveries dismiss ID")]
     Dismiss {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,

@@ -10,11 +10,15 @@ use crate::{terminal, workspace::Workspace};
 
 const DATABASE: &str = "errand-demo.db";
 
+const EXAMPLES: &str = "Examples:
+  errand demo
+  errand demo --no-browser --listen 127.0.0.1:9000
+
+The shop is kept in errand-demo.db, unless --db says otherwise. Delete that to start afresh.";
+
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(
-    after_help = "The shop is kept in errand-demo.db, unless --db says otherwise. Delete that to start afresh."
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     pub serve: serve::Args,

@@ -9,7 +9,12 @@ use url::Url;
 
 use crate::{Exit, terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand doctor
+  errand doctor --public-url https://errand.example.com --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Where people reach the server; it is asked whether it is ready
     #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL", value_parser = super::serve::public_url)]

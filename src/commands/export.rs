@@ -8,7 +8,16 @@ use errand_tabular::Format;
 
 use crate::{terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand export > workspace.yaml
+  errand export catalog products --out products.csv";
+
+const CATALOG_EXAMPLES: &str = "Examples:
+  errand export catalog products --out products.xlsx
+  errand export catalog products --format csv";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
     what: Option<What>,
@@ -17,6 +26,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum What {
     /// Print a catalog's items as flat records with `id`
+    #[command(after_help = CATALOG_EXAMPLES)]
     Catalog {
         name: String,
         /// csv, tsv, xlsx or jsonl [default: by the ending of --out, or else jsonl]

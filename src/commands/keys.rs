@@ -12,9 +12,14 @@ use crate::{
     workspace::{Workspace, author},
 };
 
+const CREATE_EXAMPLES: &str = "Examples:
+  errand keys create shop --days 90
+  errand keys create prometheus --scope system:read > errand.key";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a new API key. It cannot be shown again
+    #[command(after_help = CREATE_EXAMPLES)]
     Create {
         /// What will use it
         name: String,
@@ -27,11 +32,13 @@ pub enum Command {
         days: Option<u16>,
     },
     /// Show each key's name, scopes and last use
+    #[command(after_help = "Examples:\n  errand keys list")]
     List {
         #[arg(long)]
         json: bool,
     },
     /// Stop a key from working, at once
+    #[command(after_help = "Examples:\n  errand keys revoke shop")]
     Revoke { name: String },
 }
 

@@ -16,14 +16,20 @@ use crate::{
     workspace::{Workspace, author},
 };
 
+const SYNC_EXAMPLES: &str = "Examples:
+  errand knowledge sync policies
+  errand knowledge sync policies --rebuild";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the sources, and how far each is in sync
+    #[command(after_help = "Examples:\n  errand knowledge list")]
     List {
         #[arg(long)]
         json: bool,
     },
     /// Embed whatever is new in a source, as a server does by itself
+    #[command(after_help = SYNC_EXAMPLES)]
     Sync {
         source: String,
         /// Embed everything anew
@@ -31,14 +37,17 @@ pub enum Command {
         rebuild: bool,
     },
     /// List a source's documents
+    #[command(after_help = "Examples:\n  errand knowledge documents policies")]
     Documents { source: String },
     /// Add Markdown, text, HTML or PDF files to a source, in place of any of the same name
+    #[command(after_help = "Examples:\n  errand knowledge add policies returns.md terms.pdf")]
     Add {
         source: String,
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
     /// Delete a document from a source
+    #[command(after_help = "Examples:\n  errand knowledge remove policies terms.pdf")]
     Remove { source: String, document: String },
 }
 

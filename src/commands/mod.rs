@@ -5,6 +5,7 @@ mod apply;
 mod backup;
 mod chat;
 mod check;
+mod completions;
 mod converse;
 mod db;
 mod deliveries;
@@ -36,6 +37,10 @@ use errand_definitions::Kind;
 
 use crate::{Exit, logging, terminal, workspace::Workspace};
 
+const SCHEMA_EXAMPLES: &str = "Examples:
+  errand schema > errand.schema.json
+  errand schema --api > openapi.json";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Open a sample shop in the console, on the built-in model
@@ -55,6 +60,7 @@ pub enum Command {
     /// Check a journey against the built-in checks and its standards
     Check(check::Args),
     /// Offer the published agents as MCP tools, on standard input and output
+    #[command(after_help = "Examples:\n  errand mcp --db /srv/errand/errand.db")]
     Mcp,
     /// Print a rendered Liquid template
     Render(render::Args),
@@ -113,11 +119,14 @@ pub enum Command {
     #[command(subcommand)]
     Secrets(secrets::Command),
     /// Print the JSON Schema of definitions, for editors
+    #[command(after_help = SCHEMA_EXAMPLES)]
     Schema {
         /// Print the OpenAPI document of the HTTP API instead
         #[arg(long)]
         api: bool,
     },
+    /// Print a script with which a shell completes commands and options
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -160,6 +169,7 @@ impl Command {
             Self::Restore(args) => backup::restore(args, workspace).await?,
             Self::Db(command) => db::run(command, workspace).await?,
             Self::Secrets(command) => secrets::run(command, workspace).await?,
+            Self::Completions(args) => completions::run(args)?,
             Self::Schema { api: true } => terminal::print(format_args!("{:#}", errand_server::document()))?,
             Self::Schema { api: false } => {
                 terminal::print(format_args!("{:#}", Kind::json_schema(&errand_engine::kinds())))?

@@ -9,12 +9,22 @@ use crate::{terminal, workspace::Workspace};
 
 const FOR_AN_ADDRESS: &str = "for an address, use --email or --phone";
 
+const EXPORT_EXAMPLES: &str = "Examples:
+  errand people export u-17 > u-17.json
+  errand people export --email sam@example.com";
+
+const DELETE_EXAMPLES: &str = "Examples:
+  errand people delete u-17
+  errand people delete --phone +12025550123";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print all that is kept about a person, as JSON
+    #[command(after_help = EXPORT_EXAMPLES)]
     Export(Named),
     /// Erase a person from everything, for good
     #[command(alias = "erase")]
+    #[command(after_help = DELETE_EXAMPLES)]
     Delete(Named),
 }
 

@@ -5,9 +5,14 @@ use errand_runs::models::diagnose;
 
 use crate::{Exit, terminal, workspace::Workspace};
 
+const TEST_EXAMPLES: &str = "Examples:
+  errand providers test openai
+  errand providers test anthropic/MODEL";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Say what is wrong with a provider's address, key or models, with one small call to each model
+    #[command(after_help = TEST_EXAMPLES)]
     Test {
         /// A defined provider, or openai, anthropic or gemini; PROVIDER/MODEL tests that model
         name: String,

@@ -12,7 +12,12 @@ use serde_json::{Map, Value};
 
 use crate::{terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand render message.liquid --data data.json
+  errand render email.liquid --data data.json --escape html --now 2027-01-31T09:00Z";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[arg(value_name = "TEMPLATE_FILE")]
     template: PathBuf,

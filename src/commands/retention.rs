@@ -6,20 +6,21 @@ use serde_json::json;
 
 use crate::{terminal, workspace::Workspace};
 
-const EXAMPLES: &str = "Examples:
+const SHOW_EXAMPLES: &str = "Examples:
   errand retention show --if run_payloads=30 --if events=400
   errand settings set retention_days.run_payloads 30";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show the periods, and how much is past them
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = SHOW_EXAMPLES)]
     Show {
         /// Count as if this period were set; repeatable
         #[arg(long = "if", value_name = "SETTING=DAYS", value_parser = period)]
         supposed: Vec<(String, u32)>,
     },
     /// Remove what is past its period now, as a server does every ten minutes
+    #[command(after_help = "Examples:\n  errand retention apply")]
     Apply,
 }
 

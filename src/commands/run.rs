@@ -21,7 +21,13 @@ const MOST_BYTES: usize = 16_000_000;
 
 type Input = Map<String, Value>;
 
+const EXAMPLES: &str = "Examples:
+  errand run triage --input '{\"text\": \"Love it\"}'
+  errand run triage.yaml --inputs reviews.jsonl --json
+  errand run clerk --objective 'Refund my last order' --user u-17";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// An agent's name, or a YAML file that defines one
     #[arg(value_name = "NAME|FILE")]

@@ -13,9 +13,14 @@ use crate::{terminal, workspace::Workspace};
 
 const PAGE: usize = 500;
 
+const LIST_EXAMPLES: &str = "Examples:
+  errand runs list --agent triage --state failed
+  errand runs list --from 2027-01-31T09:00Z --json";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show the latest runs; with --json, every run, one on each line, oldest first
+    #[command(after_help = LIST_EXAMPLES)]
     List {
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
@@ -50,6 +55,7 @@ pub enum Command {
         json: bool,
     },
     /// Show one run, with exactly what was sent and what came back
+    #[command(after_help = "Examples:\n  errand runs show 42")]
     Show {
         id: i64,
         #[arg(long)]

@@ -12,7 +12,12 @@ use crate::{terminal, workspace::Workspace};
 
 const QUERIES_AT_ONCE: usize = 256;
 
+const EXAMPLES: &str = "Examples:
+  errand search policies 'can I get my money back?'
+  errand search products 'warm socks' --where 'price < 20' --limit 3";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A knowledge source
     source: String,

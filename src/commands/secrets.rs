@@ -8,6 +8,7 @@ use crate::{terminal, workspace::Workspace};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Delete every stored secret, so that they can be applied again under a new key
+    #[command(after_help = "Examples:\n  errand secrets forget --yes")]
     Forget {
         /// Confirm it
         #[arg(long, required = true)]

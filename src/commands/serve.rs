@@ -25,7 +25,13 @@ use crate::{
 
 const USUAL_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8080);
 
+const EXAMPLES: &str = "Examples:
+  errand serve
+  errand serve --public-url https://errand.example.com --trusted-proxy 127.0.0.1
+  errand serve --role worker --db postgres://errand@db.example.com/errand";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Port 0 takes any free port [default: 127.0.0.1:8080]
     #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR")]

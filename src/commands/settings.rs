@@ -11,7 +11,7 @@ use crate::{
     workspace::{Workspace, author},
 };
 
-const EXAMPLES: &str = "Examples:
+const SET_EXAMPLES: &str = "Examples:
   errand settings set auto built-in/Qwen/Qwen3-0.6B
   errand settings set auto openai/MODEL
   errand settings set max_daily_runs 2000000
@@ -23,11 +23,13 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print the settings as YAML
+    #[command(after_help = "Examples:\n  errand settings list")]
     List,
     /// Change one setting
-    #[command(after_help = EXAMPLES)]
+    #[command(after_help = SET_EXAMPLES)]
     Set { setting: String, value: String },
     /// Put one setting back to its default
+    #[command(after_help = "Examples:\n  errand settings unset budget.monthly")]
     Unset { setting: String },
 }
 

@@ -12,7 +12,12 @@ use serde_json::json;
 use super::agents;
 use crate::{terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand usage
+  errand usage --month --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// From the start of this month, not of today
     #[arg(long)]

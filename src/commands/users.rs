@@ -16,12 +16,16 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show who can sign in, and who is invited
+    #[command(after_help = "Examples:\n  errand users list")]
     List {
         /// One person a line, without the invitations
         #[arg(long)]
         json: bool,
     },
     /// Print a one-time link with which someone makes their account
+    #[command(
+        after_help = "Examples:\n  errand users invite sam@example.com --role admin --public-url https://errand.example.com"
+    )]
     Invite {
         email: String,
         /// support, viewer, editor or admin
@@ -31,18 +35,21 @@ pub enum Command {
         server: Server,
     },
     /// Print a one-time link with which someone chooses a new password
+    #[command(after_help = "Examples:\n  errand users reset sam@example.com")]
     Reset {
         email: String,
         #[command(flatten)]
         server: Server,
     },
     /// Change what someone may do
+    #[command(after_help = "Examples:\n  errand users role sam@example.com viewer")]
     Role {
         email: String,
         /// support, viewer, editor or admin
         role: Role,
     },
     /// Remove someone and end their sessions, or withdraw their invitation
+    #[command(after_help = "Examples:\n  errand users remove sam@example.com")]
     Remove { email: String },
 }
 

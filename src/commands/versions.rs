@@ -10,26 +10,41 @@ use crate::{
     workspace::{Workspace, author},
 };
 
+const LIST_EXAMPLES: &str = "Examples:
+  errand versions list
+  errand versions list triage";
+
+const DIFF_EXAMPLES: &str = "Examples:
+  errand versions diff triage
+  errand versions diff triage 1 3";
+
 /// A definition is KIND/NAME, or just NAME where that is enough.
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show a definition's versions and what uses it; or, without one, every definition
+    #[command(after_help = LIST_EXAMPLES)]
     List {
         definition: Option<String>,
         #[arg(long)]
         json: bool,
     },
     /// Print a version as YAML [default: the published one]
+    #[command(after_help = "Examples:\n  errand versions show triage 2")]
     Show { definition: String, version: Option<i64> },
     /// Compare two versions [default: the latest with the one before]
+    #[command(after_help = DIFF_EXAMPLES)]
     Diff { definition: String, from: Option<i64>, to: Option<i64> },
     /// Save an old version as a new one, and publish that
+    #[command(after_help = "Examples:\n  errand versions restore triage 2")]
     Restore { definition: String, version: i64 },
     /// Publish a version [default: the latest]; this also brings an archived definition back
+    #[command(after_help = "Examples:\n  errand versions publish triage")]
     Publish { definition: String, version: Option<i64> },
     /// Put a definition out of use, keeping its history
+    #[command(after_help = "Examples:\n  errand versions archive triage")]
     Archive { definition: String },
     /// Copy the published version under a new name
+    #[command(after_help = "Examples:\n  errand versions duplicate triage triage-de")]
     Duplicate { definition: String, new_name: String },
 }
 

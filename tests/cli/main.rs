@@ -7,6 +7,7 @@ mod backups;
 mod built_in;
 mod catalogs;
 mod chats;
+mod completions;
 mod crashes;
 mod definitions;
 mod deliveries;

@@ -9,7 +9,12 @@ use errand_trials::{Case, CaseFile, Role, TestSetSpec};
 
 use crate::{file_args::FileArgs, terminal, workspace::Workspace};
 
+const EXAMPLES: &str = "Examples:
+  errand import cases triage-tests cases.xlsx --replace
+  errand import cases intent-tests labelled.csv --expect intent=category --dry-run";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The test set's name
     set: String,

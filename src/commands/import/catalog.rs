@@ -13,7 +13,12 @@ use crate::{
     workspace::{Workspace, author},
 };
 
+const EXAMPLES: &str = "Examples:
+  errand import catalog faq faq.csv
+  errand import catalog products products.csv --id sku --replace --dry-run";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     name: String,
     file: PathBuf,

@@ -10,7 +10,12 @@ use crate::{file_args::FileArgs, progress::Meter, terminal, workspace::Workspace
 
 const SHOWN_FAULTS: usize = 20;
 
+const EXAMPLES: &str = "Examples:
+  errand import profiles customers.csv --dry-run
+  errand import profiles customers.csv --map Kunde=external_id --skip Notes --country DE";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     file: PathBuf,
     /// Where a column goes: external_id, an attribute, or group:NAME [default: as its name suggests]
