@@ -1,6 +1,12 @@
 //! Where a reply is shown while it is written.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use parking_lot::Mutex;
 
@@ -10,15 +16,24 @@ use parking_lot::Mutex;
 ///
 /// It is called on the thread that reads or writes the reply, so it must not block.
 #[derive(Clone)]
-pub struct Sink(Arc<dyn Fn(&str) + Send + Sync>);
+pub struct Sink {
+    tell: Arc<dyn Fn(&str) + Send + Sync>,
+    times_told: Arc<AtomicUsize>,
+}
 
 impl Sink {
     pub fn new(tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(tell))
+        Self { tell: Arc::new(tell), times_told: Arc::default() }
     }
 
     pub fn tell(&self, text: &str) {
-        self.0(text);
+        self.times_told.fetch_add(1, Relaxed);
+        (self.tell)(text);
+    }
+
+    /// A call that adds to this had begun to answer, however it ended.
+    pub fn times_told(&self) -> usize {
+        self.times_told.load(Relaxed)
     }
 
     /// A sink for one call, which passes on only a text that differs from the last. It starts empty.

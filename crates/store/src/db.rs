@@ -22,9 +22,10 @@ use crate::{
 
 pub type Conn = sqlx::AnyConnection;
 
+/// Without `fullfsync`, a commit on macOS may stay in the drive's cache.
 const SQLITE_WRITER: &str = "PRAGMA busy_timeout=20000; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;
     PRAGMA cache_size=-20000; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;
-    PRAGMA temp_store=MEMORY; PRAGMA secure_delete=ON";
+    PRAGMA temp_store=MEMORY; PRAGMA secure_delete=ON; PRAGMA fullfsync=ON";
 const SQLITE_READER: &str = "PRAGMA busy_timeout=20000; PRAGMA query_only=ON";
 /// A restart of the server breaks idle connections, so one that has lain for this long is tried before it is used.
 const STALE: Duration = Duration::from_secs(1);

@@ -6,6 +6,8 @@ use super::{GateLimits, Portion, pace::Pace, window::Window};
 const LOOKAHEAD: f64 = 0.15;
 /// Unused tokens stay available for this long, which evens out calls of different sizes.
 const TOKEN_SLACK: f64 = 0.25;
+/// So that a provider that reports nonsense once does not stop the calls that would correct it.
+const MOST_TOKEN_SHARE: f64 = 64.0;
 /// However a provider or an estimate errs, the gate tries again after this long.
 pub(super) const LONGEST_WAIT: f64 = 3600.0;
 
@@ -26,7 +28,7 @@ pub(super) struct Control {
     /// When the tokens of all calls so far are paid off.
     tokens_due: f64,
     tokens_per_call: f64,
-    /// Tokens used for each token estimated. Estimates are worst cases, and far above the average.
+    /// Tokens used for each token estimated. Reasoning, or a script that takes more tokens, puts it far above 1.
     token_share: f64,
 }
 
@@ -150,7 +152,7 @@ impl Control {
                 let used = if tokens == 0 { ticket.charged_tokens } else { tokens as f64 };
                 self.tokens_due += ((used - ticket.charged_tokens) / self.token_rate).min(LONGEST_WAIT);
                 self.token_share += (used / ticket.estimated_tokens.max(1.0) - self.token_share) / 8.0;
-                self.token_share = self.token_share.min(1.0);
+                self.token_share = self.token_share.min(MOST_TOKEN_SHARE);
                 self.tokens_per_call += (used - self.tokens_per_call) / 8.0;
             }
             Outcome::Refused { retry_after } => {

@@ -75,6 +75,8 @@ pub(crate) struct Ask {
     pub runs: u64,
     pub worst_case: Amount,
     pub timeout: Duration,
+    /// It is for several rows, which go on alone if it is refused.
+    pub is_shared: bool,
 }
 
 /// The decision, and how the budgets stood.
@@ -123,7 +125,7 @@ fn decide(
     writes: &mut Writes,
     now: Timestamp,
 ) -> Answer {
-    let &Ask { ref allowance, runs, worst_case: cost, timeout } = ask;
+    let &Ask { ref allowance, runs, worst_case: cost, timeout, is_shared } = ask;
     let counters = ledger.of(&allowance.agent);
     let standings: Vec<_> = allowance.standings(counters, now).filter(|_| cost > Amount::ZERO).collect();
     let lacks = |standing: &&Standing, held: Amount| {
@@ -137,8 +139,10 @@ fn decide(
     let admission = if runs > 0 && counters[0].runs.max(0).unsigned_abs() + runs > allowance.daily_runs {
         Admission::Refused(allowance.daily_limit(now))
     } else if let Some(standing) = spent {
-        let (agent, period) = standing.counter(periods);
-        writes.add(&REFUSED, params![agent, period, standing.budget.0]);
+        if !is_shared {
+            let (agent, period) = standing.counter(periods);
+            writes.add(&REFUSED, params![agent, period, standing.budget.0]);
+        }
         Admission::Refused(standing.halt(cost))
     } else if standings.iter().any(|standing| lacks(&standing, standing.held)) {
         Admission::Soon

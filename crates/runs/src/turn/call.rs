@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use errand_model::{Ending, Model, ModelError, Pass, Reply, Request, Usage};
+use errand_model::{Ending, Model, ModelError, Pass, Reply, Request, Sink, Usage};
 
 use super::{Stop, Work};
 use crate::{
@@ -85,6 +85,7 @@ impl<'a> Work<'a> {
         let worst_case = endpoint.rate.cost(worst);
         let reserved = self.reserve(worst_case, request.timeout).await?;
 
+        let told_before = request.sink.as_ref().map(Sink::times_told);
         let result = self.send(request, bytes).await;
         let cost = match &result {
             Ok(Ok(reply)) => self.cost_of(reply, bytes),
@@ -93,7 +94,11 @@ impl<'a> Work<'a> {
         self.spent.cost += cost;
         if let Some(reservation) = self.reservations.last().filter(|_| reserved) {
             // The provider may bill for an answer that never arrived, so its worst case stands.
-            let is_unknown = matches!(result, Ok(Err(ModelError::Timeout | ModelError::CutOff(_))));
+            let is_unknown = match &result {
+                Ok(Err(ModelError::Timeout | ModelError::CutOff(_))) => true,
+                Ok(Err(_)) => request.sink.as_ref().map(Sink::times_told) != told_before,
+                _ => false,
+            };
             reservation.settle(&mut self.writes, if is_unknown { worst_case } else { cost });
         }
         if let (Some(provider), Ok(result)) = (&endpoint.provider, &result) {
@@ -200,7 +205,8 @@ impl<'a> Work<'a> {
         if runs == 0 && worst_case == Amount::ZERO {
             return Ok(false);
         }
-        let ask = Ask { allowance: self.allowance().clone(), runs, worst_case, timeout };
+        let ask =
+            Ask { allowance: self.allowance().clone(), runs, worst_case, timeout, is_shared: self.rows > 1 };
         let (admission, budgets) = self.runner.limiter.ask(ask).await?;
         self.budgets = budgets;
         match admission {

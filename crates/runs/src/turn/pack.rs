@@ -221,12 +221,14 @@ impl<'a> Row<'a> {
 
     async fn finish(self) -> Result<(usize, Turn)> {
         let Self { place, mut work, stage, shared_time } = self;
-        let is_set_apart = shared_time.is_some() && matches!(stage, Stage::Asking(_));
+        let is_left_over = shared_time.is_some() && matches!(stage, Stage::Asking(_));
         let outcome = match stage {
             Stage::Ended(outcome) => outcome,
             // Most rows never get here, and need not hold room for it.
             Stage::Asking(mut prompt) => Box::pin(work.converse(&mut prompt)).await,
         };
+        // An outage or a bad key is no row's fault.
+        let is_set_apart = is_left_over && !matches!(outcome, Err(Stop::Halted(_)));
         work.elapsed += shared_time.unwrap_or_default();
         Ok((place, Turn { is_set_apart, ..work.close(outcome).await? }))
     }

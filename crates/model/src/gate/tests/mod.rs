@@ -115,3 +115,11 @@ fn stated_limits_are_used_and_never_met_with_a_refusal() {
     let sizes = Scenario { estimated_tokens: 4000, used_tokens: 500, ..Scenario::default() };
     assert_sustains(Scenario { gate, limit, latency: 1.0, calls: 2000, ..sizes }, 9.5, 0.0);
 }
+
+#[test]
+fn a_token_limit_is_kept_though_calls_use_five_times_their_estimate() {
+    let gate = GateLimits { tokens_per_minute: Some(900_000), ..GateLimits::default() };
+    let limit = Limit::SlidingWindow { calls: 610, seconds: 60.0 };
+    let sizes = Scenario { estimated_tokens: 300, used_tokens: 1500, ..Scenario::default() };
+    assert_sustains(Scenario { gate, limit, latency: 10.0, calls: 20_000, ..sizes }, 9.5, 0.02);
+}

@@ -1,6 +1,14 @@
 //! Fields whose rows share calls, and what the editor is told of that.
 
-use errand_testkit::{database::Scratch, on_both_databases};
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering::SeqCst},
+};
+
+use errand_server::Options;
+use errand_store::Clock;
+use errand_testkit::{Latch, ModelServer, Play, database::Scratch, on_both_databases};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{AGENTS, Shop, numbered, numbers, shout, shout_with};
@@ -26,6 +34,44 @@ on_both_databases!(
         shop.apply(&packing(5)).await;
         assert_eq!(numbers(&shop.settled().await["fields"][0]["counts"], ["filled", "outdated"]), [25, 0]);
         assert_eq!(shop.model.call_count(), 3);
+    }
+
+    async fn rows_that_a_bad_key_held_up_share_a_call_again(scratch: &Scratch) {
+        let ahead = Arc::new(AtomicI64::new(0));
+        let skipped = ahead.clone();
+        let clock = Clock::new(move || Timestamp::now() + SignedDuration::from_mins(skipped.load(SeqCst)));
+        let api = Api::start_with(scratch, Options::default(), clock).await;
+        let model = ModelServer::start(|call| match call.rows() {
+            Some(rows) if call.number > 0 => {
+                Play::answers(rows.iter().map(|(key, _)| (*key, json!({"loud": "YES", "length": 3}))))
+            }
+            _ => Play::bad_key(),
+        });
+        api.connect(&model).await;
+        let shop = Shop { api, model, latch: Latch::default() };
+        shop.apply(&packing(10)).await;
+        shop.import(&numbered(8), json!({})).await;
+        shop.attach("loud", shout()).await.ok();
+        shop.until("/catalogs/shop/fields/loud", |field| field["state"] == "halted").await;
+        ahead.store(2, SeqCst);
+        shop.app.worker.wake();
+        shop.until("/catalogs/shop/fields/loud", |field| field["counts"]["filled"] == 8).await;
+        assert_eq!(shop.model.call_count(), 2);
+    }
+
+    async fn a_budget_is_not_reached_because_a_pack_does_not_fit_it(scratch: &Scratch) {
+        let shop = Shop::with(scratch, &numbered(10)).await;
+        // A row may cost a dollar, and costs a few cents.
+        shop.apply("{kind: workspace, name: default, models: {mock/m: {price: {input: 0, output: 1000}}}}")
+            .await;
+        let limits = "Shout.\nlimits: {output_tokens: 1000, budget: {daily: 1.5}}";
+        shop.apply(&packing(10).replace("Shout.", limits)).await;
+        shop.attach("loud", shout()).await.ok();
+        shop.until("/catalogs/shop/fields/loud", |field| field["counts"]["filled"] == 10).await;
+        assert_eq!(shop.model.call_count(), 10);
+        let refusals =
+            sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM allowances WHERE refused_under > 0");
+        assert_eq!(refusals.fetch_one(shop.app.db().reader()).await.unwrap(), 0);
     }
 
     async fn an_item_that_changes_under_a_pack_gets_no_stale_answer(scratch: &Scratch) {

@@ -38,6 +38,26 @@ on_both_databases! {
         while stream.next().await.is_some() {}
     }
 
+    async fn a_reply_that_ends_in_an_error_counts_toward_a_budget_only_if_it_had_begun(scratch: &Scratch) {
+        let begun = format!("data: {}\n\n", json!({"choices": [{"index": 0, "delta": {"content": "It left"}}]}));
+        let error = format!("data: {}\n\n", json!({"error": {"code": 500, "message": "Broken"}}));
+        let bodies = Mutex::new(vec![begun + &error, error]);
+        let play = move || {
+            Play::raw(200, &bodies.lock().unwrap().pop().unwrap()).header("content-type", "text/event-stream")
+        };
+        let shop = Shop::open_with(scratch, Options::default(), play).await;
+        shop.api.apply(
+            "{kind: workspace, name: default, models: {mock/m: {price: {input: 0, output: 1000}}}, budget: {daily: 9}}
+---
+{kind: agent, name: concierge, model: mock/m, instructions: Help., limits: {output_tokens: 100}}",
+        ).await;
+        for (count, spent) in [(1, 0.0), (2, 0.1)] {
+            shop.say(&shop.stranger().await, "Where is it?").await.ok();
+            shop.api.until("/runs?state=failed", |runs| runs["items"].as_array().unwrap().len() == count).await;
+            assert_eq!(shop.api.get("/budgets").await.ok()["items"][0]["spent"].as_f64(), Some(spent));
+        }
+    }
+
     async fn nobody_reads_another_visitors_chat_whatever_line_they_name(scratch: &Scratch) {
         let shop = Shop::open(scratch).await;
         let sessions = [
