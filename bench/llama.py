@@ -95,11 +95,11 @@ def ask(llama: Llama, job: Job, tuning: Tuning, text: str) -> tuple[Row, int]:
     return {name: next(choice for choice in field["enum"] if start and choice.startswith(start))}, 1
 
 
-def on_llama(job: Job, tuning: Tuning) -> Labelled:
+def on_llama(cpu: str, job: Job, tuning: Tuning) -> Labelled:
     """Times the calls alone, after one that warms the server up."""
     slots = ["--parallel", str(tuning.slots), "--ctx-size", str(tuning.slots * TOKENS_PER_SLOT)]
     with (
-        serving(tuning.quantization, [*slots, *tuning.flags.split()]) as llama,
+        serving(cpu, tuning.quantization, [*slots, *tuning.flags.split()]) as llama,
         # More than the slots, so that none waits for the client.
         ThreadPoolExecutor(tuning.slots + 4) as clients,
     ):

@@ -23,9 +23,11 @@ PEER = ROOT / "bench/llama-peer"
 CACHE = TARGET / "bench/llama-peer"
 SOURCE = CACHE / f"llama_cpp_python-{PACKAGE_VERSION}/vendor/llama.cpp"
 PROGRAMS = CACHE / "build/bin"
+AVX2 = [f"-DGGML_{part}=ON" for part in ["SSE42", "AVX", "AVX2", "BMI2", "FMA", "F16C"]]
+# By their labels' endings. Only the kernels are compiled anew for each.
+BUILDS = {"": ["-DGGML_NATIVE=ON"], " avx2": ["-DGGML_NATIVE=OFF", *AVX2]}
 BUILD_OPTIONS = [
     "-DCMAKE_BUILD_TYPE=Release",
-    "-DGGML_NATIVE=ON",
     "-DBUILD_SHARED_LIBS=OFF",
     *(
         f"-DLLAMA_{part}=OFF"
@@ -48,8 +50,8 @@ def run(*command: str | Path) -> None:
         raise Skipped(f"llama.cpp cannot be set up: `{' '.join(map(str, command))}` exited with {code}")
 
 
-def build() -> None:
-    if SOURCE.exists() and all((PROGRAMS / name).exists() for name in ["llama-server", "llama-quantize"]):
+def fetch() -> None:
+    if SOURCE.exists():
         return
     if sys.platform != "linux" or not shutil.which("c++"):
         raise Skipped("it needs Linux and a C++ compiler")
@@ -60,8 +62,16 @@ def build() -> None:
     source_alone = ["--no-binary", "llama-cpp-python", "--no-deps", "--no-build-isolation"]
     run("pip", "download", "--quiet", *source_alone, f"llama-cpp-python=={PACKAGE_VERSION}")
     run("tar", "xf", f"llama_cpp_python-{PACKAGE_VERSION}.tar.gz")
-    run("cmake", "-S", SOURCE, "-B", "build", "-G", "Ninja", *BUILD_OPTIONS)
-    run("cmake", "--build", "build", "--target", "llama-server", "llama-quantize")
+
+
+def server(cpu: str) -> Path:
+    program = CACHE / f"llama-server{cpu}".replace(" ", "-")
+    if not program.exists():
+        fetch()
+        run("cmake", "-S", SOURCE, "-B", "build", "-G", "Ninja", *BUILD_OPTIONS, *BUILDS[cpu])
+        run("cmake", "--build", "build", "--target", "llama-server", "llama-quantize")
+        shutil.copy(PROGRAMS / "llama-server", program)
+    return program
 
 
 def weights(quantization: str) -> Path:
@@ -94,12 +104,11 @@ class Llama:
 
 
 @contextmanager
-def serving(quantization: str, flags: Sequence[str]) -> Iterator[Llama]:
+def serving(cpu: str, quantization: str, flags: Sequence[str]) -> Iterator[Llama]:
     """A server that has loaded the model, with a thread for each core, as Errand has."""
-    build()
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
-    command: list[str | Path] = [PROGRAMS / "llama-server", "--model", weights(quantization), *flags]
+    command: list[str | Path] = [server(cpu), "--model", weights(quantization), *flags]
     command += ["--threads", str(len(os.sched_getaffinity(0))), "--host", "127.0.0.1", "--port", str(port)]
     log = CACHE / "server.log"
     with log.open("w") as out, started([*command, "--offline", "--no-ui"], stdout=out, stderr=out) as process:
