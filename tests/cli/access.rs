@@ -31,7 +31,7 @@ on_both_databases! {
 
         assert!(!keys(&["list"]).prints(&key[67..]).stdout.contains(key));
         let listed = keys(&["list", "--json"]).lines();
-        assert_eq!((listed[0]["scopes"].as_array().unwrap().len(), &listed[0]["expires_at"]), (10, &json!(null)));
+        assert_eq!((listed[0]["scopes"].as_array().unwrap().len(), &listed[0]["expires_at"]), (11, &json!(null)));
         assert_eq!(listed[1]["scopes"], json!(["runs:read", "catalogs:read"]));
         assert!(listed[1]["expires_at"].is_string());
 

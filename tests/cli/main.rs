@@ -12,6 +12,7 @@ mod crashes;
 mod definitions;
 mod deliveries;
 mod demo;
+mod docs;
 mod doctor;
 mod effects;
 mod enrich;
