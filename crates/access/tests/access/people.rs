@@ -10,7 +10,7 @@ on_both_databases! {
         users::set_role(&team.db, &operator(), id(&ann.caller), Role::Viewer).await.unwrap();
         account::rename(&team.db, &ann.caller, " Sample Person ").await.unwrap();
         let now = team.resume(&ann).await.unwrap();
-        assert_eq!(now.scopes(), [Scope::DefinitionsRead, Scope::RunsRead, Scope::CatalogsRead, Scope::PeopleRead, Scope::InboxRead]);
+        assert_eq!(now.scopes(), [Scope::DefinitionsRead, Scope::RunsRead, Scope::CatalogsRead, Scope::PeopleRead, Scope::InboxRead, Scope::SystemRead]);
         assert_eq!(now.author(), "Sample Person");
         for name in [" ", "two\nlines", "nul\0", &"x".repeat(101)] {
             assert_refused(account::rename(&team.db, &ann.caller, name).await, "one line of 1 to 100");

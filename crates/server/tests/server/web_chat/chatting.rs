@@ -52,7 +52,11 @@ on_both_databases! {
 {kind: agent, name: concierge, model: mock/m, instructions: Help., limits: {output_tokens: 100}}",
         ).await;
         for (count, spent) in [(1, 0.0), (2, 0.1)] {
-            shop.say(&shop.stranger().await, "Where is it?").await.ok();
+            let session = shop.stranger().await;
+            // Only a reply that somebody watches is streamed.
+            let mut stream = shop.follow(&session, "").await;
+            stream.history().await;
+            shop.say(&session, "Where is it?").await.ok();
             shop.api.until("/runs?state=failed", |runs| runs["items"].as_array().unwrap().len() == count).await;
             assert_eq!(shop.api.get("/budgets").await.ok()["items"][0]["spent"].as_f64(), Some(spent));
         }
