@@ -1,5 +1,6 @@
 //! The `errand` command. Each subcommand reads its arguments, calls the engine, and prints.
 
+mod agent_file;
 mod commands;
 mod console;
 mod file_args;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use errand_definitions::{Applied, Document, Effect, Stage};
+use errand_definitions::{Applied, Document, Stage};
 use errand_engine::{Engine, Options};
 use errand_local_model::Loader;
 use errand_runs::{Assignment, agent::AgentSpec};
@@ -15,7 +15,7 @@ use errand_store::{Clock, Environment, Role, Spec, jobs::Worker};
 use errand_tools::McpServers;
 use tokio::sync::OnceCell;
 
-use crate::{Exit, commands::Command, progress, terminal};
+use crate::{Exit, agent_file, commands::Command, progress, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Workspace")]
@@ -104,8 +104,8 @@ impl Workspace {
         Ok(applied)
     }
 
-    /// The agent that `NAME|FILE` means. A file is applied first; in a dry run, only for the moment.
-    pub async fn agent(&self, agent: &str, dry_run: bool) -> Result<Assignment> {
+    /// The agent that `NAME|FILE` means. A file is saved first; in a dry run, only for the moment.
+    pub async fn agent(&self, agent: &str, dry_run: bool) -> Result<Chosen> {
         let is_file = is_file(agent);
         let documents = if is_file { Document::read(Path::new(agent))? } else { Vec::new() };
         let agents = documents.iter().filter(|document| document.key.kind == AgentSpec::KIND);
@@ -118,18 +118,25 @@ impl Workspace {
             }
         };
 
-        let runner = &self.engine().await?.runner;
-        if is_file || dry_run {
+        let (runner, key) = (&self.engine().await?.runner, AgentSpec::key(name));
+        if dry_run {
             let mut applied = self.apply(&documents, Stage::Published).await?;
-            if dry_run {
-                return Ok(runner.inspect(&mut applied.tx, name).await?);
-            }
-            for change in applied.commit().await?.iter().filter(|change| change.effect != Effect::Unchanged) {
-                terminal::say(terminal::change(change));
-            }
+            let assignment = runner.inspect(&mut applied.tx, &key.name).await?.into();
+            return Ok(Chosen { assignment, draft: None });
         }
-        Ok(runner.published(name).await?)
+        let draft = if is_file { agent_file::save(self, documents, &key).await? } else { None };
+        let assignment = match draft {
+            Some(version) => runner.assignment(&key.name, version).await?,
+            None => runner.published(&key.name).await?.into(),
+        };
+        Ok(Chosen { assignment, draft })
     }
+}
+
+pub struct Chosen {
+    pub assignment: Arc<Assignment>,
+    /// Its version, if that is not the published one.
+    pub draft: Option<i64>,
 }
 
 /// Whether `NAME|FILE` is the latter.

@@ -240,4 +240,13 @@ test('abilities, a channel identity and a trigger are set up by form', async ({
   await page.goto('/triggers');
   await expect(rows(page, 'Triggers')).toHaveText([/lost-orders.*Paused.*returns-desk1/]);
   await checkScreen('triggers');
+
+  await page.goto('/testing?agent=returns-desk');
+  await textbox(page, 'Objective').fill('Refund the tent that leaked.');
+  await page.getByText('User, record, language').click();
+  await pick(page, 'Channel identity', 'help-desk');
+  await button(page, 'Start').click();
+  await expect
+    .poll(async () => (await errand.api('GET', '/conversations')).items[0].channel)
+    .toBe('help-desk');
 });

@@ -112,10 +112,10 @@ test('an experiment shows what an agent adds, and its winner ships', async ({
   const experiment = section(page, 'Copy test');
   await expect(experiment.getByRole('status')).toContainText('Nobody has converted yet');
 
-  // One in ten buys anyway, and so does every other one whom the agent wrote to.
+  // One in ten buys anyway, and so do four in five of those whom the agent wrote to.
   const { items } = await errand.api('GET', '/deliveries?step=agent_reminder&limit=100');
   const written = items.map(({ address }: { address: string }) => address.split('@')[0]);
-  const buyers = ids.filter((id, number) => number % (written.includes(id) ? 2 : 10) === 0);
+  const buyers = ids.filter((id, number) => (written.includes(id) ? number % 5 !== 0 : number % 10 === 0));
   await track(
     errand,
     'purchases',

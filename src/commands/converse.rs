@@ -1,19 +1,26 @@
-//! `errand run --objective`: a conversation on the Background channel, at the terminal.
+//! `errand run --objective` and `errand runs respond`: a conversation on the Background channel, at the terminal.
 
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use errand_conversations::{
-    ConversationId, ConversationState, Conversations, MessageKind, Origin, Request, Speaker, Subject,
+    ConversationFilter, ConversationId, ConversationState, Conversations, MessageKind, Origin, Request,
+    Speaker, Subject,
 };
-use errand_runs::{About, Mode, Question, Response, log};
+use errand_runs::{
+    About, Mode, Question, Response,
+    log::{self, RunId},
+};
 use errand_store::{Once, jobs::Worker};
 use serde_json::{Map, Value};
 
 use crate::{
     Exit, terminal,
-    workspace::{Workspace, author},
+    workspace::{Chosen, Workspace, author},
 };
+
+/// That of a conversation which a command started.
+const SOURCE: &str = "cli";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "In the background")]
@@ -37,6 +44,9 @@ pub struct Args {
     /// Such as de or pt-BR [default: the profile's, or else the objective's]
     #[arg(long, value_name = "CODE", requires = "objective")]
     language: Option<String>,
+    /// That of a channel identity, whose url then gets the agent's messages
+    #[arg(long, value_name = "ID", requires = "objective")]
+    inbound_id: Option<String>,
 }
 
 fn mode(text: &str) -> Result<Mode, String> {
@@ -45,10 +55,11 @@ fn mode(text: &str) -> Result<Mode, String> {
 }
 
 impl Args {
-    pub fn request(self, agent: &str, subject: Option<String>, context: Map<String, Value>) -> Request {
+    pub fn request(self, agent: &Chosen, subject: Option<String>, context: Map<String, Value>) -> Request {
         let is_attended = io::stdin().is_terminal() || !self.utterances.is_empty();
         Request {
-            agent: agent.into(),
+            agent: agent.assignment.agent.name.clone(),
+            version: agent.draft,
             objective: self.objective.unwrap_or_default(),
             mode: self.mode.or((!is_attended).then_some(Mode::NonInteractive)),
             utterances: self.utterances,
@@ -59,6 +70,7 @@ impl Args {
             user: self.user,
             context,
             language: self.language,
+            inbound_id: self.inbound_id,
             ..Request::default()
         }
     }
@@ -66,11 +78,44 @@ impl Args {
 
 pub async fn run(request: Request, as_json: bool, workspace: &Workspace) -> Result<Exit> {
     let (engine, worker) = (workspace.engine().await?, workspace.worker().await?);
-    let (all, speaker) = (&*engine.conversations, Speaker { name: author(), scopes: None });
-    let origin = Origin { source: "cli".into(), speaker: speaker.clone(), starter: Some("cli".into()) };
-    let id = all.start(worker, request, origin, Once::default()).await?.conversation_id;
+    let origin = Origin { source: SOURCE.into(), speaker: speaker(), starter: Some(SOURCE.into()) };
+    let id = engine.conversations.start(worker, request, origin, Once::default()).await?.conversation_id;
+    attend(id, 0, as_json, workspace).await
+}
+
+/// Goes on with a conversation that a command left waiting. Any other is left to the servers, whose allowed hosts
+/// and MCP servers its tools may need.
+pub async fn respond(id: RunId, response: Response, as_json: bool, workspace: &Workspace) -> Result<Exit> {
+    let (engine, worker) = (workspace.engine().await?, workspace.worker().await?);
+    let (all, batch) = (&engine.conversations, log::get(&engine.db, id).await?.batch);
+    let filter = ConversationFilter { run: Some(id), source: Some(SOURCE.into()), ..Default::default() };
+    let own = match all.list(filter, None, 1).await?.pop() {
+        Some(conversation) if worker.adopt(batch).await? => Some(conversation),
+        _ => None,
+    };
+    all.respond(worker, id, response, &speaker()).await?;
+    if let Some(conversation) = own {
+        return attend(conversation.id, conversation.last_message.id, as_json, workspace).await;
+    }
+    terminal::say(format_args!(
+        "run {id} has its response, and is left to a server or the command that has it"
+    ));
+    if as_json {
+        terminal::print_json(&log::get(&engine.db, id).await?)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn speaker() -> Speaker {
+    Speaker { name: author(), scopes: None }
+}
+
+/// Shows the messages after the one numbered `seen`, and then how it stands.
+async fn attend(id: ConversationId, seen: i64, as_json: bool, workspace: &Workspace) -> Result<Exit> {
+    let (engine, worker) = (workspace.engine().await?, workspace.worker().await?);
+    let all = &*engine.conversations;
     tokio::select! {
-        followed = follow(all, worker, id, &speaker, as_json) => followed?,
+        followed = follow(all, worker, id, seen, as_json) => followed?,
         _ = tokio::signal::ctrl_c() => {
             worker.halt().await;
             // It may have ended in the same moment.
@@ -93,10 +138,9 @@ async fn follow(
     all: &Conversations,
     worker: &Worker,
     id: ConversationId,
-    speaker: &Speaker,
+    mut seen: i64,
     as_json: bool,
 ) -> Result<()> {
-    let mut seen = 0;
     loop {
         let messages = all.news(worker, id, seen).await?;
         let Some(last) = messages.last() else { return Ok(()) };
@@ -122,12 +166,12 @@ async fn follow(
         if let Some(question) = &last.question {
             let Some(response) = ask(question).await else {
                 terminal::say(format_args!(
-                    "run {} is waiting; answer it in the console, or through the API",
+                    "run {0} is waiting; answer it with `errand runs respond {0}`, or in the console",
                     last.run_id
                 ));
                 return Ok(());
             };
-            all.respond(worker, last.run_id, response, speaker).await?;
+            all.respond(worker, last.run_id, response, &speaker()).await?;
         }
     }
 }

@@ -74,7 +74,7 @@ pub enum Command {
     /// List and sync knowledge sources, and add and remove their documents
     #[command(subcommand)]
     Knowledge(knowledge::Command),
-    /// Read the run log
+    /// Read the run log, and answer or cancel a run
     #[command(subcommand)]
     Runs(runs::Command),
     /// List the messages sent to people, and retry or dismiss them
@@ -91,7 +91,7 @@ pub enum Command {
     /// List, pause and resume agents
     #[command(subcommand)]
     Agents(agents::Command),
-    /// List, compare, restore, publish, archive and duplicate definitions
+    /// List, compare, restore, publish, pause, archive and duplicate definitions
     #[command(subcommand)]
     Versions(versions::Command),
     /// Examine the database, the nodes, the jobs and this machine, and say what to mend
@@ -146,6 +146,7 @@ impl Command {
             Self::Check(args) => return check::run(args, workspace).await,
             Self::Doctor(args) => return doctor::run(args, workspace).await,
             Self::Providers(command) => return providers::run(command, workspace).await,
+            Self::Runs(command) => return runs::run(command, workspace).await,
             Self::Demo(args) => demo::run(args, workspace).await?,
             Self::Serve(args) => serve::run(args, workspace).await?,
             Self::Apply(args) => apply::run(args, workspace).await?,
@@ -155,7 +156,6 @@ impl Command {
             Self::Export(args) => export::run(args, workspace).await?,
             Self::Search(args) => search::run(args, workspace).await?,
             Self::Knowledge(command) => knowledge::run(command, workspace).await?,
-            Self::Runs(command) => runs::run(command, workspace).await?,
             Self::Deliveries(command) => deliveries::run(command, workspace).await?,
             Self::People(command) => people::run(command, workspace).await?,
             Self::Retention(command) => retention::run(command, workspace).await?,

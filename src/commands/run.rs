@@ -53,7 +53,7 @@ pub struct Args {
 
 pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
     if args.background.objective.is_some() {
-        let agent = workspace.agent(&args.agent, false).await?.agent.name;
+        let agent = workspace.agent(&args.agent, false).await?;
         let request = args.background.request(&agent, args.subject, args.input.unwrap_or_default());
         return converse::run(request, args.json, workspace).await;
     }
@@ -62,7 +62,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
         Some(lines) => next_inputs(lines)?,
         None => vec![args.input.unwrap_or_default()],
     };
-    let assignment = &workspace.agent(&args.agent, false).await?;
+    let assignment = &*workspace.agent(&args.agent, false).await?.assignment;
     let (runner, worker) = (&workspace.engine().await?.runner, workspace.worker().await?);
     let mut exit = Exit::Done;
     while !inputs.is_empty() {

@@ -2,20 +2,27 @@
 
 use anyhow::Result;
 use errand_runs::{
-    Reason, State,
+    About, Reason, Response, State,
     log::{self, Run, RunFilter, RunId, RunQuery},
 };
 use errand_store::Db;
 use jiff::Timestamp;
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::{terminal, workspace::Workspace};
+use super::converse;
+use crate::{Exit, terminal, workspace::Workspace};
 
 const PAGE: usize = 500;
 
 const LIST_EXAMPLES: &str = "Examples:
   errand runs list --agent triage --state failed
   errand runs list --from 2027-01-31T09:00Z --json";
+
+const RESPOND_EXAMPLES: &str = "Examples:
+  errand runs respond 42 'Order A-17'
+  errand runs respond 42 --approve
+  errand runs respond 42 --reject 'It was refunded last week'";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -55,16 +62,40 @@ pub enum Command {
         json: bool,
     },
     /// Show one run, with exactly what was sent and what came back
-    #[command(after_help = "Examples:\n  errand runs show 42")]
+    #[command(after_help = "Examples:\n  errand runs show 42\n  errand runs show 42 --plan")]
     Show {
         id: i64,
+        /// Show its whole plan: the topmost run, and each that was handed work
+        #[arg(long)]
+        plan: bool,
         #[arg(long)]
         json: bool,
     },
+    /// Answer a waiting run's question, or decide what it asks leave to do
+    #[command(after_help = RESPOND_EXAMPLES)]
+    Respond {
+        id: i64,
+        /// The answer, or the reason for the decision
+        #[arg(required_unless_present_any = ["approve", "reject"])]
+        text: Option<String>,
+        /// Let it make the call
+        #[arg(long, conflicts_with = "reject")]
+        approve: bool,
+        /// Refuse the call
+        #[arg(long)]
+        reject: bool,
+        /// Print the whole run, not just its output
+        #[arg(long)]
+        json: bool,
+    },
+    /// Cancel the whole plan that a run is part of
+    #[command(after_help = "Examples:\n  errand runs cancel 42")]
+    Cancel { id: i64 },
 }
 
-pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
-    let db = &workspace.engine().await?.db;
+pub async fn run(command: Command, workspace: &Workspace) -> Result<Exit> {
+    let engine = workspace.engine().await?;
+    let db = &engine.db;
     match command {
         Command::List {
             agent,
@@ -94,19 +125,43 @@ pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
                 to,
             };
             let query = RunQuery { filter, newest_first: limit.is_some(), ..RunQuery::default() };
-            list(db, query, limit.unwrap_or(usize::MAX), json).await
+            list(db, query, limit.unwrap_or(usize::MAX), json).await?
         }
-        Command::Show { id, json } => {
-            let (run, events) = (log::get(db, RunId(id)).await?, log::events(db, RunId(id)).await?);
-            let events: Vec<_> = events.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
-            if !json {
-                return terminal::print(terminal::harmless(&describe(&run, &events)));
-            }
-            let mut run = serde_json::to_value(run)?;
-            run["events"] = events.into();
-            terminal::print_json(&run)
+        Command::Show { id, plan: false, json } => show(db, RunId(id), json).await?,
+        Command::Show { id, plan: true, json } => show_plan(db, RunId(id), json).await?,
+        Command::Respond { id, text, approve, reject, json } => {
+            let response = Response { text, approve: (approve || reject).then_some(approve), question: None };
+            return converse::respond(RunId(id), response, json, workspace).await;
+        }
+        Command::Cancel { id } => {
+            engine.conversations.cancel(workspace.worker().await?, RunId(id)).await?;
+            terminal::print(format_args!("run {id}: cancelled"))?
         }
     }
+    Ok(Exit::Done)
+}
+
+async fn show(db: &Db, id: RunId, json: bool) -> Result<()> {
+    let (run, events) = (log::get(db, id).await?, values(&log::events(db, id).await?)?);
+    if !json {
+        return terminal::print(terminal::harmless(&describe(&run, &events)));
+    }
+    let mut run = serde_json::to_value(run)?;
+    run["events"] = events.into();
+    terminal::print_json(&run)
+}
+
+async fn show_plan(db: &Db, id: RunId, json: bool) -> Result<()> {
+    let plan = log::plan(db, id).await?;
+    if json {
+        return terminal::print_json(&plan);
+    }
+    let runs = plan.runs.iter().map(|it| Ok(describe(&it.run, &values(&it.events)?)));
+    terminal::print(terminal::harmless(&runs.collect::<Result<Vec<_>>>()?.join("\n\n")))
+}
+
+fn values(events: &[impl Serialize]) -> Result<Vec<Value>> {
+    Ok(events.iter().map(serde_json::to_value).collect::<Result<_, _>>()?)
 }
 
 async fn list(db: &Db, mut query: RunQuery, mut left: usize, json: bool) -> Result<()> {
@@ -169,6 +224,11 @@ fn describe(run: &Run, events: &[Value]) -> String {
         format!("Input     {input}"),
         format!("Output    {output}{}", if run.used_fallback { " (the fallback)" } else { "" }),
     ];
+    lines.extend(run.parent.map(|parent| format!("Parent    run {parent}")));
+    lines.extend(run.question.iter().map(|question| match &question.about {
+        About::Information { text } => format!("Asks      {text}"),
+        About::Approval { tool, arguments, .. } => format!("Asks      to call {tool} with {arguments}"),
+    }));
     lines.extend(run.check_payload("shown whole").err().map(|why| format!("Payload   {why}")));
     lines.extend(run.message.iter().map(|message| format!("Cause     {message}")));
     lines.extend(run.warnings.iter().map(|warning| format!("Warning   {warning}")));

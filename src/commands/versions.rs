@@ -1,8 +1,12 @@
 //! `errand versions`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use errand_definitions::Definitions;
-use errand_store::definitions::{Head, State};
+use errand_journeys::JourneySpec;
+use errand_store::{
+    Spec,
+    definitions::{Head, State},
+};
 use serde_json::json;
 
 use crate::{
@@ -40,6 +44,12 @@ pub enum Command {
     /// Publish a version [default: the latest]; this also brings an archived definition back
     #[command(after_help = "Examples:\n  errand versions publish triage")]
     Publish { definition: String, version: Option<i64> },
+    /// Pause a journey, trigger, event stream or agent
+    #[command(after_help = "Examples:\n  errand versions pause follow-up")]
+    Pause { definition: String },
+    /// Let a paused one go on
+    #[command(after_help = "Examples:\n  errand versions resume follow-up")]
+    Resume { definition: String },
     /// Put a definition out of use, keeping its history
     #[command(after_help = "Examples:\n  errand versions archive triage")]
     Archive { definition: String },
@@ -66,11 +76,9 @@ pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
             let to = to.unwrap_or(head.latest);
             return terminal::print_exactly(&definitions.diff(&head.key, from.unwrap_or(to - 1), to).await?);
         }
-        Command::Archive { definition } => {
-            let key = definitions.find(&definition).await?.key;
-            definitions.set_state(&key, State::Archived).await?;
-            return terminal::print(format_args!("{key}: archived"));
-        }
+        Command::Pause { definition } => return set_state(definitions, &definition, State::Paused).await,
+        Command::Resume { definition } => return set_state(definitions, &definition, State::Active).await,
+        Command::Archive { definition } => return set_state(definitions, &definition, State::Archived).await,
         Command::Restore { definition, version } => {
             definitions.restore(&definitions.find(&definition).await?, version, author).await?
         }
@@ -83,6 +91,18 @@ pub async fn run(command: Command, workspace: &Workspace) -> Result<()> {
         }
     };
     terminal::print(terminal::change(&change))
+}
+
+async fn set_state(definitions: &Definitions, name: &str, state: State) -> Result<()> {
+    let key = definitions.find(name).await?.key;
+    definitions.set_state(&key, state).await?;
+    if state == State::Active
+        && key.kind == JourneySpec::KIND
+        && definitions.read(&key).await?.published_body.is_none_or(|body| body["state"] != "live")
+    {
+        bail!("{key} is not live until it is published with `state: live`");
+    }
+    terminal::print(format_args!("{key}: {}", state.as_str()))
 }
 
 async fn list_all(definitions: &Definitions, json: bool) -> Result<()> {

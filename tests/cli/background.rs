@@ -83,4 +83,67 @@ on_both_databases! {
         run(&[], "").exits(3).says("missing_information");
         assert_eq!(bank.requests().len(), 1);
     }
+
+    fn a_waiting_plan_is_answered_decided_or_cancelled_by_a_later_command(scratch: &Scratch) {
+        let (workspace, bank) = shop(scratch);
+        let start = || {
+            let ran = workspace.errand(&["run", "a", "--objective", "Refund", "--mode", "interactive", "--json"]);
+            ran.exits(3).says("errand runs respond").json()["id"].as_str().unwrap().to_owned()
+        };
+        let respond = |id: &str, more: &[&str]| {
+            workspace.errand(&[&["runs", "respond", id, "--allow-host", &bank.address()], more].concat())
+        };
+        let [approved, rejected, cancelled] = [start(), start(), start()];
+        workspace.errand(&["runs", "show", &approved]).prints("Asks      Which order?");
+        respond(&approved, &[]).exits(2);
+        respond(&approved, &["--approve"]).exits(1).says("has asked a question");
+        for id in [&approved, &rejected] {
+            respond(id, &["A-17"]).exits(3).says("is waiting");
+        }
+        respond(&rejected, &["--reject", "too late"]).exits(0).prints("Their reason: too late");
+        assert!(bank.requests().is_empty());
+        respond(&approved, &["--approve"]).exits(0).prints("paid");
+        respond(&approved, &["--approve"]).exits(1).says("not waiting");
+        workspace.errand(&["runs", "cancel", &cancelled]).exits(0);
+        respond(&cancelled, &["A-17"]).exits(1).says("it is cancelled");
+        assert_eq!(bank.requests().len(), 1);
+    }
+
+    fn a_command_leaves_a_plan_that_a_server_started_to_a_server(scratch: &Scratch) {
+        let (workspace, _bank) = shop(scratch);
+        let (key, request) = (workspace.key(), json!({"agent": "a", "objective": "Refund"}));
+        let started = workspace.serve(&key, &[]).call(Method::POST, "/api/v1/background/conversations?wait=60s", Some(request));
+        let id = started["run_id"].as_str().unwrap();
+        workspace.errand(&["runs", "respond", id, "A-17"]).exits(0).says("left to a server");
+        assert_eq!(workspace.server.call_count(), 1);
+        assert_eq!(workspace.serve(&key, &[]).get(&format!("/runs/{id}?wait=60s"))["question"]["tool"], "refund");
+    }
+
+    fn a_plan_is_shown_whole_from_any_of_its_runs(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, "description: Counts.\ninstructions: Count.", |call| {
+            match (call.instructions.contains("Lead."), call.tool_results.is_empty()) {
+                (true, true) => Play::tool_call("a", json!({"objective": "Count the mugs"})),
+                (true, false) => Play::text("Counted"),
+                (false, _) => Play::text("Twelve"),
+            }
+        });
+        workspace.apply("{kind: agent, name: lead, model: mock/m, instructions: Lead., team: [a]}").exits(0);
+        let root = workspace.errand(&["run", "lead", "--objective", "Take stock", "--json"]).exits(0).json();
+        let root = root["id"].as_str().unwrap();
+        let plan = workspace.errand(&["runs", "show", root, "--plan", "--json"]).exits(0).json();
+        let member = &plan["runs"][1]["run"];
+        assert_eq!(member["output"], "Twelve");
+        let shown = workspace.errand(&["runs", "show", member["id"].as_str().unwrap(), "--plan"]);
+        shown.exits(0).prints("Counted").prints("Twelve").prints(&format!("Parent    run {root}"));
+    }
+
+    fn a_conversation_starts_under_a_channel_identity(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, "instructions: Help.", |_| Play::text("Done"));
+        let secret = format!("whsec_{}", "c2FtcGxl".repeat(4));
+        workspace.apply(&format!("{{kind: channel_identity, name: desk, inbound_id: desk-1, agent: a, secret: {secret}}}")).exits(0);
+        let run = |id| workspace.errand(&["run", "a", "--objective", "Help", "--inbound-id", id]);
+        run("desk-2").exits(1).says("there are: background, desk-1");
+        run("desk-1").exits(0).prints("Done");
+        assert_eq!(workspace.serve(&workspace.key(), &[]).get("/conversations")["items"][0]["channel"], "desk");
+    }
 }

@@ -46,6 +46,15 @@ limits: {daily_runs: 10, timeout: 90s, input: 1KiB, budget: {daily: 1}}
 reuse: false
 "#;
 
+fn journey(keys: &str) -> String {
+    format!("{{kind: journey, name: j, {keys}, steps: [{{id: wait, type: delay, for: 1d}}]}}")
+}
+
+fn state(workspace: &Workspace<'_>, name: &str) -> String {
+    let heads = workspace.errand(&["versions", "list", "--json"]).lines();
+    heads.iter().find(|head| head["name"] == name).unwrap()["state"].as_str().unwrap().to_owned()
+}
+
 on_both_databases!(
     fn a_fault_names_its_file_line_and_cause_and_nothing_is_applied(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, LABELLER, echo);
@@ -138,6 +147,63 @@ on_both_databases!(
         workspace.errand(&["versions", "publish", "mock"]).exits(0);
         workspace.errand(&["versions", "publish", "a"]).exits(0);
         assert_eq!(workspace.run(json!({"text": "hi"}))["version"], 1);
+    }
+
+    fn a_file_does_not_bring_back_what_was_archived(scratch: &Scratch) {
+        let (workspace, yaml) = (Workspace::empty(scratch, echo), journey("state: live, entry: {type: api}"));
+        workspace.apply(&yaml).exits(0);
+        workspace.errand(&["versions", "archive", "j"]).exits(0);
+        workspace.apply(&yaml).exits(1).says("definitions.yaml:1: name: journey/j is archived");
+        assert_eq!(state(&workspace, "j"), "archived");
+        workspace.errand(&["versions", "publish", "journey/j"]).exits(0);
+        workspace.apply(&yaml).exits(0).prints("unchanged");
+    }
+
+    fn a_pause_travels_with_an_export_and_ends_only_by_resuming(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, echo);
+        workspace.apply(&journey("state: live, entry: {type: api}")).exits(0);
+        let before = workspace.errand(&["export"]).stdout;
+        for name in ["j", "a"] {
+            workspace.errand(&["versions", "pause", name]).exits(0);
+        }
+        workspace.errand(&["versions", "pause", "mock"]).exits(1).says("cannot be paused");
+        let export = workspace.errand(&["export"]).stdout;
+        for yaml in [&export, &before] {
+            assert_eq!(workspace.apply(yaml).exits(0).stdout.matches(": unchanged").count(), 3);
+            assert_eq!(state(&workspace, "j"), "paused");
+        }
+        let schema = jsonschema::validator_for(&workspace.errand(&["schema"]).json()).unwrap();
+        assert!(
+            export.split("\n---\n").all(|it| schema.is_valid(&errand_definitions::from_yaml(it).unwrap()))
+        );
+
+        let other = Scratch::sqlite().unwrap().unwrap();
+        let other = Workspace::empty(&other, echo);
+        other.apply(&export).exits(0);
+        assert_eq!([state(&other, "j"), state(&other, "a")], ["paused", "paused"]);
+
+        workspace.errand(&["versions", "resume", "j"]).exits(0);
+        assert_eq!(state(&workspace, "j"), "active");
+        workspace.apply(&export).exits(0).prints("journey/j: paused, version 1");
+        workspace.apply(&journey("entry: {type: api}")).exits(0);
+        workspace.errand(&["versions", "resume", "j"]).exits(1).says("`state: live`");
+        workspace.apply("{kind: brand, name: b, paused: true}").exits(1).says("paused: a brand cannot be");
+        workspace.apply(&journey("entry: {type: api}, paused: false")).exits(1).says("paused: only true");
+    }
+
+    fn a_schedule_that_repeats_says_how_often_a_person_enters(scratch: &Scratch) {
+        let workspace = Workspace::empty(scratch, echo);
+        let weekly = "state: live, entry: {type: schedule, at: '2027-03-01T09:00', every: week}";
+        let apply = |more: &str| workspace.apply(&journey(&format!("{weekly}{more}")));
+        apply("").exits(1).says("reentry: the schedule repeats");
+        apply(", once: true, reentry: {}").exits(1).says("leave out either");
+        apply(", once: true").exits(0);
+        apply(", reentry: {}").exits(0);
+    }
+
+    fn an_unknown_segment_is_told_once(scratch: &Scratch) {
+        let ran = Workspace::empty(scratch, echo).apply("{kind: segment, name: s, where: segment = gone}");
+        assert_eq!(ran.exits(1).stderr.matches("unknown segment").count(), 1);
     }
 
     fn an_export_applies_unchanged_here_and_alike_elsewhere_and_fits_the_schema(scratch: &Scratch) {

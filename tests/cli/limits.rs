@@ -118,6 +118,25 @@ on_both_databases!(
         workspace.errand(&["usage"]).prints("$0.00056").prints("Daily limits reset at");
     }
 
+    fn writing_to_a_cache_costs_more_and_is_reserved_for(scratch: &Scratch) {
+        // The server says that it wrote half of what it had not cached.
+        let agent = format!("{LABELLER}reuse: false\nlimits: {{budget: {{daily: 1}}}}");
+        let workspace = Workspace::new(scratch, &agent, |call| echo(call).usage(1000, 0, 200));
+        let base_url = workspace.server.base_url("anthropic");
+        workspace
+            .apply(&format!(
+                "{{kind: provider, name: mock, type: anthropic, base_url: '{base_url}', api_key: k}}"
+            ))
+            .exits(0);
+        let run = |prices| {
+            price(&workspace, prices);
+            workspace.run(json!({"text": "one"}))
+        };
+        assert_eq!(run("{input: 1, cached_input: 0, output: 0}")["usage"]["cost"], 0.0009);
+        assert_eq!(run("{input: 1, cached_input: 0, cache_write: 2, output: 0}")["usage"]["cost"], 0.0012);
+        assert_eq!(run("{input: 1, cache_write: 1000000, output: 0}")["reason"], "budget");
+    }
+
     fn a_budget_is_used_up_but_never_passed_and_warns_from_80_percent(scratch: &Scratch) {
         // Each run costs a cent, and might cost five.
         let agent = format!("{LABELLER}limits: {{output_tokens: 50, budget: {{daily: 1}}}}");

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod access;
+mod agent_files;
 mod background;
 mod backups;
 mod built_in;

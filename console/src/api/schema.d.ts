@@ -4924,7 +4924,7 @@ export interface components {
             /** @description From what was published, in unified form. */
             diff: string;
         };
-        DefinitionEffect: ("created" | "updated" | "drafted" | "unchanged") | "secret_replaced";
+        DefinitionEffect: ("created" | "updated" | "drafted" | "paused" | "unchanged") | "secret_replaced";
         DefinitionKey: {
             kind: string;
             name: string;
@@ -5752,6 +5752,8 @@ export interface components {
             audience?: components["schemas"]["Filter"] | null;
             /** @description When absent, a person enters once. */
             reentry?: components["schemas"]["Reentry"] | null;
+            /** @description Says that no `reentry` is meant. A schedule that repeats needs one or the other. */
+            once?: boolean;
             caps?: components["schemas"]["EntryCaps"];
             exit?: components["schemas"]["JourneyExit"];
             /** @description What counts as success. The first one judges experiments. */
@@ -6586,6 +6588,8 @@ export interface components {
             input: components["schemas"]["Amount"];
             /** @description The same as `input` when absent. */
             cached_input?: components["schemas"]["Amount"] | null;
+            /** @description For input that the provider says it wrote to its cache; 1.25 times `input` when absent. */
+            cache_write?: components["schemas"]["Amount"] | null;
             output: components["schemas"]["Amount"];
         };
         /** @description A fault in a document, at a path of keys and indexes within it. */
@@ -8234,7 +8238,7 @@ export interface components {
             };
             /**
              * @description In a chat, a parameter with a name such as `email` or `customer_id` must hold the customer's own, unless
-             *     it is one of these.
+             *     it is one of these. A catalog's column with such a name needs an `owner`, unless it is one of these.
              */
             unpinned?: string[];
         };
@@ -8552,6 +8556,10 @@ export interface components {
             budget?: components["schemas"]["Budget"] | null;
             /** @description The IANA time zone of people who have none of their own; UTC when absent. */
             time_zone?: string | null;
+            /** @description What one unit of a currency, by its code, adds to revenue; 1 for a currency that is not here. */
+            exchange_rates?: {
+                [key: string]: components["schemas"]["Amount"];
+            };
             /** @description Credits and prices, by PROVIDER/MODEL. */
             models?: {
                 [key: string]: components["schemas"]["ModelRate"];

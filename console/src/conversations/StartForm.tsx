@@ -1,12 +1,13 @@
 // What starts a conversation. It is kept in the tab, so that a test can be run again with one change.
 import { Button, Input, Select, SimpleGrid, Stack, Textarea, TextInput } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
 import { type SyntheticEvent, useState } from 'react';
 
 import { unlessEmpty, type Values } from '../agents/agent';
 import { CellField } from '../agents/form/fields';
 import { Folded } from '../agents/preview/Prompt';
 import { useCan } from '../api/session';
-import { useDefinitions } from '../definitions/hooks';
+import { definitionQuery, useDefinitions, usePublishedNames } from '../definitions/hooks';
 import { NamedValues } from '../journeys/forms/NamedValues';
 import { ErrorAlert } from '../ui/states';
 import { useStored } from '../ui/stored';
@@ -24,6 +25,7 @@ interface Typed {
   user?: string;
   subject?: Subject;
   language?: string;
+  identity?: string;
   context?: Values;
   script?: string;
 }
@@ -34,6 +36,7 @@ interface PartProps {
 }
 
 function More({ typed, change }: PartProps) {
+  const identities = usePublishedNames('channel_identity');
   return (
     <Stack gap="sm" mt={4}>
       <SimpleGrid cols={{ base: 1, xs: 2 }} spacing={8}>
@@ -50,6 +53,16 @@ function More({ typed, change }: PartProps) {
         />
         <SubjectField value={typed.subject} onChange={(subject) => change({ subject })} />
       </SimpleGrid>
+      {identities.length > 0 && (
+        <Select
+          label="Channel identity"
+          description="Its system is sent the agent’s messages."
+          placeholder="None"
+          data={identities}
+          value={typed.identity ?? null}
+          onChange={(identity) => change({ identity: identity ?? undefined })}
+        />
+      )}
       <Input.Wrapper label="Context" labelElement="div">
         <NamedValues<unknown>
           adding="Add a fact"
@@ -91,6 +104,11 @@ export function StartForm({ agent: given, testing, onStarted }: StartFormProps) 
   const [picked, setPicked] = useState(given);
   const withDrafts = useCan('definitions:write') && testing;
   const agents = (useDefinitions('agent').data ?? []).filter((it) => withDrafts || it.published != null);
+  const identityName = usePublishedNames('channel_identity').find((name) => name === typed.identity);
+  const identity = useQuery({
+    ...definitionQuery('channel_identity', identityName ?? ''),
+    enabled: identityName !== undefined,
+  });
   const start = useStart();
   const change = (parts: Typed) => setTyped({ ...typed, ...parts });
 
@@ -102,6 +120,7 @@ export function StartForm({ agent: given, testing, onStarted }: StartFormProps) 
     user: user?.trim() || undefined,
     subject: subject?.id ? { catalog: subject.catalog, id: subject.id } : undefined,
     language,
+    inbound_id: identity.data?.published_body?.inbound_id ?? identityName,
     context: unlessEmpty(context),
     utterances: unlessEmpty(script?.split('\n').filter((line) => line.trim())),
   };
@@ -161,7 +180,12 @@ export function StartForm({ agent: given, testing, onStarted }: StartFormProps) 
         <More typed={typed} change={change} />
       </Folded>
       <ErrorAlert error={start.error} />
-      <Button type="submit" ml="auto" disabled={!agent || !objective.trim()} loading={start.isPending}>
+      <Button
+        type="submit"
+        ml="auto"
+        disabled={!agent || !objective.trim() || identity.isLoading}
+        loading={start.isPending}
+      >
         Start
       </Button>
     </Stack>

@@ -131,5 +131,5 @@ export function byStepName(problems: Problem[], body: JourneyBody): Problem[] {
 
 const HUNDREDTHS = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
-/** It has no sign, since purchases are summed in whatever currency they came in. */
+/** It has no sign, since the workspace names no currency of its own. */
 export const formatRevenue = (amount: number) => HUNDREDTHS.format(amount);

@@ -51,7 +51,7 @@ function Guidelines({ body, change, problems }: Form<'brand'>) {
       />
       <TagsInput
         label="Forbidden words"
-        description="The model is told to avoid them. Its answers are not checked for them."
+        description="The model is told to avoid them. An answer that has one gets one repair, and then fails."
         placeholder="Type a word, then Enter"
         value={body.forbidden_words ?? []}
         error={errorAt(problems, 'forbidden_words')}

@@ -15,6 +15,7 @@ export function ChatFields(form: ToolForm) {
   const { body, change, problems } = form;
   const parameters = Object.keys(fieldsOf(body.parameters) ?? {});
   const callsOut = body.type === 'http' || body.type === 'mcp';
+  const readsRecords = ['look_up_records', 'update_record', 'delete_record'].includes(body.type);
   return (
     <Section title="With a customer">
       <Switch
@@ -56,6 +57,14 @@ export function ChatFields(form: ToolForm) {
           label="Arguments that may name someone else"
           description="Otherwise one that is named like an email address, a phone number or a customer’s id must be the customer’s own."
           data={parameters}
+        />
+      )}
+      {readsRecords && (
+        <Names
+          form={form}
+          field="unpinned"
+          label="Columns that name no customer"
+          description="A catalog with a column that is named like an email address, a phone number or a customer’s id is closed to chats, unless it has an owner or the column is listed here."
         />
       )}
     </Section>

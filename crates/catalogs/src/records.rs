@@ -1,6 +1,7 @@
 //! Items as plain values, for the features that follow a catalog's [`changes`](crate::changes).
 
 use errand_filter::Filter;
+use errand_runs::WorkspaceSpec;
 use errand_store::{Conn, Result};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
@@ -57,7 +58,7 @@ impl Catalog {
         if items.is_empty() {
             return Ok(Vec::new());
         }
-        let mut sieve = Sieve::new(self, filter, "where", now)?;
+        let mut sieve = Sieve::new(self, filter, "where", WorkspaceSpec::now_for(conn, filter, now).await?)?;
         let passing = items.into_iter().filter(|item| sieve.passes(item));
         Ok(passing.map(|item| Record { place: item.place, values: values(&item), id: item.key }).collect())
     }

@@ -1,8 +1,7 @@
 //! A filter applied to a catalog's items.
 
-use errand_filter::{Condition, Filter, Op};
+use errand_filter::{Condition, Filter, Now, Op};
 use errand_store::Result;
-use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{Catalog, rows::Item};
@@ -11,7 +10,7 @@ pub(crate) struct Sieve<'a> {
     catalog: &'a Catalog,
     filter: Option<&'a Filter>,
     fields: Vec<Field<'a>>,
-    now: Timestamp,
+    now: Now,
 }
 
 struct Field<'a> {
@@ -25,12 +24,7 @@ struct Field<'a> {
 
 impl<'a> Sieve<'a> {
     /// Every field of `filter`, which `asker` names in errors, must be a column.
-    pub fn new(
-        catalog: &'a Catalog,
-        filter: Option<&'a Filter>,
-        asker: &str,
-        now: Timestamp,
-    ) -> Result<Self> {
+    pub fn new(catalog: &'a Catalog, filter: Option<&'a Filter>, asker: &str, now: Now) -> Result<Self> {
         let conditions = filter.map(Filter::conditions).unwrap_or_default();
         let field = |name| {
             let is_measured =
@@ -52,7 +46,7 @@ impl<'a> Sieve<'a> {
             self.fields.iter_mut().map(|field| (field.name, field.value(self.catalog, item))).collect();
         let get =
             |name: &str| values.iter().find(|(field, _)| *field == name).map(|(_, value)| value.clone());
-        filter.matches(&get, self.now)
+        filter.matches(&get, &self.now)
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {

@@ -164,7 +164,13 @@ impl Shift {
             Phase::Telling(run, mut saying) => {
                 let translation = outgoing(&saying, assignment);
                 Box::pin(self.translate(run, assignment, &translation, false)).await?.map(|translated| {
-                    match translated {
+                    let is_output = saying.message.kind == MessageKind::Output;
+                    let guard =
+                        |content: Value| match assignment.agent.breach_in_translation(&content, is_output) {
+                            Some(breach) => Err(format!("the translation was not used: {breach}")),
+                            None => Ok(content),
+                        };
+                    match translated.and_then(guard) {
                         Ok(content) => saying.translate(content),
                         Err(fault) => drop(saying.message.detail.get_or_insert(fault)),
                     }

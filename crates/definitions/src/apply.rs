@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use errand_intake::as_new_if;
 use errand_store::{
     Conn, Error, Problem, Result, Secret, Tx,
-    definitions::{self, Key, Save, Version},
+    definitions::{self, Key, Save, State, Version},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Definitions, Document, Publishing, history, kind::AnySpec};
+use crate::{Definitions, Document, Publishing, document::PAUSED, history, kind::AnySpec};
 
 /// How far documents are taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +45,7 @@ pub enum Effect {
     Created,
     Updated,
     Drafted,
+    Paused,
     /// Only a secret is new, which makes no version.
     SecretReplaced,
     Unchanged,
@@ -56,6 +57,7 @@ impl Effect {
             Self::Created => "created",
             Self::Updated => "updated",
             Self::Drafted => "saved as a draft",
+            Self::Paused => "paused",
             Self::SecretReplaced => "secret replaced",
             Self::Unchanged => "unchanged",
         }
@@ -81,6 +83,9 @@ impl Definitions {
         let mut specs = self.parse_all(documents, &are_new, stage)?;
         let mut applied =
             Applied { tx: definitions::begin(&self.db).await?, changes: Vec::new(), warnings: Vec::new() };
+        if stage == Stage::Published {
+            refuse_archived(&mut applied.tx, documents).await?;
+        }
         let keys = documents.iter().map(|document| &document.key).filter(|_| stage == Stage::Published);
         let users = self.users_of(&mut applied.tx, &keys.collect::<Vec<_>>()).await?;
         let affected = match stage {
@@ -94,6 +99,9 @@ impl Definitions {
             let mut change =
                 self.save(&mut applied.tx, document, spec.as_ref(), before.as_ref(), stage, author).await?;
             befores.push(before.map(|before| before.body));
+            if stage == Stage::Published && document.is_paused {
+                pause(&mut applied.tx, &mut change).await?;
+            }
             if new_secret && change.effect == Effect::Unchanged {
                 change.effect = Effect::SecretReplaced;
             }
@@ -108,7 +116,7 @@ impl Definitions {
                 applied.warnings.extend(tolerated.map(|problem| document.locate(problem).to_string()));
             }
             let drafted = if stage == Stage::Draft { documents } else { &[] };
-            problems.extend(unresolved(&mut applied.tx, spec.as_ref(), drafted, is_new).await?);
+            add_new(&mut problems, unresolved(&mut applied.tx, spec.as_ref(), drafted, is_new).await?);
             faults.extend(problems.into_iter().map(|problem| document.locate(problem)));
         }
         for user in &users {
@@ -134,7 +142,7 @@ impl Definitions {
             return Err(Error::Faults(faults));
         }
 
-        if applied.changes.iter().any(is_new) {
+        if applied.changes.iter().any(|change| is_new(change) || change.effect == Effect::Paused) {
             let own = documents.iter().map(|document| &document.key).zip(&specs);
             for (key, spec) in own.chain(users.iter().map(|user| (&user.key, &user.spec))) {
                 spec.take_effect(&mut applied.tx, &key.name, self.db.clock.millis()).await?;
@@ -156,6 +164,8 @@ impl Definitions {
                 Problem::at(&["name"], format!("{key} is also defined at {}", first.place(&[])))
             };
             let mut problems = Vec::from_iter(seen.insert(key, document).map(twice));
+            let unpausable = self.against_pausing(key).filter(|_| document.is_paused);
+            problems.extend(unpausable.map(|fault| Problem::at(&[PAUSED], fault)));
             match as_new_if(is_new, || self.parse(key, &document.body)) {
                 Ok(spec) => {
                     let mut found = as_new_if(is_new, || spec.check(&key.name));
@@ -266,6 +276,36 @@ impl Definitions {
         }
         Ok(Change { key: key.clone(), version, effect, diff })
     }
+}
+
+/// A file that is applied at every merge must not undo an archiving.
+async fn refuse_archived(conn: &mut Conn, documents: &[Document]) -> Result<()> {
+    let mut faults = Vec::new();
+    for document in documents.iter().filter(|document| document.is_written) {
+        let key = &document.key;
+        if definitions::find(conn, key).await?.is_some_and(|head| head.state == State::Archived) {
+            let advice =
+                format!("take it out of the file, or bring it back with `errand versions publish {key}`");
+            faults.push(document.locate(Problem::at(&["name"], format!("{key} is archived; {advice}"))));
+        }
+    }
+    if faults.is_empty() { Ok(()) } else { Err(Error::Faults(faults)) }
+}
+
+async fn pause(tx: &mut Tx, change: &mut Change) -> Result<()> {
+    if definitions::head(tx, &change.key).await?.state == State::Active {
+        definitions::set_state(tx, &change.key, State::Paused).await?;
+        if change.effect == Effect::Unchanged {
+            change.effect = Effect::Paused;
+        }
+    }
+    Ok(())
+}
+
+/// A kind's own check may have met the same unknown name.
+pub(crate) fn add_new(problems: &mut Vec<Problem>, mut more: Vec<Problem>) {
+    more.retain(|problem| !problems.contains(problem));
+    problems.extend(more);
 }
 
 /// Whether `body` is neither what is published as `key` nor its latest version.

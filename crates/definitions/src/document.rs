@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use crate::yaml::{self, Node, Places};
 
 const LARGEST_FILE: u64 = 10_000_000;
+pub(crate) const PAUSED: &str = "paused";
 
 #[derive(Debug, Clone)]
 pub struct Document {
@@ -22,6 +23,10 @@ pub struct Document {
     pub(crate) version: Option<i64>,
     /// Whether its body was read from a stored version.
     pub(crate) is_stored: bool,
+    /// Whether it was read from YAML, which may be older than what was done to the definition since.
+    pub(crate) is_written: bool,
+    /// Whether it says `paused: true`. That is no part of its body, so resuming makes no version.
+    pub(crate) is_paused: bool,
     source: String,
     places: Places,
 }
@@ -36,6 +41,8 @@ impl Document {
             after,
             version: None,
             is_stored: false,
+            is_written: false,
+            is_paused: false,
             places: Places::default(),
         }
     }
@@ -75,6 +82,7 @@ impl Document {
     fn from_node(source: &str, Node { value, places }: Node) -> Result<Self> {
         let mut body = if let Value::Object(body) = value { body } else { Map::new() };
         let (kind, name) = (body.shift_remove("kind"), body.shift_remove("name"));
+        let paused = body.shift_remove(PAUSED);
         let mut document =
             Self { source: source.to_owned(), places, ..Self::new(Key::new("", ""), body.into(), None) };
         let (Some(Value::String(kind)), Some(Value::String(name))) = (kind, name) else {
@@ -82,7 +90,12 @@ impl Document {
                 Problem::at(&[], "each definition needs a `kind`, such as agent, and a `name`, both as text");
             return Err(Error::Faults(vec![document.locate(problem)]));
         };
-        document.key = Key { kind, name };
+        if paused.as_ref().is_some_and(|paused| *paused != true) {
+            let problem = Problem::at(&[PAUSED], "only true; `errand versions resume` ends a pause");
+            return Err(Error::Faults(vec![document.locate(problem)]));
+        }
+        (document.key, document.is_written, document.is_paused) =
+            (Key { kind, name }, true, paused.is_some());
         Ok(document)
     }
 

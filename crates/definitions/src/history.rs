@@ -114,9 +114,10 @@ impl Definitions {
     }
 
     pub async fn set_state(&self, key: &Key, state: State) -> Result<()> {
-        let heeds_state = self.kind(&key.kind).ok().is_none_or(|kind| kind.can_pause);
-        if state == State::Paused && !heeds_state {
-            return Err(Error::Invalid(format!("a {} cannot be paused", key.kind)));
+        let unpausable = self.against_pausing(key);
+        let heeds_state = unpausable.is_none();
+        if let Some(fault) = unpausable.filter(|_| state == State::Paused) {
+            return Err(Error::Invalid(fault));
         }
         let mut tx = definitions::begin(&self.db).await?;
         let published = definitions::published(&mut tx, key).await?.filter(|_| heeds_state);
@@ -138,6 +139,12 @@ impl Definitions {
         Ok(tx.commit().await?)
     }
 
+    pub(crate) fn against_pausing(&self, key: &Key) -> Option<String> {
+        self.kind(&key.kind)
+            .is_ok_and(|kind| !kind.can_pause)
+            .then(|| format!("a {} cannot be paused", key.kind))
+    }
+
     /// Every published definition as YAML that `apply` reads back unchanged. Bodies hold no secrets.
     pub async fn export(&self) -> Result<String> {
         let mut heads = self.list().await?;
@@ -145,7 +152,11 @@ impl Definitions {
         let mut documents = Vec::new();
         for head in heads.iter().filter(|head| head.state != State::Archived) {
             if let Some(version) = head.published {
-                documents.push(self.yaml(&head.key, version).await?);
+                let mut body = self.body(&head.key, version).await?;
+                if head.state == State::Paused && self.against_pausing(&head.key).is_none() {
+                    body[document::PAUSED] = true.into();
+                }
+                documents.push(document::text(&head.key, &body)?);
             }
         }
         Ok(documents.join("---\n"))

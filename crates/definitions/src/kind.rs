@@ -5,6 +5,8 @@ use schemars::{Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 use serde_path_to_error::Segment;
 
+use crate::document::PAUSED;
+
 pub struct Kind {
     pub(crate) name: &'static str,
     pub(crate) parse: fn(&Value) -> Result<Box<dyn AnySpec>, Problem>,
@@ -38,6 +40,9 @@ impl Kind {
             let mut schema = (kind.schema)(&mut generator).to_value();
             schema["properties"]["kind"] = json!({"const": kind.name});
             schema["properties"]["name"] = json!({"type": "string"});
+            if kind.can_pause {
+                schema["properties"][PAUSED] = json!({"const": true});
+            }
             json!({"if": {"properties": {"kind": {"const": kind.name}}, "required": ["kind"]}, "then": schema})
         };
         let rules: Vec<_> = kinds.iter().map(rule).collect();

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Definitions, Document,
-    apply::{is_new_input, unresolved},
+    apply::{add_new, is_new_input, unresolved},
     document,
 };
 
@@ -109,6 +109,10 @@ impl Definitions {
             Ok(Checked { body: None, yaml, problems })
         };
         let document = match Document::parse("YAML", &yaml).map(<[_; 1]>::try_from) {
+            Ok(Ok([document])) if document.is_paused => {
+                let rule = "`paused` is for `errand apply`, and no part of a version; leave it out here";
+                return unreadable(Problem::at(&[], rule), yaml);
+            }
             Ok(Ok([document])) if document.key == *key => document,
             Ok(_) => {
                 let rule =
@@ -134,7 +138,7 @@ impl Definitions {
         };
         let mut problems = as_new_if(is_new, || spec.check(&key.name));
         problems.extend(spec.check_in(conn, &key.name).await?);
-        problems.extend(unresolved(conn, spec.as_ref(), &[], is_new).await?);
+        add_new(&mut problems, unresolved(conn, spec.as_ref(), &[], is_new).await?);
         Ok(problems)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use jiff::{Span, Timestamp};
+use jiff::Span;
 use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Error, Op,
+    Error, Now, Op,
     moment::{self, Moment},
     op::Takes,
     operand::{self, Operand, Scalar},
@@ -81,14 +81,21 @@ impl Condition {
         }
     }
 
+    pub(crate) fn reads_days(&self) -> bool {
+        let is_day =
+            |operand: &Operand| matches!(operand.moment, Some(Moment::Day(_) | Moment::DaysFromToday(_)));
+        self.op == Op::Anniversary
+            || matches!(&self.test, Test::Values(operands) if operands.iter().any(is_day))
+    }
+
     /// Whether the field's value passes; an unset one is null.
-    pub fn matches(&self, value: &Value, now: Timestamp) -> bool {
+    pub fn matches(&self, value: &Value, now: &Now) -> bool {
         let denied = self.op.denies();
         (!is_blank(value) && self.holds(denied.unwrap_or(self.op), value, now)) != denied.is_some()
     }
 
     /// Tests a value that is not blank with a positive operator. A list passes if any item does.
-    fn holds(&self, op: Op, value: &Value, now: Timestamp) -> bool {
+    fn holds(&self, op: Op, value: &Value, now: &Now) -> bool {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let scalars = || items.iter().filter_map(Scalar::new);
         match &self.test {
@@ -96,9 +103,9 @@ impl Condition {
             Test::Pattern(pattern) => {
                 items.iter().filter_map(operand::text).any(|text| pattern.is_match(&text))
             }
-            Test::Window(span) => moment::shift(now, **span).is_some_and(|end| {
-                let window = now.min(end)..=now.max(end);
-                scalars().any(|item| item.time().is_some_and(|time| window.contains(&time)))
+            Test::Window(span) => moment::shift(now.at, **span).is_some_and(|end| {
+                let window = now.at.min(end)..=now.at.max(end);
+                scalars().any(|item| item.time().is_some_and(|time| window.contains(&time.at)))
             }),
             Test::Values(operands) => {
                 // A list contains its items, not their parts: the tag "women" is not the tag "men".
@@ -118,7 +125,7 @@ impl Condition {
     }
 }
 
-fn compare(value: &Scalar<'_>, op: Op, operand: &Operand, now: Timestamp) -> bool {
+fn compare(value: &Scalar<'_>, op: Op, operand: &Operand, now: &Now) -> bool {
     let is = |wanted: fn(Ordering) -> bool| operand.place(value, now).is_some_and(wanted);
     match op {
         Op::GreaterThan | Op::After => is(Ordering::is_gt),

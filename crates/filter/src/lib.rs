@@ -3,12 +3,12 @@
 //! A [`Filter`] has a text form, for people to type, and a document form, for definitions and forms.
 //!
 //! ```
-//! use errand_filter::Filter;
+//! use errand_filter::{Filter, Now};
 //! use serde_json::json;
 //!
 //! let filter: Filter = "Status = Active and Variant Price > 10".parse()?;
 //! let row = json!({"Status": "active", "Variant Price": 12.5});
-//! assert!(filter.matches(&|field| row.get(field).cloned(), jiff::Timestamp::now()));
+//! assert!(filter.matches(&|field| row.get(field).cloned(), &Now::utc(jiff::Timestamp::now())));
 //! # Ok::<(), errand_filter::Error>(())
 //! ```
 
@@ -24,7 +24,7 @@ mod pattern;
 use std::collections::HashSet;
 
 pub use condition::Condition;
-use jiff::Timestamp;
+pub use moment::Now;
 pub use op::Op;
 use serde::Serialize;
 use serde_json::Value;
@@ -61,7 +61,7 @@ impl Error {
 
 impl Filter {
     /// Whether the record whose fields `get` looks up passes. Relative times count from `now`.
-    pub fn matches(&self, get: &dyn Fn(&str) -> Option<Value>, now: Timestamp) -> bool {
+    pub fn matches(&self, get: &dyn Fn(&str) -> Option<Value>, now: &Now) -> bool {
         match self {
             Self::All(filters) => filters.iter().all(|filter| filter.matches(get, now)),
             Self::Any(filters) => filters.iter().any(|filter| filter.matches(get, now)),
@@ -79,6 +79,14 @@ impl Filter {
     /// Whether a record may pass or fail it just because time goes by.
     pub fn follows_clock(&self) -> bool {
         self.conditions().into_iter().any(Condition::follows_clock)
+    }
+
+    /// Whether the time zone can decide it.
+    pub fn reads_days(&self) -> bool {
+        match self {
+            Self::Condition(condition) => condition.reads_days(),
+            group => group.parts().iter().any(Self::reads_days),
+        }
     }
 
     /// Every condition, in the order written.

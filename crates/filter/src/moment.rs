@@ -1,4 +1,4 @@
-//! Times in a filter: dates, instants, and distances from now. Days are UTC.
+//! Times in a filter: dates, instants, and distances from now.
 
 use std::cmp::Ordering;
 
@@ -8,9 +8,51 @@ use jiff::{
     tz::TimeZone,
 };
 
+const DAY_MILLIS: i64 = 24 * 60 * 60 * 1000;
+
+/// When a filter is tested, and where its days begin and end.
+#[derive(Clone, Debug)]
+pub struct Now {
+    pub at: Timestamp,
+    pub zone: TimeZone,
+}
+
+impl Now {
+    pub fn utc(at: Timestamp) -> Self {
+        Self { at, zone: TimeZone::UTC }
+    }
+
+    fn day_of(&self, time: Timestamp) -> Date {
+        self.zone.to_datetime(time).date()
+    }
+}
+
+/// A time as it was written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Time {
+    pub at: Timestamp,
+    /// Without one it is read as UTC, and its date is the same in every zone.
+    has_offset: bool,
+}
+
+impl Time {
+    /// ISO 8601 text. The hyphens are required, because 20240131 is as likely an id.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = Some(text.trim()).filter(|text| text.as_bytes().get(4) == Some(&b'-'))?;
+        if let Ok(at) = text.parse() {
+            return Some(Self { at, has_offset: true });
+        }
+        Some(Self { at: TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?, has_offset: false })
+    }
+
+    fn day(self, now: &Now) -> Date {
+        if self.has_offset { now.day_of(self.at) } else { utc(self.at).date() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Moment {
-    Instant(Timestamp),
+    Instant(Time),
     Day(Date),
     FromNow(Span),
     DaysFromToday(i8),
@@ -27,32 +69,36 @@ impl Moment {
             "tomorrow" => Self::DaysFromToday(1),
             _ if let Some(length) = words.strip_suffix(" ago") => Self::FromNow(-span(length)?),
             _ if let Some(length) = ahead => Self::FromNow(span(length)?),
-            _ if words.len() == 10 => Self::Day(utc(timestamp(text)?).date()),
-            _ => Self::Instant(timestamp(text)?),
+            _ if words.len() == 10 => Self::Day(utc(Time::parse(text)?.at).date()),
+            _ => Self::Instant(Time::parse(text)?),
         })
     }
 
     /// Whether `time` is before, at or after this. Any time of a day is at that day.
-    pub fn place(&self, time: Timestamp, now: Timestamp) -> Option<Ordering> {
+    pub fn place(&self, time: Time, now: &Now) -> Option<Ordering> {
         match self {
-            Self::Instant(instant) => Some(time.cmp(instant)),
-            Self::FromNow(span) => Some(time.cmp(&shift(now, *span)?)),
-            Self::Day(_) | Self::DaysFromToday(_) => Some(utc(time).date().cmp(&self.date(now)?)),
+            Self::Instant(instant) => Some(time.at.cmp(&instant.at)),
+            Self::FromNow(span) => Some(time.at.cmp(&shift(now.at, *span)?)),
+            Self::Day(_) | Self::DaysFromToday(_) => Some(time.day(now).cmp(&self.date(now)?)),
         }
     }
 
-    pub fn date(&self, now: Timestamp) -> Option<Date> {
+    pub fn date(&self, now: &Now) -> Option<Date> {
         match self {
-            Self::Instant(instant) => Some(utc(*instant).date()),
+            Self::Instant(instant) => Some(instant.day(now)),
             Self::Day(date) => Some(*date),
-            Self::FromNow(span) => Some(utc(shift(now, *span)?).date()),
-            Self::DaysFromToday(days) => utc(now).date().checked_add(Span::new().days(*days)).ok(),
+            Self::FromNow(span) => {
+                now.zone.to_datetime(now.at).checked_add(*span).ok().map(|then| then.date())
+            }
+            Self::DaysFromToday(days) => now.day_of(now.at).checked_add(Span::new().days(*days)).ok(),
         }
     }
 
     /// Whether `time` falls on this day of some year. February 29 falls on the 28th in other years.
-    pub fn is_anniversary_of(&self, time: Timestamp, now: Timestamp) -> bool {
-        let first = utc(time).date();
+    pub fn is_anniversary_of(&self, time: Time, now: &Now) -> bool {
+        // Many systems write a birthday as its midnight in UTC.
+        let is_date = time.at.as_millisecond() % DAY_MILLIS == 0;
+        let first = if is_date { utc(time.at).date() } else { time.day(now) };
         self.date(now).is_some_and(|day| {
             first.month() == day.month() && first.day().min(day.days_in_month()) == day.day()
         })
@@ -68,12 +114,6 @@ pub(crate) fn shift(now: Timestamp, span: Span) -> Option<Timestamp> {
     Some(utc(now).checked_add(span).ok()?.timestamp())
 }
 
-/// ISO 8601 text. The hyphens are required, because 20240131 is as likely an id.
-pub(crate) fn timestamp(text: &str) -> Option<Timestamp> {
-    let text = Some(text.trim()).filter(|text| text.as_bytes().get(4) == Some(&b'-'))?;
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
-}
-
-pub(crate) fn utc(time: Timestamp) -> ZonedDateTime {
+fn utc(time: Timestamp) -> ZonedDateTime {
     time.to_zoned_datetime(TimeZone::UTC)
 }

@@ -2,10 +2,9 @@
 
 use std::{borrow::Cow, cmp::Ordering};
 
-use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::moment::{self, Moment};
+use crate::moment::{Moment, Now, Time};
 
 /// One of a filter's values, read in every way that it can be.
 #[derive(Clone, Debug)]
@@ -21,7 +20,7 @@ impl Operand {
         Self { text: text.to_lowercase(), number: Number::parse(text), moment: Moment::parse(text) }
     }
 
-    pub fn equals(&self, value: &Scalar<'_>, now: Timestamp) -> bool {
+    pub fn equals(&self, value: &Scalar<'_>, now: &Now) -> bool {
         let (ours, theirs) = (self.text.trim(), value.lowercase.trim());
         match value.value {
             _ if ours == theirs => true,
@@ -33,7 +32,7 @@ impl Operand {
     }
 
     /// Whether the value is below, at or above this, as a number or a time.
-    pub fn place(&self, value: &Scalar<'_>, now: Timestamp) -> Option<Ordering> {
+    pub fn place(&self, value: &Scalar<'_>, now: &Now) -> Option<Ordering> {
         match self.number {
             Some(number) => Number::parse(&value.lowercase)?.compare(number),
             None => self.moment.as_ref()?.place(value.time()?, now),
@@ -58,8 +57,8 @@ impl<'a> Scalar<'a> {
         Some(Self { value, lowercase: text(value)?.to_lowercase() })
     }
 
-    pub fn time(&self) -> Option<Timestamp> {
-        moment::timestamp(self.value.as_str()?)
+    pub fn time(&self) -> Option<Time> {
+        Time::parse(self.value.as_str()?)
     }
 }
 

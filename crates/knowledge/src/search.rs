@@ -2,10 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use errand_filter::Filter;
+use errand_filter::{Filter, Now};
 use errand_model::ModelError;
+use errand_runs::WorkspaceSpec;
 use errand_store::{Error, Result};
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -68,7 +68,7 @@ struct Terms {
     /// The column of each field that the filter names.
     fields: Vec<(String, usize)>,
     limit: usize,
-    now: Timestamp,
+    now: Now,
 }
 
 impl Knowledge {
@@ -84,7 +84,7 @@ impl Knowledge {
         patience: Duration,
     ) -> Result<Found> {
         let (source, spec) = self.open(name, version).await?;
-        let terms = Terms::new(&source.plan, filter, limit.unwrap_or(spec.results()), self.db.clock.now())?;
+        let terms = self.terms(&source.plan, filter, limit.unwrap_or(spec.results())).await?;
         let texts = to_embed(std::slice::from_ref(&query))?;
         source.refresh().await?;
         if texts.is_empty() || source.counts().await.1 == 0 {
@@ -110,11 +110,15 @@ impl Knowledge {
         limit: usize,
     ) -> Result<Vec<Vec<Hit>>> {
         let (source, _) = self.open(name, None).await?;
-        let (terms, texts) =
-            (Terms::new(&source.plan, filter, limit, self.db.clock.now())?, to_embed(&queries)?);
+        let (terms, texts) = (self.terms(&source.plan, filter, limit).await?, to_embed(&queries)?);
         source.refresh().await?;
         let vectors = source.embed(&texts).await.map_err(|error| Error::Invalid(source.describe(&error)))?;
         rank(source, queries, vectors, terms).await
+    }
+
+    async fn terms(&self, plan: &Plan, filter: Option<Filter>, limit: usize) -> Result<Terms> {
+        let now = WorkspaceSpec::now_in(&self.db, filter.as_ref()).await?;
+        Terms::new(plan, filter, limit, now)
     }
 }
 
@@ -159,7 +163,7 @@ async fn rank(
 }
 
 impl Terms {
-    fn new(plan: &Plan, filter: Option<Filter>, limit: usize, now: Timestamp) -> Result<Self> {
+    fn new(plan: &Plan, filter: Option<Filter>, limit: usize, now: Now) -> Result<Self> {
         if !(1..=MOST_RESULTS).contains(&limit) {
             return Err(Error::Invalid(format!("limit: from 1 to {MOST_RESULTS}")));
         }
@@ -183,7 +187,7 @@ impl Terms {
             let column =
                 |name: &str| self.fields.iter().find(|(field, _)| field == name).map(|(_, column)| *column);
             let get = |name: &str| entry.values.get(column(name)?).cloned();
-            self.filter.as_ref().is_none_or(|filter| filter.matches(&get, self.now))
+            self.filter.as_ref().is_none_or(|filter| filter.matches(&get, &self.now))
         };
         let hit = |(score, entry): (f32, &Entry)| {
             let given = plan.columns.iter().cloned().zip(entry.values.iter().cloned());

@@ -52,7 +52,7 @@ impl Hosted {
                 name: name.to_owned(),
                 url: self.link.endpoint.call_url(name),
                 stream_url: self.link.endpoint.stream_url(name),
-                reasons_unmarked: AtomicBool::new(false),
+                reasons_unmarked: AtomicBool::new(always_reasons(name)),
                 plans: Plans::default(),
                 prefixes: Prefixes::default(),
             })
@@ -142,12 +142,18 @@ fn cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
 }
 
+/// DeepSeek's R1, QwQ and the "Thinking" editions, whose chat templates open the reasoning themselves.
+fn always_reasons(model: &str) -> bool {
+    let mut words = model.split(|c: char| !c.is_ascii_alphanumeric());
+    words.any(|word| ["r1", "qwq", "thinking"].iter().any(|mark| word.eq_ignore_ascii_case(mark)))
+}
+
 struct HostedModel {
     link: Arc<Link>,
     name: String,
     url: Url,
     stream_url: Url,
-    /// Whether it has been seen to reason with no opening tag.
+    /// Whether it has been seen to reason with no opening tag, or its name says that it may.
     reasons_unmarked: AtomicBool,
     plans: Plans,
     prefixes: Prefixes,

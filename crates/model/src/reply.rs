@@ -44,6 +44,9 @@ pub struct Usage {
     pub output_tokens: u64,
     pub cached_tokens: u64,
     pub reasoning_tokens: u64,
+    /// The part of the input that was written to a cache. Only the cost keeps a record of it.
+    #[serde(skip)]
+    pub cache_write_tokens: u64,
 }
 
 impl std::ops::AddAssign for Usage {
@@ -52,5 +55,6 @@ impl std::ops::AddAssign for Usage {
         self.output_tokens += other.output_tokens;
         self.cached_tokens += other.cached_tokens;
         self.reasoning_tokens += other.reasoning_tokens;
+        self.cache_write_tokens += other.cache_write_tokens;
     }
 }

@@ -95,9 +95,11 @@ impl Assignment {
         let allowance = Allowance::new(name, published.as_ref().unwrap_or(&spec), &workspace);
         let (runs_today, budgets) = allowance.read(conn, now).await?;
 
-        let brand = match &spec.brand {
-            Some(brand) => BrandSpec::require(conn, brand).await?.guidelines(),
-            None => String::new(),
+        let (brand, forbidden_words) = match &spec.brand {
+            Some(brand) => {
+                BrandSpec::require(conn, brand).await.map(|it| (it.guidelines(), it.forbidden_words))?
+            }
+            None => Default::default(),
         };
         let mut agent = Agent::compile(name, spec).map_err(|problems| {
             let place = if version == 0 { key.to_string() } else { format!("{key}, version {version}") };
@@ -105,6 +107,7 @@ impl Assignment {
                 problems.into_iter().map(|problem| Fault { place: place.clone(), problem }).collect(),
             )
         })?;
+        agent.forbid(forbidden_words);
         let blocks = ContentBlockSpec::reached_from(conn, &agent.instructions).await?;
         blocks.values().for_each(|block| agent.note_reads(block));
         let blocks: Vec<_> = blocks.values().map(Template::source).collect();

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-const MOST_ENTRIES: usize = 1000;
+pub(crate) const MOST_ENTRIES: usize = 1000;
 const LONGEST_ENTRY: usize = 500;
 const LARGEST_PATTERN: usize = 1 << 20;
 /// How many bytes are quoted on each side of what was found.

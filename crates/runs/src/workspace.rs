@@ -1,9 +1,10 @@
 //! The workspace's own settings: one definition, `workspace/default`.
 
+use errand_filter::{Filter, Now};
 use errand_model::Usage;
-use errand_store::{Conn, Problem, Reference, Result, Spec};
+use errand_store::{Conn, Db, Problem, Reference, Result, Spec};
 use indexmap::IndexMap;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,9 @@ pub struct WorkspaceSpec {
     /// The IANA time zone of people who have none of their own; UTC when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
+    /// What one unit of a currency, by its code, adds to revenue; 1 for a currency that is not here.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub exchange_rates: IndexMap<String, Amount>,
     /// Credits and prices, by PROVIDER/MODEL.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub models: IndexMap<String, ModelRate>,
@@ -62,6 +66,9 @@ pub struct Price {
     /// The same as `input` when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cached_input: Option<Amount>,
+    /// For input that the provider says it wrote to its cache; 1.25 times `input` when absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<Amount>,
     pub output: Amount,
 }
 
@@ -87,6 +94,29 @@ impl WorkspaceSpec {
         self.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok()).unwrap_or(TimeZone::UTC)
     }
 
+    /// The time to hold `filter` to. The zone is read only for a filter that needs it.
+    pub async fn now_for(conn: &mut Conn, filter: Option<&Filter>, at: Timestamp) -> Result<Now> {
+        if !filter.is_some_and(Filter::reads_days) {
+            return Ok(Now::utc(at));
+        }
+        Ok(Now { at, zone: Self::load(conn).await?.time_zone() })
+    }
+
+    /// Like [`Self::now_for`], for a caller that holds no connection.
+    pub async fn now_in(db: &Db, filter: Option<&Filter>) -> Result<Now> {
+        if !filter.is_some_and(Filter::reads_days) {
+            return Ok(Now::utc(db.clock.now()));
+        }
+        Self::now_for(&mut *db.reader().acquire().await?, filter, db.clock.now()).await
+    }
+
+    pub fn exchange_rate(&self, currency: &str) -> f64 {
+        let mut rates = self.exchange_rates.iter();
+        rates
+            .find(|(code, _)| code.eq_ignore_ascii_case(currency.trim()))
+            .map_or(1.0, |(_, rate)| f64::from(*rate))
+    }
+
     pub fn max_daily_runs(&self) -> u64 {
         self.max_daily_runs.unwrap_or(1_000_000)
     }
@@ -106,6 +136,14 @@ impl Spec for WorkspaceSpec {
         }
         if self.time_zone.as_deref().is_some_and(|name| TimeZone::get(name).is_err()) {
             problems.push(Problem::at(&["time_zone"], "name an IANA time zone, such as Europe/Paris"));
+        }
+        for code in self.exchange_rates.keys() {
+            if code.len() != 3 || !code.bytes().all(|letter| letter.is_ascii_uppercase()) {
+                problems.push(Problem::at(
+                    &["exchange_rates", code],
+                    "name the currency by its code, such as EUR",
+                ));
+            }
         }
         for (model, codes) in &self.model_languages {
             let is_code =
@@ -142,12 +180,20 @@ impl ModelRate {
         self.credits.unwrap_or(Amount::ONE)
     }
 
+    /// The most that these tokens can cost, whatever the provider's cache does with the input.
+    pub(crate) fn most_cost(&self, input_tokens: u64, output_tokens: u64) -> Amount {
+        let plain = Usage { input_tokens, output_tokens, ..Usage::default() };
+        self.cost(plain).max(self.cost(Usage { cache_write_tokens: input_tokens, ..plain }))
+    }
+
     /// Zero for a model without a price.
     pub fn cost(&self, usage: Usage) -> Amount {
         let Some(price) = self.price else { return Amount::ZERO };
         let cached = usage.cached_tokens.min(usage.input_tokens);
+        let written = usage.cache_write_tokens.min(usage.input_tokens - cached);
         let parts = [
-            (usage.input_tokens - cached, price.input),
+            (usage.input_tokens - cached - written, price.input),
+            (written, price.cache_write.unwrap_or(Amount(price.input.0 + price.input.0 / 4))),
             (cached, price.cached_input.unwrap_or(price.input)),
             (usage.output_tokens, price.output),
         ];

@@ -37,7 +37,7 @@ pub(crate) fn bind(db: &Db, spec: &ToolSpec, tool: &mut Tool) {
 }
 
 /// The attribute of a person that a parameter with this name is taken to hold.
-fn identifier(parameter: &str) -> Option<&'static str> {
+pub(crate) fn identifier(parameter: &str) -> Option<&'static str> {
     const PEOPLE: [&str; 9] =
         ["customer", "user", "account", "member", "client", "person", "profile", "contact", "external"];
     let name = parameter.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");

@@ -113,7 +113,7 @@ pub struct ToolSpec {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub pinned: IndexMap<String, String>,
     /// In a chat, a parameter with a name such as `email` or `customer_id` must hold the customer's own, unless
-    /// it is one of these.
+    /// it is one of these. A catalog's column with such a name needs an `owner`, unless it is one of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unpinned: Vec<String>,
 }
@@ -137,10 +137,10 @@ impl ToolType {
                     "unpinned",
                 ],
             ),
-            Self::LookUpRecords => (&["catalog", "fields"], &["where", "owner", "limit"]),
+            Self::LookUpRecords => (&["catalog", "fields"], &["where", "owner", "limit", "unpinned"]),
             Self::CreateRecord => (&["catalog", "fields"], &["owner"]),
-            Self::UpdateRecord => (&["catalog", "fields"], &["where", "owner"]),
-            Self::DeleteRecord => (&["catalog"], &["where", "owner"]),
+            Self::UpdateRecord => (&["catalog", "fields"], &["where", "owner", "unpinned"]),
+            Self::DeleteRecord => (&["catalog"], &["where", "owner", "unpinned"]),
             Self::GetProfile | Self::UpdateProfile => (&["attributes"], &[]),
             Self::LogEvent => (&["event"], &["parameters", "pinned", "unpinned"]),
             Self::SearchKnowledge => (&["source"], &[]),

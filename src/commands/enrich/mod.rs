@@ -4,6 +4,7 @@ mod report;
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Instant,
 };
 
@@ -68,7 +69,7 @@ pub struct Args {
 /// A command's arguments, ready for the engine.
 struct Job<'a> {
     workspace: &'a Workspace,
-    assignment: Assignment,
+    assignment: Arc<Assignment>,
     field: AgentField,
     out: Destination,
     dry_run: bool,
@@ -86,7 +87,7 @@ pub async fn run(args: Args, workspace: &Workspace) -> Result<Exit> {
     let mut job = Job {
         out: Destination::new(out.unwrap_or_else(|| beside(&file)), db, Some(&file))?,
         workspace,
-        assignment: workspace.agent(&agent, dry_run).await?,
+        assignment: workspace.agent(&agent, dry_run).await?.assignment,
         field: AgentField { filter, once_per, into, overwrite, limit, fresh, attended: true, source },
         dry_run,
         json,

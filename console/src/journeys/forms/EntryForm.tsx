@@ -16,7 +16,8 @@ type BodyForm = Form<JourneyBody>;
 
 const MOST_CONVERSIONS = 4;
 
-function Reentry({ value: { reentry, caps }, change, problems }: BodyForm) {
+function Reentry({ value: { entry, reentry, once, caps }, change, problems }: BodyForm) {
+  const repeats = entry.type === 'schedule' && entry.every != null;
   const cap = (part: 'total' | 'per_day') => ({
     placeholder: 'No limit',
     allowDecimal: false,
@@ -30,9 +31,21 @@ function Reentry({ value: { reentry, caps }, change, problems }: BodyForm) {
         label="People can enter more than once"
         checked={reentry != null}
         onChange={({ currentTarget }) =>
-          change({ reentry: currentTarget.checked ? { after: '7d' } : undefined })
+          change(
+            currentTarget.checked
+              ? { reentry: { after: '7d' }, once: undefined }
+              : { reentry: undefined, once: repeats || undefined },
+          )
         }
       />
+      {repeats && !reentry && (
+        <Checkbox
+          label="Each repeat is only for people who have never entered"
+          checked={once ?? false}
+          error={errorAt(problems, 'reentry') && 'Tick this, or let people enter more than once'}
+          onChange={({ currentTarget }) => change({ once: currentTarget.checked || undefined })}
+        />
+      )}
       {reentry && (
         <>
           <SpanField

@@ -69,7 +69,7 @@ export function TriggerForm({ name, value, change, problems }: Form<JourneyBody>
   const { entry } = value;
   const set = (parts: Partial<Trigger>) => {
     // A schedule that repeats would otherwise reach each person only the first time.
-    const repeats = 'every' in parts && parts.every && !value.reentry;
+    const repeats = 'every' in parts && parts.every && !value.reentry && !value.once;
     change({ entry: { ...entry, ...parts } as Trigger, ...(repeats && { reentry: {} }) });
   };
   return (

@@ -28,7 +28,7 @@ function RateFields({ model, rate, error, onChange, onRemove }: RateProps) {
   const dollars = (key: keyof Price) => ({
     leftSection: '$',
     value: rate.price?.[key],
-    error: Boolean(error) && key !== 'cached_input' && rate.price?.[key] === undefined,
+    error: Boolean(error) && (key === 'input' || key === 'output') && rate.price?.[key] === undefined,
     // Half a price goes to the server, which says what it lacks.
     onChange: (value?: number | null) =>
       onChange({ ...rate, price: unlessEmpty({ ...rate.price, [key]: value } as Price) }),
@@ -41,7 +41,7 @@ function RateFields({ model, rate, error, onChange, onRemove }: RateProps) {
         </Text>
         {onRemove && <RemoveButton what={`the rates of ${model}`} onClick={onRemove} />}
       </Group>
-      <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="sm">
+      <SimpleGrid cols={{ base: 2, sm: 5 }} spacing="sm">
         <NumberField
           label="Credits a run"
           placeholder="1"
@@ -50,6 +50,7 @@ function RateFields({ model, rate, error, onChange, onRemove }: RateProps) {
         />
         <NumberField label="Input" {...dollars('input')} />
         <NumberField label="Cached input" placeholder="As input" {...dollars('cached_input')} />
+        <NumberField label="Cache write" placeholder="1.25 ×" {...dollars('cache_write')} />
         <NumberField label="Output" {...dollars('output')} />
       </SimpleGrid>
       {error && (

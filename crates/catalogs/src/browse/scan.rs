@@ -2,9 +2,9 @@
 
 use std::{cmp::Ordering, collections::VecDeque, sync::Arc};
 
-use errand_filter::Filter;
+use errand_filter::{Filter, Now};
+use errand_runs::WorkspaceSpec;
 use errand_store::{Db, Error, Result};
-use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -70,7 +70,7 @@ struct Scan {
     catalog: Arc<Catalog>,
     view: Arc<View>,
     sort: Option<usize>,
-    now: Timestamp,
+    now: Now,
 }
 
 /// `asker` names the view in errors.
@@ -79,8 +79,9 @@ pub(super) async fn scan(db: &Db, catalog: Arc<Catalog>, view: Arc<View>, asker:
         return Ok(Vec::new());
     }
     let sort = view.sort.as_deref().map(|name| catalog.column(name, asker)).transpose()?;
+    let now = WorkspaceSpec::now_in(db, view.filter.as_ref()).await?;
     let read: Vec<_> =
-        Sieve::new(&catalog, view.filter.as_ref(), asker, db.clock.now())?.columns().chain(sort).collect();
+        Sieve::new(&catalog, view.filter.as_ref(), asker, now.clone())?.columns().chain(sort).collect();
     let depth = |field: usize| match &view.state {
         Some((outlook, _)) if outlook.field == field => Depth::Whole,
         _ if !view.words.is_empty() || read.iter().any(|&column| catalog.fields[field].fills(column)) => {
@@ -88,7 +89,7 @@ pub(super) async fn scan(db: &Db, catalog: Arc<Catalog>, view: Arc<View>, asker:
         }
         _ => Depth::Nothing,
     };
-    let scan = Arc::new(Scan { catalog: catalog.clone(), view: view.clone(), sort, now: db.clock.now() });
+    let scan = Arc::new(Scan { catalog: catalog.clone(), view: view.clone(), sort, now });
     let joined = |fault: tokio::task::JoinError| Error::Stopped(fault.to_string());
 
     let (mut found, mut parsing, mut after) = (Vec::new(), VecDeque::new(), 0);
@@ -115,7 +116,8 @@ pub(super) async fn scan(db: &Db, catalog: Arc<Catalog>, view: Arc<View>, asker:
 impl Scan {
     fn sift(&self, fetched: Fetched) -> Result<Vec<(Rank, Place)>> {
         let Self { catalog, view, .. } = self;
-        let (mut sieve, mut text) = (Sieve::new(catalog, view.filter.as_ref(), "", self.now)?, String::new());
+        let (mut sieve, mut text) =
+            (Sieve::new(catalog, view.filter.as_ref(), "", self.now.clone())?, String::new());
         let (mut rows, _) = fetched.parse()?;
         if let Some((outlook, state)) = &view.state {
             rows.retain(|row| outlook.standing(row.cells[outlook.field].as_ref()).0 == *state);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use errand_filter::Filter;
+use errand_runs::WorkspaceSpec;
 use errand_store::{Conn, Result};
 use serde_json::{Map, Value};
 
@@ -38,7 +39,8 @@ impl Catalogs {
         let catalog = Arc::new(Catalog::open(&mut *self.db.reader().acquire().await?, name).await?);
         let (items, total) = if let Some(id) = id {
             let mut items: Vec<_> = catalog.items_by_key(&self.db, &[id]).await?.into_values().collect();
-            let mut sieve = Sieve::new(&catalog, filter.as_ref(), "the filter", self.db.clock.now())?;
+            let now = WorkspaceSpec::now_in(&self.db, filter.as_ref()).await?;
+            let mut sieve = Sieve::new(&catalog, filter.as_ref(), "the filter", now)?;
             items.retain(|item| sieve.passes(item));
             let total = items.len();
             (items, total)

@@ -1,5 +1,6 @@
 //! Matching a catalog's definition to its columns and its agents, and following a change to either.
 
+use errand_filter::Now;
 use errand_runs::agent::{Agent, AgentSpec, Binding};
 use errand_store::{Conn, Problem, Result, Spec, jobs::Batch};
 use errand_tabular::Kind;
@@ -124,7 +125,7 @@ impl Catalog {
                 return Err(fault(format!("is filled by the field {:?}", self.fields[other].name)));
             }
         }
-        let sieve = Sieve::new(self, field.spec.filter.as_ref(), "it", Default::default());
+        let sieve = Sieve::new(self, field.spec.filter.as_ref(), "it", Now::utc(Default::default()));
         let filtered_by =
             sieve.map_err(|fault| Problem::at(&["where"], fault.to_string()))?.columns().collect();
 

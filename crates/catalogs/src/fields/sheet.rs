@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use errand_runs::{Assignment, Runner};
+use errand_filter::Now;
+use errand_runs::{Assignment, Runner, WorkspaceSpec};
 use errand_store::{Conn, Error, Result};
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 
 use super::{
@@ -28,6 +29,8 @@ pub(crate) struct Sheet {
     pub(super) order: Vec<usize>,
     pub(super) passes: Vec<Pass>,
     pub(super) now: Timestamp,
+    /// Of the days that the fields' filters read.
+    zone: TimeZone,
 }
 
 pub(crate) struct Bound {
@@ -60,7 +63,10 @@ impl Sheet {
         let (order, circular) = catalog.in_reading_order(&readings);
         circular.iter().for_each(|&field| agents[field] = Err(catalog.describe_cycle(&circular)));
         let passes = Pass::all_of(conn, catalog.id).await?;
-        Ok(Self { catalog, agents, order, passes, now: runner.db.clock.now() })
+        let by_day =
+            catalog.fields.iter().find_map(|field| field.spec.filter.as_ref().filter(|it| it.reads_days()));
+        let Now { at: now, zone } = WorkspaceSpec::now_for(conn, by_day, runner.db.clock.now()).await?;
+        Ok(Self { catalog, agents, order, passes, now, zone })
     }
 
     pub fn bound(&self, field: usize) -> Result<&Bound> {
@@ -107,7 +113,12 @@ impl Sheet {
             catalog,
             field,
             bound,
-            sieve: Sieve::new(catalog, catalog.fields[field].spec.filter.as_ref(), "where", self.now)?,
+            sieve: Sieve::new(
+                catalog,
+                catalog.fields[field].spec.filter.as_ref(),
+                "where",
+                Now { at: self.now, zone: self.zone.clone() },
+            )?,
             editions: [(bound.edition, bound.columns.iter().copied().map(Some).collect())]
                 .into_iter()
                 .chain(known)

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use errand_runs::{
-    Assignment,
+    Assignment, WorkspaceSpec,
     agent::{Binding, Input},
 };
 use errand_store::{Conn, Db, Result, Statement, Writes, batch, params, take_ids};
@@ -68,7 +68,8 @@ pub(super) async fn plan(
     if let Some(slot) = binding.slots.iter().find(|slot| slot.required && slot.source.is_none()) {
         return Err(no_column(catalog.layout(), &slot.name, "a required input of the agent"));
     }
-    let mut sieve = Sieve::new(catalog, field.filter.as_ref(), "--where", db.clock.now())?;
+    let now = WorkspaceSpec::now_in(db, field.filter.as_ref()).await?;
+    let mut sieve = Sieve::new(catalog, field.filter.as_ref(), "--where", now)?;
     let mut planner = Planner {
         fill,
         catalog,

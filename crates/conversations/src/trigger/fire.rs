@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use errand_filter::Now;
 use errand_people::{Happening, Profile, ProfileId, What, dig};
 use errand_runs::{Assignment, Mode, causes};
 use errand_store::{Clock, Conn, Error, Result, batch, params};
@@ -173,14 +174,18 @@ impl Conversations {
         let (now, mut sitting) =
             (self.db.clock.now(), Sitting::new(tx, &self.setups, self.db.clock.millis()).await?);
         let setup = sitting.setup.clone();
+        let now_of = |person: ProfileId| {
+            let home = setup.workspace.time_zone();
+            Now { at: now, zone: people.get(&person).map(|it| it.time_zone(&home)).unwrap_or(home) }
+        };
         for (name, spec) in &setup.triggers {
             let When::Event { event, filter } = &spec.when else { continue };
             let firing = |happening: &Happening| match &happening.what {
                 What::Event { name, properties, .. }
                     if name == event
-                        && filter
-                            .as_ref()
-                            .is_none_or(|it| it.matches(&|field| dig(properties, field), now)) =>
+                        && filter.as_ref().is_none_or(|it| {
+                            it.matches(&|field| dig(properties, field), &now_of(happening.profile))
+                        }) =>
                 {
                     let (profile, event) =
                         (people.get(&happening.profile)?, json!({"name": name, "properties": properties}));

@@ -1,11 +1,12 @@
 //! Which values each operator passes.
 
+use errand_filter::Now;
 use serde_json::{Value, json};
 
 use crate::parse;
 
 fn passes(filter: &str, value: &Value) -> bool {
-    parse(filter).matches(&|_| Some(value.clone()), "2025-02-28T12:00:00Z".parse().unwrap())
+    parse(filter).matches(&|_| Some(value.clone()), &Now::utc("2025-02-28T12:00:00Z".parse().unwrap()))
 }
 
 /// Each case is a filter, the values that pass it and the values that do not.
@@ -98,7 +99,11 @@ fn an_unset_value_matches_only_is_blank_and_the_negative_operators() {
         ["is not blank", "= 0", "= false", "< 5", "in (a)", "contains a", "matches .*", "before now"];
     for (tests, expected) in [(&passing[..], true), (&failing[..], false)] {
         for filter in tests.iter().map(|test| format!("x {test}")) {
-            assert_eq!(parse(&filter).matches(&|_| None, jiff::Timestamp::UNIX_EPOCH), expected, "{filter}");
+            assert_eq!(
+                parse(&filter).matches(&|_| None, &Now::utc(jiff::Timestamp::UNIX_EPOCH)),
+                expected,
+                "{filter}"
+            );
             for blank in [json!(null), json!(""), json!("  "), json!([])] {
                 assert_eq!(passes(&filter, &blank), expected, "{filter} on {blank}");
             }
@@ -113,4 +118,29 @@ fn not_binds_tighter_than_and_and_and_than_or() {
         ("(x = 1 or x > 5) and not x = 6", json!([1, 8]), json!([6, 2])),
         ("not x = 1 and x < 3", json!([2]), json!([1, 4])),
     ]);
+}
+
+#[test]
+fn days_are_those_of_the_zone_and_a_written_date_stays_what_it_is() {
+    // It is March 1 in both places, and in UTC the day before or after.
+    for (zone, at) in
+        [("Australia/Sydney", "2025-02-28T22:00Z"), ("America/Los_Angeles", "2025-03-02T03:00Z")]
+    {
+        let now = Now { at: at.parse().unwrap(), zone: jiff::tz::TimeZone::get(zone).unwrap() };
+        for (filter, passing, failing) in [
+            ("x = today", "2025-03-01", "2025-02-28"),
+            ("x = today", "2025-03-01T23:30", "2025-03-02T00:30"),
+            ("x = today", at, "2025-03-02T09:00Z"),
+            ("x = 2025-03-01", at, "2025-02-28T12:00Z"),
+            ("x anniversary today", "1990-03-01", "1990-03-02"),
+            ("x anniversary today", "1990-03-01T00:00:00Z", "1990-03-02T00:00:00Z"),
+            ("x anniversary 3 days from now", "1990-03-04", "1990-03-03"),
+        ] {
+            let passes = |value: &str| parse(filter).matches(&|_| Some(value.into()), &now);
+            assert!(
+                parse(filter).reads_days() && passes(passing) && !passes(failing),
+                "{filter}, {passing}, {zone}"
+            );
+        }
+    }
 }

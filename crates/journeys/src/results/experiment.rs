@@ -11,8 +11,15 @@ use crate::{
     tally::{Measure, Tallies},
 };
 
-/// Standard deviations either side of a 95% interval.
-const Z: f64 = 1.959_964;
+/// Standard deviations either side of a 95% interval that holds at every look at once, since results are watched as
+/// they come in. This is Robbins's normal mixture boundary, with conversions as its clock.
+fn deviations(conversions: i64) -> f64 {
+    const CHANCE: f64 = 0.05;
+    /// The boundary is at its narrowest, 3.04, at about eight times this many conversions.
+    const SCALE: f64 = 10.0;
+    let time = conversions.max(1) as f64 / SCALE;
+    ((1.0 + 1.0 / time) * (time.ln_1p() - 2.0 * CHANCE.ln())).sqrt()
+}
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "ExperimentOutcome")]
@@ -54,10 +61,10 @@ pub struct Uplift {
 
 impl PathOutcome {
     /// Wilson's interval of the rate.
-    fn bounds(&self) -> (f64, f64) {
+    fn bounds(&self, z: f64) -> (f64, f64) {
         let (n, p) = (self.people as f64, self.rate);
-        let (centre, reach) = (p + Z * Z / (2.0 * n), Z * (p * (1.0 - p) / n + Z * Z / (4.0 * n * n)).sqrt());
-        (((centre - reach) / (1.0 + Z * Z / n)).max(0.0), (centre + reach) / (1.0 + Z * Z / n))
+        let (centre, reach) = (p + z * z / (2.0 * n), z * (p * (1.0 - p) / n + z * z / (4.0 * n * n)).sqrt());
+        (((centre - reach) / (1.0 + z * z / n)).max(0.0), (centre + reach) / (1.0 + z * z / n))
     }
 
     /// The interval joins the two Wilson intervals (Donner and Zou's MOVER), which holds for few conversions too.
@@ -65,8 +72,9 @@ impl PathOutcome {
         if self.people == 0 || base.people == 0 {
             return;
         }
+        let z = deviations(self.converted + base.converted);
         let ((p, (low, high)), (q, (base_low, base_high))) =
-            ((self.rate, self.bounds()), (base.rate, base.bounds()));
+            ((self.rate, self.bounds(z)), (base.rate, base.bounds(z)));
         self.is_significant =
             p - q > (p - low).hypot(base_high - q) || q - p > (high - p).hypot(q - base_low);
         // The most that `own` can be times `theirs`, from the one's upper bound and the other's lower.
@@ -152,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn the_interval_holds_the_true_uplift_19_times_in_20_and_agrees_with_the_verdict() {
+    fn the_interval_holds_the_true_uplift_and_agrees_with_the_verdict() {
         let mut random = fastrand::Rng::with_seed(5);
         for (people, rate, base_rate) in [(2000, 0.06, 0.04), (200, 0.05, 0.05), (60, 0.3, 0.1)] {
             let (mut held, mut tries) = (0, 0);
@@ -165,7 +173,23 @@ mod tests {
                 (held, tries) =
                     (held + i32::from((low..=high).contains(&(rate / base_rate - 1.0))), tries + 1);
             }
-            assert!((930..=975).contains(&held), "{held} of 1000 for {people} people");
+            assert!(held >= 950, "{held} of 1000 for {people} people");
         }
+    }
+
+    #[test]
+    fn watching_finds_a_false_lead_under_once_in_20_and_still_finds_a_true_one() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut ever_leads = |rate: f64, base_rate: f64| {
+            let (mut own, mut base) = (0, 0);
+            (1..=5000).any(|people| {
+                own += i64::from(random.f64() < rate);
+                base += i64::from(random.f64() < base_rate);
+                people % 10 == 0 && compared((own, people), (base, people)).is_significant
+            })
+        };
+        let false_leads = (0..400).filter(|_| ever_leads(0.1, 0.1)).count();
+        let true_leads = (0..100).filter(|_| ever_leads(0.13, 0.1)).count();
+        assert!(false_leads <= 20 && true_leads >= 85, "{false_leads} of 400, {true_leads} of 100");
     }
 }

@@ -44,6 +44,20 @@ fn is_name(name: &str) -> bool {
     (1..=100).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
 }
 
+/// Only publishing asks this, so a journey that is stored without either key still runs.
+pub(super) fn reentry(spec: &JourneySpec) -> Option<Problem> {
+    let repeats = matches!(&spec.entry, Trigger::Schedule(schedule) if schedule.every.is_some());
+    let fault = match (spec.reentry.is_some(), spec.once) {
+        (true, true) => "leave out either this or `once`",
+        (false, false) if repeats => {
+            "the schedule repeats, so say whether a person enters each time (`reentry: {}`) or only the first \
+             (`once: true`)"
+        }
+        _ => return None,
+    };
+    Some(Problem::at(&["reentry"], fault))
+}
+
 pub(super) fn problems(spec: &JourneySpec) -> Vec<Problem> {
     let mut faults = Faults::default();
     match &spec.entry {

@@ -37,6 +37,9 @@ pub struct JourneySpec {
     /// When absent, a person enters once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reentry: Option<Reentry>,
+    /// Says that no `reentry` is meant. A schedule that repeats needs one or the other.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub once: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub caps: Caps,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -163,7 +166,7 @@ impl Spec for JourneySpec {
     }
 
     async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>> {
-        uses::problems(self, conn, name).await
+        Ok(check::reentry(self).into_iter().chain(uses::problems(self, conn, name).await?).collect())
     }
 
     async fn take_effect(&self, tx: &mut Conn, name: &str, now: i64) -> Result<()> {

@@ -136,7 +136,9 @@ mod tests {
         let next = |after| schedule.next_pass(after, start, &home);
         std::iter::successors(next(start), |pass| next(pass.at))
             .filter(|pass| {
-                pass.only.as_ref().is_none_or(|only| only.matches(&|_| zone.map(Value::from), start))
+                pass.only.as_ref().is_none_or(|only| {
+                    only.matches(&|_| zone.map(Value::from), &errand_filter::Now::utc(start))
+                })
             })
             .take(most)
             .map(|pass| pass.at.strftime("%m-%d %H:%M").to_string())

@@ -122,7 +122,7 @@ impl Answer {
                 input_tokens: self.prompt_length as u64,
                 output_tokens: self.written().min(self.max_tokens) as u64,
                 reasoning_tokens: (self.draft_start - self.prompt_length).min(self.max_tokens) as u64,
-                cached_tokens: 0,
+                ..Usage::default()
             },
             ..Reply::default()
         }

@@ -165,6 +165,7 @@ pub(super) fn reply(body: &[u8]) -> Option<Reply> {
         input_tokens: input.iter().map(|part| count(&counts[part])).fold(0, u64::saturating_add),
         output_tokens: count(&counts["output_tokens"]),
         cached_tokens: count(&counts["cache_read_input_tokens"]),
+        cache_write_tokens: count(&counts["cache_creation_input_tokens"]),
         reasoning_tokens: count(&counts["output_tokens_details"]["thinking_tokens"]),
     };
     Some(Reply { text, tool_calls, replay: Some(content), ending, usage, ..Reply::default() })

@@ -138,15 +138,17 @@ struct Counts {
     total_tokens: Option<u64>,
     prompt_tokens_details: Option<Details>,
     completion_tokens_details: Option<Details>,
-    // Databricks keeps these two at the top, and DeepSeek the third.
+    // Databricks keeps these three at the top, and DeepSeek the fourth.
     reasoning_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
     prompt_cache_hit_tokens: Option<u64>,
 }
 
 #[derive(Deserialize)]
 struct Details {
     cached_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
     reasoning_tokens: Option<u64>,
 }
 
@@ -213,6 +215,7 @@ fn replay(body: &[u8], calls: &[ToolCall]) -> Option<Value> {
 
 fn usage(counts: Counts) -> Usage {
     let input_tokens = counts.prompt_tokens.unwrap_or(0);
+    let written = counts.prompt_tokens_details.as_ref().and_then(|details| details.cache_write_tokens);
     let cached = counts.prompt_tokens_details.and_then(|details| details.cached_tokens);
     let cached = cached.or(counts.cache_read_input_tokens).or(counts.prompt_cache_hit_tokens).unwrap_or(0);
     let reasoning = counts.completion_tokens_details.and_then(|details| details.reasoning_tokens);
@@ -223,6 +226,7 @@ fn usage(counts: Counts) -> Usage {
         input_tokens,
         output_tokens,
         cached_tokens: cached.min(input_tokens),
+        cache_write_tokens: written.or(counts.cache_creation_input_tokens).unwrap_or(0),
         reasoning_tokens: reasoning.or(counts.reasoning_tokens).unwrap_or(0).min(output_tokens),
     }
 }

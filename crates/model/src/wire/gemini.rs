@@ -149,6 +149,7 @@ pub(super) fn reply(body: &[u8]) -> Option<Reply> {
         input_tokens: tokens("promptTokenCount").saturating_add(tokens("toolUsePromptTokenCount")),
         output_tokens: tokens("candidatesTokenCount").saturating_add(tokens("thoughtsTokenCount")),
         cached_tokens: tokens("cachedContentTokenCount"),
+        cache_write_tokens: 0,
         reasoning_tokens: tokens("thoughtsTokenCount"),
     };
     Some(Reply { text, tool_calls, replay: Some(parts), ending, usage, ..Reply::default() })

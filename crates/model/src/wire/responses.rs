@@ -137,6 +137,7 @@ pub(super) fn reply(body: &[u8]) -> Option<Reply> {
         input_tokens: count(&counts["input_tokens"]),
         output_tokens: count(&counts["output_tokens"]),
         cached_tokens: count(&counts["input_tokens_details"]["cached_tokens"]),
+        cache_write_tokens: count(&counts["input_tokens_details"]["cache_write_tokens"]),
         reasoning_tokens: count(&counts["output_tokens_details"]["reasoning_tokens"]),
     };
     Some(Reply { text, tool_calls, replay: Some(output), ending, usage, ..Reply::default() })

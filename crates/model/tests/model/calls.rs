@@ -13,7 +13,14 @@ async fn every_provider_gets_the_prompt_and_counts_tokens_once() {
         request.messages.splice(0..0, [Message::user("Awful"), Message::assistant("{\"good\":false}")]);
         let reply = rig.ask(&request).await.unwrap();
         assert_eq!((&*reply.text, reply.ending, reply.replay), ("{\"good\":true}", Ending::Complete, None));
-        let usage = Usage { input_tokens: 1000, output_tokens: 50, cached_tokens: 800, reasoning_tokens: 30 };
+        let cache_write_tokens = if provider_type == ProviderType::Anthropic { 100 } else { 0 };
+        let usage = Usage {
+            input_tokens: 1000,
+            output_tokens: 50,
+            cached_tokens: 800,
+            reasoning_tokens: 30,
+            cache_write_tokens,
+        };
         assert_eq!(reply.usage, usage, "{provider_type}");
 
         let call = rig.last_call();
@@ -192,5 +199,21 @@ async fn only_instructions_that_recur_stay_marked_for_the_cache() {
             marked.push(rig.last_call().body.to_string().contains(mark));
         }
         assert_eq!((marked[0], marked[19], marked[20]), (true, false, true), "{provider_type}");
+    }
+}
+
+#[tokio::test]
+async fn writes_to_a_cache_are_counted_wherever_a_provider_reports_them() {
+    let chat =
+        |usage| json!({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}], "usage": usage});
+    let details = json!({"cached_tokens": 0, "cache_write_tokens": 7});
+    let usage = json!({"input_tokens": 9, "input_tokens_details": details});
+    for (provider_type, body) in [
+        (ProviderType::Openai, json!({"status": "completed", "output": [], "usage": usage})),
+        (ProviderType::OpenaiCompatible, chat(json!({"prompt_tokens": 9, "prompt_tokens_details": details}))),
+        (ProviderType::Databricks, chat(json!({"prompt_tokens": 9, "cache_creation_input_tokens": 7}))),
+    ] {
+        let reply = Rig::playing(provider_type, Play::raw(200, &body.to_string())).ask(&request()).await;
+        assert_eq!(reply.unwrap().usage.cache_write_tokens, 7, "{provider_type}");
     }
 }

@@ -193,6 +193,24 @@ async fn reasoning_and_commentary_are_not_shown() {
 }
 
 #[tokio::test]
+async fn a_model_whose_name_says_that_it_reasons_shows_none_even_in_its_first_reply() {
+    let (unmarked, apart) =
+        (json!({"content": "Let me"}), json!({"reasoning_content": "Hm", "content": "Hi"}));
+    for (model, delta, expected) in [
+        ("deepseek-r1:8b", &unmarked, ""),
+        ("Qwen/Qwen3-4B-Thinking-2507", &unmarked, ""),
+        ("Qwen/QwQ-32B", &apart, "Hi"),
+        ("llama-3.1-8b", &unmarked, "Let me"),
+    ] {
+        let rig = Rig::playing(OpenaiCompatible, raw_stream(&deltas([delta.clone()])));
+        let (teller, mut told) = unbounded_channel();
+        let sink = Sink::new(move |text| teller.send(text.to_owned()).unwrap());
+        rig.hosted.model(model).complete(&Request { sink: Some(sink), ..request() }).await.unwrap_err();
+        assert_eq!(told.try_recv().unwrap_or_default(), expected, "{model}");
+    }
+}
+
+#[tokio::test]
 async fn tool_calls_come_together_however_a_server_numbers_them() {
     let piece = |index: Option<u8>, id: &str, name: &str, arguments: &str| json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]});
     let (first, second) = (Some(0), Some(1));

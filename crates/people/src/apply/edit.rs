@@ -1,6 +1,6 @@
 //! One change to a copy of one profile. Nothing here reads or writes the database.
 
-use errand_runs::quantity::Amount;
+use errand_runs::{WorkspaceSpec, quantity::Amount};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -32,6 +32,7 @@ pub(crate) struct Edit<'a> {
     pub agreed: Vec<Topic>,
     source: Source,
     groups: &'a Groups,
+    workspace: &'a WorkspaceSpec,
     now: Timestamp,
 }
 
@@ -49,8 +50,14 @@ pub(super) fn claims(change: &Change) -> Vec<Key> {
 }
 
 impl<'a> Edit<'a> {
-    pub fn new(profile: Profile, source: Source, groups: &'a Groups, now: Timestamp) -> Self {
-        Self { profile, event: None, agreed: Vec::new(), source, groups, now }
+    pub fn new(
+        profile: Profile,
+        source: Source,
+        groups: &'a Groups,
+        workspace: &'a WorkspaceSpec,
+        now: Timestamp,
+    ) -> Self {
+        Self { profile, event: None, agreed: Vec::new(), source, groups, workspace, now }
     }
 
     pub fn apply(&mut self, change: &Change) -> Result<(), String> {
@@ -196,7 +203,7 @@ impl<'a> Edit<'a> {
     fn purchase(&mut self, purchase: &Purchase) -> Result<(), String> {
         let Purchase { product_id, currency, price, quantity, properties, at } = purchase;
         attributes::check_name(product_id).map_err(|fault| format!("product_id: {fault}"))?;
-        let revenue = price * f64::from(*quantity);
+        let revenue = price * f64::from(*quantity) * self.workspace.exchange_rate(currency);
         if *quantity == 0 || !(-1e9..=1e9).contains(&revenue) {
             return Err("a purchase needs a quantity from 1, and a total of at most 1,000,000,000".into());
         }

@@ -4,6 +4,7 @@ mod desk;
 mod edit;
 mod opt_outs;
 
+use errand_runs::WorkspaceSpec;
 use errand_store::{Conn, Result};
 use jiff::Timestamp;
 
@@ -39,6 +40,8 @@ pub(crate) async fn run(
         names_groups |= matches!(change, Change::Attributes(all) if all.contains_key(edit::GROUPS));
     }
     let groups = if names_groups { Groups::load(tx).await? } else { Groups::default() };
+    let has_purchases = changes.iter().any(|(_, change)| matches!(change, Change::Purchase(_)));
+    let workspace = if has_purchases { WorkspaceSpec::load(tx).await? } else { WorkspaceSpec::default() };
     let mut desk = Desk::new(now);
     desk.pull(tx, ids, &wanted).await?;
 
@@ -49,7 +52,7 @@ pub(crate) async fn run(
             Err(fault) => Err(fault),
         };
         outcomes.push(profile.and_then(|profile| {
-            let mut edit = Edit::new(profile, source, &groups, now);
+            let mut edit = Edit::new(profile, source, &groups, &workspace, now);
             edit.apply(change)?;
             desk.accept(edit)
         }));

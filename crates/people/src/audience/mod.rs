@@ -6,7 +6,8 @@ mod scan;
 
 use std::{collections::HashMap, sync::Arc};
 
-use errand_filter::{Condition, Filter, Op};
+use errand_filter::{Condition, Filter, Now, Op};
+use errand_runs::WorkspaceSpec;
 use errand_store::{Conn, Error, Result, Spec};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -32,6 +33,8 @@ struct Compiled {
     filter: Filter,
     /// Tallies come first.
     fields: Vec<(String, Field)>,
+    /// Whether it needs each person's time zone.
+    reads_days: bool,
 }
 
 impl Audience {
@@ -61,14 +64,14 @@ impl Audience {
     }
 
     pub fn everyone() -> Self {
-        Self(Arc::new(Compiled { filter: Filter::All(Vec::new()), fields: Vec::new() }))
+        Self(Arc::new(Compiled { filter: Filter::All(Vec::new()), fields: Vec::new(), reads_days: false }))
     }
 
     fn new(filter: Filter) -> Result<Self, String> {
         let fields = filter.fields().into_iter().map(|name| Ok((name.to_owned(), Field::parse(name)?)));
         let mut fields = fields.collect::<Result<Vec<_>, String>>()?;
         fields.sort_by_key(|(_, field)| !matches!(field, Field::Tally(_)));
-        let compiled = Compiled { filter, fields };
+        let compiled = Compiled { reads_days: filter.reads_days(), filter, fields };
         if compiled.tallies().count() > MOST_TALLIES {
             return Err(format!("a filter may read {MOST_TALLIES} figures about events"));
         }
@@ -118,7 +121,7 @@ impl Audience {
         extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
         now: Timestamp,
     ) -> Result<Vec<bool>> {
-        self.read(conn, people, extra, now, |get| self.0.filter.matches(get, now)).await
+        self.read(conn, people, extra, now, |get, now| self.0.filter.matches(get, now)).await
     }
 
     /// Like [`Self::matches`], and says what the first few fields held.
@@ -129,7 +132,7 @@ impl Audience {
         extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
         now: Timestamp,
     ) -> Result<Vec<(bool, String)>> {
-        let explain = |get: &dyn Fn(&str) -> Option<Value>| {
+        let explain = |get: &dyn Fn(&str) -> Option<Value>, now: &Now| {
             let fact = |(name, _): &(String, Field)| match get(name).filter(|value| !value.is_null()) {
                 Some(value) => format!("{name} is {:.80}", value.to_string()),
                 None => format!("{name} is blank"),
@@ -146,18 +149,31 @@ impl Audience {
         people: &[&Profile],
         extra: &(dyn Fn(usize, &str) -> Option<Value> + Sync),
         now: Timestamp,
-        with: impl Fn(&dyn Fn(&str) -> Option<Value>) -> T,
+        with: impl Fn(&dyn Fn(&str) -> Option<Value>, &Now) -> T,
     ) -> Result<Vec<T>> {
         let span = Span::Only(people.iter().map(|one| one.id).collect());
         let figures = Figures::read(conn, self.0.tallies().collect(), &span, now).await?;
+        let home = WorkspaceSpec::now_for(conn, self.0.by_day(), now).await?;
         let passes = |(index, profile): (usize, &&Profile)| {
-            with(&|name| self.0.get(name, profile, &figures, &|name| extra(index, name)))
+            with(
+                &|name| self.0.get(name, profile, &figures, &|name| extra(index, name)),
+                &self.0.now_of(profile, &home),
+            )
         };
         Ok(people.iter().enumerate().map(passes).collect())
     }
 }
 
 impl Compiled {
+    fn by_day(&self) -> Option<&Filter> {
+        self.reads_days.then_some(&self.filter)
+    }
+
+    /// Days are the person's own, or else those of `home`.
+    fn now_of(&self, profile: &Profile, home: &Now) -> Now {
+        if self.reads_days { Now { at: home.at, zone: profile.time_zone(&home.zone) } } else { home.clone() }
+    }
+
     fn tallies(&self) -> impl Iterator<Item = &Tally> {
         self.fields
             .iter()

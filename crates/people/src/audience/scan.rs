@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use errand_filter::Now;
+use errand_runs::WorkspaceSpec;
 use errand_store::{Clock, Conn, Db, Error, Result, batch, params};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -125,7 +127,7 @@ impl Audience {
     pub async fn count(&self, db: &Db) -> Result<Size> {
         let (highest, of) = People::census(&mut *db.reader().acquire().await?).await?;
         if self.0.fields.is_empty() {
-            let is_everyone = self.0.filter.matches(&|_| None, db.clock.now());
+            let is_everyone = self.0.filter.matches(&|_| None, &Now::utc(db.clock.now()));
             return Ok(Size { people: if is_everyone { of } else { 0 }, of, exact: true });
         }
         let starts = windows(db).await?.into_iter();
@@ -153,8 +155,9 @@ impl Audience {
         let (compiled, mut conn) = (self.0.clone(), db.reader().acquire().await?);
         let texts = compiled.read(&mut conn, &span).await?;
         let figures = Figures::read(&mut conn, compiled.tallies().collect(), &span, now).await?;
+        let home = WorkspaceSpec::now_for(&mut conn, compiled.by_day(), now).await?;
         drop(conn);
-        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, &figures, now)).await;
+        let sifted = tokio::task::spawn_blocking(move || compiled.sift(&texts, &figures, &home)).await;
         sifted.map_err(|fault| Error::Stopped(fault.to_string()))?
     }
 }
@@ -169,7 +172,11 @@ impl Compiled {
             column("COALESCE(external_id, '')", |field| matches!(field, Field::ExternalId)),
             column("created_at", |field| matches!(field, Field::CreatedAt)),
             column("reach", Field::reads_reach),
-            column("attributes", |field| !field.attributes().is_empty()),
+            if self.reads_days {
+                "attributes"
+            } else {
+                column("attributes", |field| !field.attributes().is_empty())
+            },
         ]
     }
 
@@ -194,17 +201,18 @@ impl Compiled {
         Ok(texts.into_iter().filter_map(|(text,)| text).collect())
     }
 
-    fn sift(&self, texts: &[String], figures: &Figures, now: Timestamp) -> Result<Found> {
+    fn sift(&self, texts: &[String], figures: &Figures, home: &Now) -> Result<Found> {
         let mut wanted: Vec<_> = self.fields.iter().flat_map(|(_, field)| field.attributes()).collect();
+        wanted.extend(self.reads_days.then_some("time_zone"));
         wanted.dedup();
-        let (mut found, mut profile) = (Found::default(), Profile::new(ProfileId(0), now));
+        let (mut found, mut profile) = (Found::default(), Profile::new(ProfileId(0), home.at));
         for line in texts.iter().flat_map(|text| text.split('\n')) {
             let mut values = line.splitn(5, '\t');
             let [id, external_id, created_at, reach, attributes] =
                 [(); 5].map(|()| values.next().unwrap_or_default());
             profile.id = ProfileId(id.parse().unwrap_or_default());
             profile.external_id = (!external_id.is_empty()).then(|| external_id.to_owned());
-            profile.created_at = created_at.parse().map_or(now, Clock::timestamp);
+            profile.created_at = created_at.parse().map_or(home.at, Clock::timestamp);
             if !reach.is_empty() {
                 profile.reach = serde_json::from_str(reach)?;
             }
@@ -214,7 +222,8 @@ impl Compiled {
                 serde_json::Deserializer::from_str(attributes).deserialize_map(picker)?;
             }
             found.read += 1;
-            let passes = self.filter.matches(&|name| self.get(name, &profile, figures, &|_| None), now);
+            let now = self.now_of(&profile, home);
+            let passes = self.filter.matches(&|name| self.get(name, &profile, figures, &|_| None), &now);
             found.members.extend(passes.then_some(profile.id));
         }
         Ok(found)

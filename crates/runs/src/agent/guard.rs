@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use errand_model::Sink;
 use errand_store::Problem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::{Agent, Output, strings};
 use crate::{
     Assignment, Failure,
     models::ModelName,
-    text::{Breach, Checker, TextChecks},
+    text::{Breach, Checker, MOST_ENTRIES, TextChecks, check_words},
 };
 
 const MOST_GUARDS: usize = 20;
@@ -120,9 +121,44 @@ impl Guard {
 }
 
 impl Agent {
-    /// Nothing that such an agent writes may be shown before its run has ended.
-    pub fn has_guards(&self) -> bool {
-        !self.guards.is_empty()
+    /// Guards its answers against a brand's words. A brand's list has none of a guard's limits.
+    pub(crate) fn forbid(&mut self, mut words: Vec<String>) {
+        words.retain(|word| check_words(std::slice::from_ref(word)).is_ok());
+        for words in words.chunks(MOST_ENTRIES) {
+            let checks = TextChecks { forbidden_words: words.to_vec(), ..TextChecks::default() };
+            self.guards
+                .extend(Guard::compile(&GuardSpec { checks, ..GuardSpec::default() }, &self.output).ok());
+        }
+    }
+
+    /// What passes on to `sink` the drafts that may be shown. The agent's own guards need the whole answer, so they
+    /// allow none; a brand's words can be looked for in each.
+    pub(crate) fn screen(&self, sink: Sink) -> Option<Sink> {
+        if !self.spec.guards.is_empty() {
+            return None;
+        }
+        if self.guards.is_empty() {
+            return Some(sink);
+        }
+        let checkers: Vec<_> = self.guards.iter().map(|guard| guard.checker.clone()).collect();
+        Some(Sink::new(move |draft| {
+            if checkers.iter().all(|checker| checker.breaches(draft).is_empty()) {
+                sink.tell(draft);
+            }
+        }))
+    }
+
+    /// How a translation of its output, or of something else that it says, breaks a guard or the schema. What a guard
+    /// requires is in the model's language, so only what it forbids holds.
+    pub fn breach_in_translation(&self, translated: &Value, is_output: bool) -> Option<String> {
+        let breach = |guard: &Guard| {
+            let max_length = guard.spec.checks.max_length.filter(|_| is_output);
+            let checker = TextChecks { max_length, ..guard.spec.prohibitions() }.compile().ok()?;
+            let texts = strings(if is_output { guard.covered(translated) } else { translated });
+            texts.into_iter().flat_map(|(_, text)| checker.breaches(text)).next().map(|it| it.message)
+        };
+        let unfit = || if is_output { self.output.check(translated).err() } else { None };
+        self.guards.iter().find_map(breach).or_else(unfit)
     }
 
     /// How `output` breaks the exact checks of its guards, if it does.

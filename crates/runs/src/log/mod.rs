@@ -99,6 +99,7 @@ impl Spent {
             output_tokens: count("output_tokens")?,
             cached_tokens: count("cached_tokens")?,
             reasoning_tokens: count("reasoning_tokens")?,
+            ..Usage::default()
         };
         Ok(Self { tokens, credits: Amount(number("credits")?), cost: Amount(number("cost")?) })
     }

@@ -16,18 +16,18 @@ use super::{
 #[schemars(rename = "RunPlan")]
 pub struct Plan {
     /// The root first.
-    runs: Vec<PlannedRun>,
+    pub runs: Vec<PlannedRun>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PlannedRun {
-    run: Run,
-    events: Vec<PlanEvent>,
+pub struct PlannedRun {
+    pub run: Run,
+    pub events: Vec<PlanEvent>,
 }
 
 /// One thing that happened in a run of a plan.
 #[derive(Serialize, JsonSchema)]
-struct PlanEvent {
+pub struct PlanEvent {
     #[schemars(with = "Time")]
     at: Timestamp,
     #[serde(flatten)]

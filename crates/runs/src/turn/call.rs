@@ -77,12 +77,7 @@ impl<'a> Work<'a> {
         request.max_output_tokens = self.output_tokens();
         self.check_health()?;
         let bytes = self.head().bytes(request);
-        let worst = Usage {
-            input_tokens: bytes,
-            output_tokens: request.max_output_tokens.into(),
-            ..Usage::default()
-        };
-        let worst_case = endpoint.rate.cost(worst);
+        let worst_case = endpoint.rate.most_cost(bytes, request.max_output_tokens.into());
         let reserved = self.reserve(worst_case, request.timeout).await?;
 
         let told_before = request.sink.as_ref().map(Sink::times_told);

@@ -361,9 +361,8 @@ impl<'a> Work<'a> {
         .await?;
         self.warnings = std::mem::take(&mut prompt.warnings);
         prompt.request.tools.clone_from(&self.progress.offers);
-        let attendance =
-            self.order.mandate.attendance.as_ref().filter(|_| !self.assignment.agent.has_guards());
-        prompt.request.sink = attendance.and_then(|it| it.sink.clone());
+        let sink = self.order.mandate.attendance.as_ref().and_then(|it| it.sink.clone());
+        prompt.request.sink = sink.and_then(|sink| self.assignment.agent.screen(sink));
         if self.progress.steps > 0 {
             prompt
                 .request

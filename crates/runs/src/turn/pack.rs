@@ -163,6 +163,7 @@ fn split(usage: Usage, read: &[u64], written: &[u64]) -> Vec<Usage> {
         cached_tokens: cached[n],
         output_tokens: said[n] + reasoning[n],
         reasoning_tokens: reasoning[n],
+        ..Usage::default()
     };
     (0..read.len()).map(share).collect()
 }

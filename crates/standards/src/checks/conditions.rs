@@ -1,6 +1,6 @@
 //! Reasoning about conditions, by trying values on the filter's own evaluator.
 
-use errand_filter::{Condition, Filter, Op};
+use errand_filter::{Condition, Filter, Now, Op};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -60,5 +60,5 @@ pub(super) fn numbers_between(filters: &[&Filter]) -> Option<Vec<Value>> {
 }
 
 pub(super) fn passes(filter: &Filter, value: &Value, now: Timestamp) -> bool {
-    filter.matches(&|_| Some(value.clone()), now)
+    filter.matches(&|_| Some(value.clone()), &Now::utc(now))
 }

@@ -1,6 +1,6 @@
 //! How steps and paths lead to one another.
 
-use errand_filter::{Condition, Filter, Op};
+use errand_filter::{Condition, Filter, Now, Op};
 use errand_journeys::ActionSpec;
 use errand_people::Medium;
 use serde_json::Value;
@@ -189,7 +189,7 @@ fn unknown_values(case: &Case<'_>, step: usize, _: &RuleSpec) -> Vec<Flaw> {
         let Some(choices) = choices(case.draft, step, condition.field()) else { continue };
         let is_never = |value: &&Value| {
             let test = Condition::new(condition.field(), op, (*value).clone());
-            test.is_ok_and(|test| !choices.iter().any(|choice| test.matches(choice, case.now)))
+            test.is_ok_and(|test| !choices.iter().any(|choice| test.matches(choice, &Now::utc(case.now))))
         };
         if let Some(value) = operands(condition).iter().find(is_never) {
             let known: Vec<_> = choices.iter().take(20).map(Value::to_string).collect();

@@ -107,6 +107,13 @@ impl Worker {
         self.claimer.owner
     }
 
+    /// Makes a batch's waiting jobs its own, unless a command has them or they are held. Returns whether any is.
+    pub async fn adopt(&self, batch: Batch) -> Result<bool> {
+        let sql = "UPDATE jobs SET owner = $1 WHERE batch = $2 AND owner = $3 AND holder IS NULL";
+        let query = sqlx::query(sql).bind(self.owner().0).bind(batch.0).bind(Owner::SHARED.0);
+        Ok(query.execute(self.claimer.db.writer()).await?.rows_affected() > 0)
+    }
+
     /// Commits a transaction that added jobs, and starts on them.
     pub async fn commit(&self, tx: Tx) -> Result<()> {
         tx.commit().await?;

@@ -17,7 +17,7 @@ use errand_store::{Error, Result};
 use serde_json::{Value, json};
 
 pub(crate) use self::reach::Reach;
-use crate::{ToolSpec, ToolType, Tools, profile, spec::unfit};
+use crate::{ToolSpec, ToolType, Tools, binding, profile, spec::unfit};
 
 const USUAL_LIMIT: usize = 10;
 /// The most records of one person that a look-up counts.
@@ -30,6 +30,8 @@ struct Records {
     reach: Reach,
     /// The column by which any tool tells whose a record of this catalog is. It binds them all in a chat.
     personal_by: Option<String>,
+    /// A column that seems to name a person. Without an owner, it closes the records to a chat.
+    names_people: Option<String>,
 }
 
 /// A column, and the external id that it must hold.
@@ -47,6 +49,15 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
     let personal_by = others
         .filter_map(|other| other.owner)
         .find_map(|owner| Some(reach::find(&columns, &owner)?.name.clone()));
+    let is_unpinned = |name: &str| {
+        spec.unpinned.iter().any(|free| reach::find(&columns, free).is_some_and(|it| it.name == name))
+    };
+    let names_people = columns
+        .iter()
+        .find(|column| binding::identifier(&column.name).is_some() && !is_unpinned(&column.name))
+        // A new record shows nobody else's.
+        .filter(|_| spec.tool_type != ToolType::CreateRecord)
+        .map(|column| column.name.clone());
     let reach = Reach::new(spec, columns).map_err(unfit)?;
     let (does, effect) = match spec.tool_type {
         ToolType::CreateRecord => ("Adds a record to", Effect::Once),
@@ -67,6 +78,7 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
             spec: spec.clone(),
             reach,
             personal_by,
+            names_people,
         })),
     })
 }
@@ -74,7 +86,16 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
 impl Records {
     async fn owner(&self, call: &Call<'_>) -> Result<Owner<'_>, ToolError> {
         let implied = self.personal_by.as_ref().filter(|_| call.mandate.is_for_customer);
-        let Some(column) = self.reach.owner.as_ref().or(implied) else { return Ok(None) };
+        let Some(column) = self.reach.owner.as_ref().or(implied) else {
+            return match self.names_people.as_ref().filter(|_| call.mandate.is_for_customer) {
+                Some(column) => Err(ToolError::Failed(format!(
+                    "the column {column:?} of {} seems to name people, so customers cannot reach these records; give \
+                     a tool on this catalog an `owner`, or use one that lists the column as `unpinned`",
+                    self.catalog
+                ))),
+                None => Ok(None),
+            };
+        };
         let id = profile::subject(&self.tools.db, call.subject).await?.external_id;
         Ok(Some((
             column,

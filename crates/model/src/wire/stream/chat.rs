@@ -23,7 +23,8 @@ pub(super) struct Completion<'a> {
     usage: Value,
     is_done: bool,
     /// Where a chat template opens the reasoning itself, only the closing tag tells it from an answer.
-    /// Once a model has been seen to write that way, nothing of its is shown before that tag.
+    /// Of a model that is known to write that way, nothing is shown before that tag, unless the server
+    /// has sent the reasoning apart.
     reasons_unmarked: &'a AtomicBool,
 }
 
@@ -75,7 +76,10 @@ impl Fold for Completion<'_> {
         if !is_all_answer && !start.starts_with(OPEN_THOUGHT) {
             self.reasons_unmarked.store(true, Relaxed);
         }
-        let may_be_reasoning = OPEN_THOUGHT.starts_with(start) || self.reasons_unmarked.load(Relaxed);
+        let has = |field: &str| self.message[field].as_str().is_some_and(|text| !text.is_empty());
+        let is_unparsed = || !has("reasoning") && !has("reasoning_content") && self.blocks.is_empty();
+        let may_be_reasoning =
+            OPEN_THOUGHT.starts_with(start) || (self.reasons_unmarked.load(Relaxed) && is_unparsed());
         if is_all_answer && may_be_reasoning { "" } else { answer }
     }
 

@@ -60,6 +60,29 @@ on_both_databases! {
         assert!(shop.ask(ADA, r#"please call loose {"email": " ADA@example.com", "gift": {"email": "bob@example.com"}}"#).await.starts_with("/loose"));
     }
 
+    async fn a_catalog_that_names_people_and_has_no_owner_is_closed_to_customers(scratch: &Scratch) {
+        let shop = open(scratch).await;
+        for (name, column, value) in [("claims", "Customer Email", "SECRET"), ("stores", "phone", "555"), ("tents", "size", "Large")] {
+            let fields = ["id", column].map(|name| json!({"name": name, "type": "string"}));
+            let catalogs = json!({"catalogs": [{"name": name, "description": "", "fields": fields}]});
+            shop.api.braze(Method::POST, "/catalogs", catalogs).await.ok();
+            let items = json!({"items": [{"id": "1", column: value}]});
+            shop.api.braze(Method::POST, &format!("/catalogs/{name}/items"), items).await.ok();
+        }
+        shop.api.apply("{kind: tool, name: stores, type: look_up_records, catalog: stores, fields: [phone], unpinned: [phone]}\n---
+{kind: tool, name: drop, type: delete_record, catalog: claims}\n---
+{kind: agent, name: concierge, model: mock/m, instructions: Help., catalogs: [claims, tents], tools: [stores, drop]}").await;
+        for from in [ADA, STRANGER] {
+            for call in ["look_up_claims", r#"drop {"id": "1"}"#] {
+                let reply = shop.ask(from, &format!("please call {call}")).await;
+                assert!(reply.contains("seems to name people"), "{reply}");
+            }
+            assert!(shop.ask(from, "please call stores").await.contains("555"));
+            assert!(shop.ask(from, "please call look_up_tents").await.contains("Large"));
+        }
+        assert!(shop.model.calls().iter().all(|call| !call.body.to_string().contains("SECRET")));
+    }
+
     async fn a_number_that_two_people_have_is_neithers(scratch: &Scratch) {
         let shop = open(scratch).await;
         assert!(shop.ask(ADA, "please call my_orders").await.contains("Tent"));

@@ -42,6 +42,24 @@ on_both_databases! {
         world.api.stop().await;
     }
 
+    async fn a_translation_that_breaks_a_guard_or_the_schema_is_not_used(scratch: &Scratch) {
+        let world = World::with_model(scratch, two_models).await;
+        world.api.apply("{kind: workspace, name: default, translator: mock/big, model_languages: {mock/m: [en]}}").await;
+        for (reply, guard, fault) in [
+            ("string", "forbidden_words: [gone]", Some("forbidden")),
+            ("{type: string, minLength: 5}", "max_length: 99", Some("not used")),
+            ("string", "field: reply, required_words: [drop]", None),
+        ] {
+            world.api.apply(&format!("{{kind: agent, name: clerk, model: mock/m, instructions: Help., guards: [{{{guard}}}],
+  output: {{fields: {{state: {{enum: [in stock]}}, reply: {reply}}}}}}}")).await;
+            let it = world.start(json!({"objective": "Hei", "language": "fi", "utterances": ["x"]})).await;
+            let last = &it["last_message"];
+            assert_eq!(last["output"]["reply"], if fault.is_some() { "drop Trail Blazer" } else { "gone" }, "{it}");
+            assert!(fault.is_none_or(|fault| last["detail"].as_str().unwrap().contains(fault)), "{it}");
+        }
+        world.api.stop().await;
+    }
+
     async fn a_model_that_lacks_the_language_is_translated_for(scratch: &Scratch) {
         let world = World::with_model(scratch, two_models).await;
         world.api.apply("{kind: workspace, name: default, translator: mock/big, model_languages: {mock/m: [en, fr]}}\n---

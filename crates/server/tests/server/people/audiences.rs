@@ -4,6 +4,7 @@ use errand_server::Options;
 use errand_store::Clock;
 use errand_testkit::{database::Scratch, on_both_databases};
 use jiff::{SignedDuration, Timestamp};
+use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::harness::Api;
@@ -70,6 +71,45 @@ on_both_databases! {
             }
         }
         assert_eq!(api.size("count", "events.visit.count = 0").await["people"], 2);
+        api.stop().await;
+    }
+
+    async fn today_is_the_persons_or_else_the_workspaces(scratch: &Scratch) {
+        // It is 08:00 on January 15 in UTC, and still the 14th in Honolulu.
+        let api = at_a_standstill(scratch).await;
+        api.apply("{kind: workspace, name: default, time_zone: Pacific/Honolulu}").await;
+        api.record(json!({"attributes": [
+            {"external_id": "a", "dob": "1990-01-14"},
+            {"external_id": "b", "dob": "1990-01-15"},
+            {"external_id": "c", "dob": "1990-01-14", "time_zone": "Europe/Oslo"},
+            {"external_id": "d", "dob": "1990-01-15", "time_zone": "Europe/Oslo"},
+        ]}))
+        .await;
+        assert_eq!(api.members("dob anniversary today").await, ["a", "d"]);
+        assert_eq!(api.size("count", "created_at = 2027-01-15").await["people"], 2);
+        let found = api.get("/profiles?search=a&where=dob+anniversary+today").await.ok();
+        assert_eq!(found["items"][0]["external_id"], "a", "{found}");
+
+        let fields = json!([{"name": "id", "type": "string"}, {"name": "due", "type": "time"}]);
+        let catalogs = json!({"catalogs": [{"name": "bills", "description": "", "fields": fields}]});
+        api.braze(Method::POST, "/catalogs", catalogs).await.ok();
+        let items = json!({"items": [{"id": "now", "due": "2027-01-14"}, {"id": "next", "due": "2027-01-15"}]});
+        api.braze(Method::POST, "/catalogs/bills/items", items).await.ok();
+        let due = api.get("/catalogs/bills/items?filter=due+%3D+today").await.ok();
+        assert_eq!(due["items"][0]["id"], "now", "{due}");
+        api.stop().await;
+    }
+
+    async fn revenue_follows_the_exchange_rates_and_a_purchase_keeps_its_own_price(scratch: &Scratch) {
+        let api = at_a_standstill(scratch).await;
+        api.apply("{kind: workspace, name: default, exchange_rates: {JPY: 0.0067}}").await;
+        let bought = |currency, price| json!({"external_id": "a", "product_id": "mug", "currency": currency, "price": price});
+        api.record(json!({"purchases": [bought("USD", 10), bought("jpy", 3000)]})).await;
+        assert_eq!(api.members("events.purchase.revenue = 30.1 and events.purchase.count = 2").await, ["a"]);
+        let kept = sqlx::query_scalar("SELECT COUNT(*) FROM activity WHERE properties LIKE '%\"price\":3000%'");
+        assert_eq!(kept.fetch_one(api.app.db().reader()).await.ok(), Some(1_i64));
+        let typo = json!({"yaml": "{kind: workspace, name: default, exchange_rates: {yen: 0.0067}}"});
+        assert!(api.post("/definitions/apply", typo).await.refused(422).contains("such as EUR"));
         api.stop().await;
     }
 

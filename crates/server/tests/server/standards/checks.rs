@@ -11,7 +11,11 @@ const PLANTED: &str = include_str!("planted.yaml");
 /// Those that [`PLANTED`] has no room for. Each is the journey's other keys, its steps, and what must be found.
 const OTHERS: &[(&str, &str, &str)] = &[
     ("entry: {type: schedule, at: '2020-01-01T09:00'}", "SAY", "schedule_over"),
-    ("entry: {type: schedule, at: '2020-01-01T09:00', every: day}", "SAY", "repeat_without_reentry"),
+    (
+        "entry: {type: schedule, at: '2020-01-01T09:00', every: day}, once: true",
+        "SAY",
+        "repeat_without_reentry",
+    ),
     ("entry: {type: schedule}, audience: orders > 99", "SAY", "empty_audience"),
     ("entry: {type: api}", "{id: a, type: message, channel: gone, body: Hi}", "valid_definition at a"),
     ("entry: {type: api}", "SAY, {id: a, type: delay, for: 1d}", "trailing_delay at a"),

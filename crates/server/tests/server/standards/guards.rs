@@ -59,6 +59,17 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn a_brands_forbidden_words_guard_its_agents(scratch: &Scratch) {
+        let shop = Shop::with_model(scratch, parrot).await;
+        shop.api.apply("{kind: brand, name: shop, forbidden_words: [' ', cheap]}").await;
+        agent(&shop, "brand: shop, fallback: Sorry.").await;
+        assert_eq!(run(&shop, "Cheaper", "-").await["output"], "Cheaper");
+        assert_eq!(run(&shop, "So CHEAP", "Fine.").await["output"], "Fine.");
+        let failed = run(&shop, "cheap", "cheap").await;
+        assert_eq!([&failed["reason"], &failed["output"]], ["guard", "Sorry."]);
+        shop.api.stop().await;
+    }
+
     async fn a_guard_on_a_field_leaves_the_others_alone(scratch: &Scratch) {
         let answer = |call: &Call| Play::json(json!({"note": "cheap", "tags": ["fine", if call.number == 0 { "cheap" } else { "good" }]}));
         let shop = Shop::with_model(scratch, answer).await;

@@ -38,6 +38,25 @@ on_both_databases! {
         while stream.next().await.is_some() {}
     }
 
+    async fn a_reply_streams_up_to_a_word_that_its_brand_forbids(scratch: &Scratch) {
+        let latch = Latch::default();
+        latch.shut();
+        let plays = Mutex::new(vec![Play::text("It is fair.").halfway_behind(&latch), Play::text("It is cheap, I say.")]);
+        let shop = Shop::open_with(scratch, Options::default(), move || plays.lock().unwrap().pop().unwrap()).await;
+        shop.api.apply("{kind: brand, name: shop, forbidden_words: [cheap]}\n---
+{kind: agent, name: concierge, model: mock/m, instructions: Help., brand: shop}").await;
+        let session = shop.stranger().await;
+        let mut stream = shop.follow(&session, "").await;
+        stream.history().await;
+        shop.say(&session, "Is it dear?").await.ok();
+        let draft = stream.until("draft", |draft| draft["text"].as_str().unwrap().contains("It")).await;
+        assert!(!draft["text"].as_str().unwrap().contains("cheap"), "{draft}");
+        latch.open();
+        let reply = stream.until("line", |line| line["role"] == "agent").await;
+        assert!(reply["text"].as_str().unwrap().ends_with("It is fair."), "{reply}");
+        shop.api.stop().await;
+    }
+
     async fn a_reply_that_ends_in_an_error_counts_toward_a_budget_only_if_it_had_begun(scratch: &Scratch) {
         let begun = format!("data: {}\n\n", json!({"choices": [{"index": 0, "delta": {"content": "It left"}}]}));
         let error = format!("data: {}\n\n", json!({"error": {"code": 500, "message": "Broken"}}));
