@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from bench.built_in import MODEL, Labelled, label, outside, reviews
+from bench.built_in import MODEL, Labelled, cpus, label, outside, reviews
 from bench.files import Row, read_csv
 from bench.harness import Bench, Cost, Failed, expect, report
 from bench.llama_server import COMMIT, Llama, serving
@@ -126,13 +126,13 @@ def show(title: str, job: Job, result: Labelled, *notes: str) -> None:
     )
 
 
-def side_by_side(bench: Bench, job: Job, tunings: Sequence[Tuning]) -> None:
+def side_by_side(bench: Bench, cpu: str, job: Job, tunings: Sequence[Tuning]) -> None:
     ours = on_errand(bench, job)
-    show("errand", job, ours)
+    show(f"errand{cpu}", job, ours)
     for tuning in tunings:
-        theirs = on_llama(job, tuning)
+        theirs = on_llama(cpu, job, tuning)
         expect("tokens in llama-server's prompts", theirs.input_tokens, ours.input_tokens)
-        title = f"llama {tuning.quantization}{' by hand' if tuning.by_hand else ''}"
+        title = f"llama{cpu} {tuning.quantization}{' by hand' if tuning.by_hand else ''}"
         show(title, job, theirs, f"Errand has {theirs.cost.seconds / ours.cost.seconds:.2f} times its rate")
 
 
@@ -142,5 +142,6 @@ TEXT = [Tuning("Q8_0", 16, "--cache-ram 0")]
 
 def llama(bench: Bench) -> None:
     print(f"llama.cpp {COMMIT}, with its loading left out; Errand's is included", flush=True)
-    side_by_side(bench, classification(bench.size(500, 10)), LABELS)
-    side_by_side(bench, free_text(bench.size(128, 4)), TEXT)
+    for cpu, on_cpu in cpus(bench).items():
+        side_by_side(on_cpu, cpu, classification(bench.size(500, 10)), LABELS)
+        side_by_side(on_cpu, cpu, free_text(bench.size(128, 4)), TEXT)
