@@ -13,7 +13,7 @@ use errand_store::{
 use crate::{terminal, workspace::Workspace};
 
 /// The kinds that act with no command given. A catalog does so through its fields.
-const AT_WORK: [&str; 8] = [
+const AT_WORK: [&str; 11] = [
     "journey",
     "catalog",
     "channel",
@@ -22,6 +22,9 @@ const AT_WORK: [&str; 8] = [
     "trigger",
     "delivery_rules",
     "chat_settings",
+    "alert_rules",
+    "event_stream",
+    "single_sign_on",
 ];
 
 /// Publishes the documents. An agent that is in use becomes a draft instead, whose number is returned.

@@ -56,6 +56,13 @@ on_both_databases!(
         assert!(!run(&workspace, &[]).exits(0).stderr.contains("draft"));
     }
 
+    fn a_file_leaves_the_alert_rules_alone(scratch: &Scratch) {
+        let workspace = Workspace::new(scratch, LABELLER, wording);
+        workspace.apply("{kind: alert_rules, name: default, limit_percent: 70}").exits(0);
+        write(&workspace, "---\n{kind: alert_rules, name: default, limit_percent: 90}");
+        run(&workspace, &[]).exits(1).says("this file would change alert_rules/default, which is in use");
+    }
+
     fn a_file_changes_nothing_else_that_is_in_use(scratch: &Scratch) {
         let workspace = Workspace::new(scratch, &format!("description: Labels.\n{LABELLER}"), wording);
         let team = "{kind: agent, name: lead, model: mock/m, instructions: Lead., team: [a]}";

@@ -40,6 +40,8 @@ pub struct GuardSpec {
 pub(crate) struct Guard {
     pub spec: GuardSpec,
     checker: Checker,
+    /// Whole texts that it passes over.
+    exempt: Vec<String>,
     /// Loaded at its first use, with why its model cannot be called, if so.
     pub judge: OnceCell<(Arc<Assignment>, Option<Failure>)>,
 }
@@ -96,7 +98,12 @@ impl Guard {
             GuardSpec { rule: None, checks, .. } if checks.is_empty() => {
                 Err(Problem::at(&[], "give a length, words, a pattern, allowed links or a rule"))
             }
-            _ => Ok(Self { spec: spec.clone(), checker: spec.checks.compile()?, judge: OnceCell::new() }),
+            _ => Ok(Self {
+                spec: spec.clone(),
+                checker: spec.checks.compile()?,
+                exempt: Vec::new(),
+                judge: OnceCell::new(),
+            }),
         }
     }
 
@@ -104,13 +111,24 @@ impl Guard {
         self.spec.field.as_ref().map_or(output, |field| &output[field])
     }
 
+    fn holds_for(&self, text: &str) -> bool {
+        !self.exempt.iter().any(|exempt| exempt == text)
+    }
+
+    /// What is wrong with a fallback as it is typed. Its Liquid is held to the guards once it is rendered.
+    pub(super) fn fallback_faults(guards: &[Self], fallback: Option<&Value>) -> Vec<String> {
+        let Some(fallback) = fallback else { return Vec::new() };
+        let is_plain = |text: &str| !text.contains("{{") && !text.contains("{%");
+        guards.iter().flat_map(|guard| guard.faults(fallback, is_plain)).collect()
+    }
+
     /// What is wrong with each text that it covers, in words that a model can act on.
-    pub(super) fn faults(&self, output: &Value, is_known: impl Fn(&str) -> bool) -> Vec<String> {
+    fn faults(&self, output: &Value, is_known: impl Fn(&str) -> bool) -> Vec<String> {
         let (mut faults, mut texts) = (Vec::new(), strings(self.covered(output)));
         if texts.is_empty() {
             texts.push((String::new(), ""));
         }
-        for (pointer, text) in texts.into_iter().filter(|(_, text)| is_known(text)) {
+        for (pointer, text) in texts.into_iter().filter(|(_, text)| is_known(text) && self.holds_for(text)) {
             let place = [self.spec.field.as_deref().unwrap_or_default(), &pointer.replace('/', ".")].concat();
             let place = if place.is_empty() { place } else { format!("{}: ", place.trim_start_matches('.')) };
             let describe = |Breach { message, evidence }| format!("{place}{message} (“{evidence}”)");
@@ -121,13 +139,14 @@ impl Guard {
 }
 
 impl Agent {
-    /// Guards its answers against a brand's words. A brand's list has none of a guard's limits.
+    /// Guards its answers against a brand's words. A brand's list has none of a guard's limits. The values of an enum
+    /// are exempt: they are labels, and a repair would push the model to a wrong one.
     pub(crate) fn forbid(&mut self, mut words: Vec<String>) {
         words.retain(|word| check_words(std::slice::from_ref(word)).is_ok());
         for words in words.chunks(MOST_ENTRIES) {
             let checks = TextChecks { forbidden_words: words.to_vec(), ..TextChecks::default() };
-            self.guards
-                .extend(Guard::compile(&GuardSpec { checks, ..GuardSpec::default() }, &self.output).ok());
+            let guard = Guard::compile(&GuardSpec { checks, ..GuardSpec::default() }, &self.output).ok();
+            self.guards.extend(guard.map(|guard| Guard { exempt: self.output.choices(), ..guard }));
         }
     }
 
@@ -155,7 +174,8 @@ impl Agent {
             let max_length = guard.spec.checks.max_length.filter(|_| is_output);
             let checker = TextChecks { max_length, ..guard.spec.prohibitions() }.compile().ok()?;
             let texts = strings(if is_output { guard.covered(translated) } else { translated });
-            texts.into_iter().flat_map(|(_, text)| checker.breaches(text)).next().map(|it| it.message)
+            let texts = texts.into_iter().filter(|(_, text)| guard.holds_for(text));
+            texts.flat_map(|(_, text)| checker.breaches(text)).next().map(|it| it.message)
         };
         let unfit = || if is_output { self.output.check(translated).err() } else { None };
         self.guards.iter().find_map(breach).or_else(unfit)

@@ -75,10 +75,7 @@ impl Agent {
             None
         });
         let guards = Guard::compile_all(&spec.guards, &output, &mut problems);
-        // Its Liquid is held to them once it is rendered.
-        let is_plain = |text: &str| !text.contains("{{") && !text.contains("{%");
-        let breaches =
-            spec.fallback.iter().flat_map(|it| guards.iter().flat_map(|guard| guard.faults(it, is_plain)));
+        let breaches = Guard::fallback_faults(&guards, spec.fallback.as_ref()).into_iter();
         problems.extend(breaches.map(|fault| Problem::at(&["fallback"], format!("breaks a guard: {fault}"))));
         if !problems.is_empty() {
             return Err(problems);

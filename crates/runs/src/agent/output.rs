@@ -6,7 +6,7 @@ use errand_store::Problem;
 use serde_json::{Value, json};
 
 use super::{
-    schema,
+    schema, strings,
     validator::{Fault, Validator},
 };
 
@@ -44,6 +44,17 @@ impl Output {
     pub fn fields(&self) -> Option<Vec<&str>> {
         let properties = self.schema.get("properties").filter(|_| !self.wrapped)?.as_object()?;
         (!properties.is_empty()).then(|| properties.keys().map(String::as_str).collect())
+    }
+
+    /// The texts that it lists in an `enum` or a `const`, at any depth.
+    pub(super) fn choices(&self) -> Vec<String> {
+        let is_listed = |pointer: &str| {
+            pointer
+                .rsplit_once('/')
+                .is_some_and(|(parent, last)| last == "const" || parent.ends_with("/enum"))
+        };
+        let listed = strings(&self.schema).into_iter().filter(|(pointer, _)| is_listed(pointer));
+        listed.map(|(_, text)| text.to_owned()).collect()
     }
 
     pub(crate) fn check(&self, value: &Value) -> Result<(), String> {

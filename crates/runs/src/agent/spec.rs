@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Agent, GuardSpec};
+use super::{Agent, Guard, GuardSpec};
 use crate::{
     WorkspaceSpec,
     context::{self, BrandSpec},
@@ -198,13 +198,23 @@ impl Spec for AgentSpec {
         Agent::compile(name, self.clone()).err().unwrap_or_default()
     }
 
-    async fn check_in(&self, conn: &mut Conn, _name: &str) -> Result<Vec<Problem>> {
+    async fn check_in(&self, conn: &mut Conn, name: &str) -> Result<Vec<Problem>> {
         let most = WorkspaceSpec::load(conn).await?.max_daily_runs();
         let message = format!(
             "the workspace allows at most {most}; an admin can raise that in the settings, or with `errand settings set max_daily_runs N`"
         );
         let too_many = self.limits.daily_runs.is_some_and(|runs| runs > most);
-        Ok(too_many.then(|| Problem::at(&["limits", "daily_runs"], message)).into_iter().collect())
+        let mut problems = Vec::from_iter(too_many.then(|| Problem::at(&["limits", "daily_runs"], message)));
+        if let (Some(brand), Some(fallback)) = (&self.brand, &self.fallback)
+            && let Some(published) = BrandSpec::published(conn, brand).await?
+            && let Ok(mut agent) = Agent::compile(name, self.clone())
+        {
+            agent.forbid(published.forbidden_words);
+            for fault in Guard::fallback_faults(&agent.guards, Some(fallback)) {
+                problems.push(Problem::at(&["fallback"], format!("breaks the brand {brand:?}: {fault}")));
+            }
+        }
+        Ok(problems)
     }
 
     fn references(&self) -> Vec<Reference> {

@@ -70,6 +70,29 @@ on_both_databases! {
         shop.api.stop().await;
     }
 
+    async fn a_brands_words_spare_the_values_of_an_enum(scratch: &Scratch) {
+        let shop = Shop::with_model(scratch, |_: &Call| Play::json(json!({"tier": "cheap"}))).await;
+        shop.api.apply("{kind: brand, name: shop, forbidden_words: [cheap]}").await;
+        agent(&shop, "brand: shop, output: {fields: {tier: {type: string, enum: [cheap, dear]}}}").await;
+        assert_eq!(run(&shop, "a", "b").await["output"], json!({"tier": "cheap"}));
+        assert_eq!(shop.model.calls().len(), 1);
+        shop.api.stop().await;
+    }
+
+    async fn a_fallback_and_its_brand_cannot_be_published_against_each_other(scratch: &Scratch) {
+        let shop = Shop::with_model(scratch, parrot).await;
+        shop.api.apply("{kind: brand, name: shop, forbidden_words: [cheap]}").await;
+        agent(&shop, "brand: shop, fallback: Sorry.").await;
+        for yaml in [
+            "{kind: agent, name: b, model: mock/m, instructions: Hi., brand: shop, fallback: Cheap}",
+            "{kind: brand, name: shop, forbidden_words: [sorry]}",
+        ] {
+            let answer = shop.try_apply(yaml).await;
+            assert!(answer.refused(422).contains("fallback: breaks the brand"), "{}", answer.text());
+        }
+        shop.api.stop().await;
+    }
+
     async fn a_guard_on_a_field_leaves_the_others_alone(scratch: &Scratch) {
         let answer = |call: &Call| Play::json(json!({"note": "cheap", "tags": ["fine", if call.number == 0 { "cheap" } else { "good" }]}));
         let shop = Shop::with_model(scratch, answer).await;
