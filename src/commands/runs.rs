@@ -232,22 +232,39 @@ fn describe(run: &Run, events: &[Value]) -> String {
     lines.extend(run.check_payload("shown whole").err().map(|why| format!("Payload   {why}")));
     lines.extend(run.message.iter().map(|message| format!("Cause     {message}")));
     lines.extend(run.warnings.iter().map(|warning| format!("Warning   {warning}")));
-    for event in events {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let block = |label: &str, value: &Value| {
-            format!("  {label}:\n    {}", text(value).trim_end().replace('\n', "\n    "))
-        };
-        lines.push(format!("\n{} {}", text(&event["at"]), text(&event["type"])));
-        for (name, value) in event.as_object().into_iter().flatten() {
-            match (name.as_str(), value) {
-                ("at" | "type" | "usage", _) | (_, Value::Null) => {}
-                (_, Value::Array(messages)) => lines.extend(
-                    messages.iter().map(|message| block(&text(&message["role"]), &message["content"])),
-                ),
-                ("instructions" | "text", _) => lines.push(block(name, value)),
-                _ => lines.push(format!("  {name}: {}", text(value))),
+    lines.extend(events.iter().flat_map(describe_event));
+    lines.join("\n")
+}
+
+fn describe_event(event: &Value) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let block = |label: &str, value: &Value| {
+        format!("  {label}:\n    {}", text(value).trim_end().replace('\n', "\n    "))
+    };
+    let call = |call: &Value| format!("  calls {} with {}", text(&call["name"]), call["arguments"]);
+    let mut lines = vec![format!("\n{} {}", text(&event["at"]), text(&event["type"]))];
+    for (name, value) in event.as_object().into_iter().flatten() {
+        match (name.as_str(), value) {
+            ("at" | "type" | "usage", _) | (_, Value::Null) => {}
+            (_, Value::Array(items)) if items.is_empty() => {}
+            ("text", Value::String(said)) if said.is_empty() => {}
+            ("messages", Value::Array(messages)) => {
+                for message in messages {
+                    lines.push(block(&text(&message["role"]), &message["content"]));
+                    lines.extend(message["tool_calls"].as_array().into_iter().flatten().map(call));
+                }
             }
+            ("tool_calls", Value::Array(calls)) => lines.extend(calls.iter().map(call)),
+            ("tools", Value::Array(offers)) => {
+                let names: Vec<_> = offers.iter().map(|offer| text(&offer["name"])).collect();
+                lines.push(format!("  tools: {}", names.join(", ")));
+            }
+            ("uses", Value::Array(uses)) => lines.extend(uses.iter().map(|used| {
+                format!("  uses {}/{}, version {}", text(&used[0]["kind"]), text(&used[0]["name"]), used[1])
+            })),
+            ("instructions" | "text", _) => lines.push(block(name, value)),
+            _ => lines.push(format!("  {name}: {}", text(value))),
         }
     }
-    lines.join("\n")
+    lines
 }

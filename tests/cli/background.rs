@@ -135,6 +135,10 @@ on_both_databases! {
         assert_eq!(member["output"], "Twelve");
         let shown = workspace.errand(&["runs", "show", member["id"].as_str().unwrap(), "--plan"]);
         shown.exits(0).prints("Counted").prints("Twelve").prints(&format!("Parent    run {root}"));
+        let shown = workspace.errand(&["runs", "show", root]).stdout;
+        for line in ["  uses agent/a, version 1", r#"  calls a with {"objective":"Count the mugs"}"#] {
+            assert!(shown.contains(line) && !shown.contains("null:"), "{shown}");
+        }
     }
 
     fn a_conversation_starts_under_a_channel_identity(scratch: &Scratch) {
