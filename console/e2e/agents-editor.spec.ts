@@ -192,6 +192,9 @@ test('an agent that writes on the built-in model says that it is weak at that', 
   );
   await expect(page.getByRole('group', { name: 'Input, as sent' })).toBeVisible();
   await checkScreen('agent-small-model');
+  await pick(page, 'Model', 'Built-in');
+  await pick(page, 'Model name', 'Qwen/Qwen3-0.6B');
+  await expect(note).toBeVisible();
 
   await pick(page, 'Type of subject', 'Yes or no');
   await pick(page, 'Type of message', 'Number');

@@ -1,7 +1,7 @@
 import { act, button, pick, section, textbox } from './agents';
 import { inDialog } from './catalogs';
 import { expect, test } from './harness';
-import { card, SHOP, stat, stops, track } from './journeys';
+import { card, SHOP, start, stat, stops, track } from './journeys';
 import { addSamplePeople } from './people';
 
 const NUDGE = `
@@ -138,4 +138,70 @@ test('an experiment shows what an agent adds, and its winner ships', async ({
   await page.getByRole('link', { name: 'Journeys' }).last().click();
   await expect(page.getByRole('row', { name: /cart/ })).toContainText(/Live.*150/);
   await checkScreen('journeys');
+});
+
+test("a win-back sends a Copywriter's words, and its results lead to who got the fallback", async ({
+  page,
+  errand,
+  model,
+}) => {
+  const { items: templates } = await errand.api('GET', '/agent-templates');
+  const { body } = templates.find(({ id }: { id: string }) => id === 'copywriter');
+  await errand.apply(`${SHOP}\n---\n${JSON.stringify({ kind: 'agent', name: 'copywriter', ...body })}`);
+  const ids = Array.from({ length: 20 }, (_, number) => `sample-${number}`);
+  await track(
+    errand,
+    'attributes',
+    ids.map((id) => ({ external_id: id, first_name: 'Lapsed', email: `${id}@example.com` })),
+  );
+  const bought = {
+    product_id: 'mug',
+    currency: 'USD',
+    price: 20,
+    time: new Date(Date.now() - 100 * 86_400_000).toISOString(),
+  };
+  await track(
+    errand,
+    'purchases',
+    ids.map((id) => ({ external_id: id, ...bought })),
+  );
+  // Whoever is asked about first gets no usable answer.
+  model.answer(({ messages }) =>
+    messages[0]?.content === model.requests[0]?.system
+      ? 'No JSON.'
+      : { json: { subject: 'Hello', message: 'We kept your seat.' } },
+  );
+
+  await page.goto('/journeys');
+  await start(page, 'Win-back', 'win-back');
+  await card(page, 'write').click();
+  await expect(page.getByRole('link', { name: 'Make a new one' })).toHaveAttribute('href', '/agents/new');
+  await pick(page, 'Agent', 'copywriter');
+  await expect(page.getByText('context.invitation.subject, context.invitation.message')).toBeVisible();
+  await textbox(page, 'Value of product').fill('mugs for {{ ${user_id} }}');
+  await button(page, 'Launch…').click();
+  await expect(stat(page, 'Audience')).toContainText('20 people');
+  await inDialog(page, 'Send now').click();
+  await expect(page.getByRole('link', { name: 'See its runs' })).toBeVisible();
+
+  await page.getByRole('tab', { name: 'Results' }).click();
+  await expect(stat(page, 'Finished')).toContainText('20');
+  const { items } = await errand.api('GET', '/deliveries');
+  const sent = await Promise.all(
+    items.map(({ id }: { id: string }) => errand.api('GET', `/deliveries/${id}`)),
+  );
+  const bodies = sent.map(({ content }) => content.body).join();
+  expect(bodies).toContain('We kept your seat.');
+  expect(bodies).not.toContain('Hello');
+
+  const step = section(page, 'Agents').getByRole('row', { name: /^Write/ });
+  await expect(step.getByRole('cell').nth(4)).toHaveText('1');
+  await step.getByRole('link').click();
+  await page
+    .getByRole('row', { name: /Fallback/ })
+    .getByRole('link')
+    .first()
+    .click();
+  await section(page, 'Details').getByRole('link', { name: 'Lapsed' }).click();
+  await expect(page).toHaveURL(/\/people\/\d+/);
 });

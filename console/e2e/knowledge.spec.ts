@@ -46,6 +46,7 @@ test('sources over a catalog and over documents are made and searched', async ({
     { name: 'empty.txt', mimeType: 'text/plain', buffer: Buffer.from(' ') },
   ]);
   await expect(page.getByRole('alert')).toContainText('Cannot read empty.txt: it has no text');
+  await expect(section(page, 'Documents').getByRole('link', { name: 'Catalogs' })).toBeVisible();
   await search.fill('can I get a refund?');
   await expect(results.first()).toContainText('policy.md#1');
   await checkScreen('knowledge-documents');

@@ -12,6 +12,7 @@ test('a provider is added, diagnosed and made the automatic one, and its key nev
   checkScreen,
 }) => {
   allowStatus(422);
+  await errand.apply('{kind: workspace, name: default, auto: built-in/Qwen/Qwen3-0.6B}');
   await page.goto('/settings/providers?add=1');
   await choose(page, 'Type', 'OpenAI-compatible');
   await page.getByLabel('API key').fill(KEY);
@@ -23,6 +24,8 @@ test('a provider is added, diagnosed and made the automatic one, and its key nev
   await expect(page.getByText('Stored encrypted, and never shown again.')).toBeVisible();
   expect((await errand.api('GET', '/definitions/provider/local')).body.api_key).toEqual({ stored: true });
   expect(await page.content()).not.toContain(KEY);
+
+  await expect(section(page, 'Test')).toContainText('still use the built-in model');
 
   model.answer({ status: 401, message: 'No such key.' });
   await pick(page, 'Model to try', 'large');

@@ -46,6 +46,8 @@ test('tools are made by form and tried, and a credential’s secret never comes 
   await page.goto('/tools?add=1');
   await choose(page, 'Type', 'Look up records');
   await pick(page, 'Catalog', 'orders');
+  await button(page, 'Save tool').click();
+  await expect(page.getByText('Choose at least one column')).toBeVisible();
   await pick(page, 'Fields', 'item');
   await textbox(page, 'Description').focus();
   await textbox(page, 'Description').fill('Finds orders.');

@@ -149,7 +149,7 @@ export function AgentList() {
   return (
     <Page
       title="Agents"
-      description="Define a job once, then put it to work on a catalog or through the API."
+      description="Define a job once, then put it to work on a catalog, in a journey, in a chat or through the API."
       actions={agents.data?.length !== 0 && create}
     >
       <Loaded query={agents}>

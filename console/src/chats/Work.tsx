@@ -1,5 +1,5 @@
 // What an agent did between two messages. The customer sees none of it.
-import { Text } from '@mantine/core';
+import { Badge, Text } from '@mantine/core';
 
 import { Folded } from '../agents/preview/Prompt';
 import { useCan } from '../api/session';
@@ -21,6 +21,22 @@ function Value({ label, tool, value }: { label: string; tool: string; value: unk
   );
 }
 
+/** A transcript keeps only what the model was told, which starts so when the call failed. */
+const FAILED = 'Error: ';
+
+function Called({ tool, result }: { tool: string; result: string }) {
+  return (
+    <>
+      Called {tool}{' '}
+      {result.startsWith(FAILED) && (
+        <Badge component="span" color="red" size="sm">
+          Failed
+        </Badge>
+      )}
+    </>
+  );
+}
+
 export function Work({ line: { calls, detail, run_id } }: { line: Line }) {
   const plan = useCan('runs:read') && run_id && (
     <TextLink to="/plans/$id" params={{ id: run_id }} size="xs">
@@ -32,7 +48,7 @@ export function Work({ line: { calls, detail, run_id } }: { line: Line }) {
     <li>
       <div className={classes.work}>
         {calls.map(({ tool, arguments: given, result }, place) => (
-          <Folded key={place} summary={`Called ${tool}`}>
+          <Folded key={place} summary={<Called tool={tool} result={result} />}>
             <Value label="Arguments" tool={tool} value={given} />
             <Value label="Result" tool={tool} value={result} />
             {plan}

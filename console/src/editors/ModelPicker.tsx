@@ -2,7 +2,7 @@
 import { Autocomplete, Group, Input, Select } from '@mantine/core';
 import { type ReactNode, useId, useState } from 'react';
 
-import { BUILT_IN, useProviderModels } from '../api/models';
+import { BUILT_IN, useModels, useProviderModels } from '../api/models';
 import { usePublishedNames } from '../definitions/hooks';
 
 interface ModelPickerProps {
@@ -27,7 +27,8 @@ export function ModelPicker(props: ModelPickerProps) {
 
   // Listing calls the provider, so it waits until someone means to choose.
   const [choosing, setChoosing] = useState(false);
-  const listed = useProviderModels(provider, named && choosing);
+  const listed = useProviderModels(provider, named && choosing && provider !== BUILT_IN);
+  const builtIn = useModels().data?.built_in.map((name) => name.slice(`${BUILT_IN}/`.length));
 
   const hosted = new Set([...usePublishedNames('provider'), ...(named ? [provider] : [])]);
   hosted.delete(BUILT_IN);
@@ -36,7 +37,7 @@ export function ModelPicker(props: ModelPickerProps) {
     { value: BUILT_IN, label: 'Built-in' },
     ...[...hosted].map((name) => ({ value: name, label: name })),
   ];
-  const models = [...new Set(listed.data?.items)];
+  const models = [...new Set(provider === BUILT_IN ? builtIn : listed.data?.items)];
   const model = rest.join('/');
 
   return (

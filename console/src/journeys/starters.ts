@@ -1,5 +1,12 @@
 // What a new journey can start from.
-import { IconConfetti, IconFlask, IconPlus, IconSpeakerphone, type TablerIcon } from '@tabler/icons-react';
+import {
+  IconConfetti,
+  IconFlask,
+  IconHeartHandshake,
+  IconPlus,
+  IconSpeakerphone,
+  type TablerIcon,
+} from '@tabler/icons-react';
 
 import type { JourneyBody } from './journey';
 import { newTrigger } from './stepTypes';
@@ -15,6 +22,7 @@ export interface Starter {
 
 const HELLO = "Hi {{ ${first_name} | default: 'there' }},\n\n";
 
+// An agent's answer is read as the Copywriter template gives it: by its `message` field.
 export const STARTERS: Starter[] = [
   {
     id: 'campaign',
@@ -104,7 +112,7 @@ export const STARTERS: Starter[] = [
           type: 'message',
           channel,
           subject: 'Still thinking it over?',
-          body: `${HELLO}{{ context.reminder | default: 'Your cart is waiting for you.' }}`,
+          body: `${HELLO}{{ context.reminder.message | default: 'Your cart is waiting for you.' }}`,
           next: 'end',
         },
         {
@@ -113,6 +121,40 @@ export const STARTERS: Starter[] = [
           channel,
           subject: 'Still thinking it over?',
           body: `${HELLO}Your cart is waiting for you.`,
+        },
+      ],
+    }),
+  },
+  {
+    id: 'win-back',
+    title: 'Win-back',
+    description: 'Have an agent write to those who stopped buying, and compare them with a control group.',
+    icon: IconHeartHandshake,
+    body: (channel) => ({
+      description: 'Invites back those who have not bought for 90 days.',
+      entry: { type: 'schedule' },
+      audience: 'events.purchase.last before 90 days ago',
+      conversions: [{ event: 'purchase', within: '14d' }],
+      steps: [
+        {
+          id: 'split',
+          type: 'experiment',
+          paths: [{ name: 'Invited', share: 80, next: 'write' }],
+          control: 20,
+        },
+        {
+          id: 'write',
+          type: 'agent',
+          agent: '',
+          instructions: 'Write two friendly sentences that invite this customer back. Promise no discount.',
+          save_as: 'invitation',
+        },
+        {
+          id: 'invite',
+          type: 'message',
+          channel,
+          subject: 'It has been a while',
+          body: `${HELLO}{{ context.invitation.message | default: 'Come and see what is new.' }}`,
         },
       ],
     }),

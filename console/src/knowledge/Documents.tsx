@@ -9,6 +9,7 @@ import { sendFile } from '../api/upload';
 import { confirm } from '../ui/confirm';
 import { type Column, DataTable } from '../ui/DataTable';
 import { capitalize, errorMessage, formatBytes, formatNumber } from '../ui/format';
+import { TextLink } from '../ui/links';
 import { Section } from '../ui/Page';
 import { RelativeTime } from '../ui/RelativeTime';
 import { Loaded } from '../ui/states';
@@ -83,6 +84,15 @@ export function Documents({ source: name }: { source: string }) {
             Markdown, text, HTML or PDF, up to 20 MB. One with a name that is here already replaces it.
           </Text>
         </Dropzone>
+      )}
+      {canWrite && (
+        <Text size="xs" c="dimmed">
+          Is your FAQ a spreadsheet? Import it on{' '}
+          <TextLink to="/catalogs" size="xs">
+            Catalogs
+          </TextLink>
+          , then choose it below, under “What it searches”.
+        </Text>
       )}
       {upload.data?.map((fault, index) => (
         <Alert key={index} color="red">

@@ -1,6 +1,9 @@
 import { Text } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
 
+import { useCan } from '../api/session';
 import { pageOf } from '../definitions/kinds';
+import { profileQuery } from '../people/queries';
 import { formatDateTime, formatDuration, formatMoney, formatNumber } from '../ui/format';
 import { TextLink } from '../ui/links';
 import { Section } from '../ui/Page';
@@ -27,8 +30,16 @@ function Tokens({ count, part, of }: { count: number; part: number; of: string }
   );
 }
 
+/** The person whom a run was about, if it was about one who is still here. */
+function usePerson(subject: Run['subject']) {
+  const id = /^profile:(\d+)$/.exec(subject ?? '')?.[1];
+  const canRead = useCan('people:read');
+  return useQuery({ ...profileQuery(id ?? ''), enabled: canRead && id !== undefined }).data;
+}
+
 export function RunFacts({ run }: { run: Run }) {
   const { agent, version, subject, usage } = run;
+  const person = usePerson(subject);
   const page: string = `/agents/${agent}`;
   const versionLink = (
     <TextLink to={page} search={{ tab: 'versions' }}>
@@ -54,6 +65,12 @@ export function RunFacts({ run }: { run: Run }) {
               'Handed on by',
               <TextLink to="/logs/$id" params={{ id: run.parent }}>
                 Run {run.parent}
+              </TextLink>,
+            ],
+            person !== undefined && [
+              'Person',
+              <TextLink to="/people/$id" params={{ id: person.id }}>
+                {person.label}
               </TextLink>,
             ],
             subject != null && ['Subject', subjectLink],

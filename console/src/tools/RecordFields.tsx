@@ -15,17 +15,19 @@ function Columns({ form, catalog }: { form: ToolForm; catalog: string }) {
   const names = columns.map(({ name }) => name);
   const [narrowing, setNarrowing] = useState(false);
   const isLookUp = body.type === 'look_up_records';
+  const fault = errorAt(problems, 'fields');
   const narrowed = narrowing || body.where != null;
   return (
     <>
       {body.type !== 'delete_record' && (
         <MultiSelect
           label="Fields"
+          placeholder={body.fields ? undefined : 'Choose columns'}
           description={`The only ones that the agent can ${isLookUp ? 'see and search' : 'write'}.`}
           searchable
           data={[...new Set([...names, ...(body.fields ?? [])])]}
           value={body.fields ?? []}
-          error={errorAt(problems, 'fields')}
+          error={fault && (body.fields ? fault : 'Choose at least one column')}
           onChange={(fields) => change({ fields: unlessEmpty(fields) })}
         />
       )}

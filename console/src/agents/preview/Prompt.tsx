@@ -7,7 +7,7 @@ import { JsonView, TextView } from '../../ui/values';
 import classes from './preview.module.css';
 
 /** Its content is drawn only while it is open. */
-export function Folded({ summary, children }: { summary: string; children: ReactNode }) {
+export function Folded({ summary, children }: { summary: ReactNode; children: ReactNode }) {
   const [open, setOpen] = useState(false);
   return (
     <details className={classes.folded} onToggle={(event) => setOpen(event.currentTarget.open)}>

@@ -15,6 +15,7 @@ import { problemsOf } from '../graph/scene';
 import { END, type Step } from '../journey';
 import { rename } from '../links';
 import type { Figures } from '../queries';
+import { runsOf } from '../results/steps';
 import { StepIcon } from '../StepIcon';
 import { MessagePreview } from '../trial/MessagePreview';
 import { outcomeText } from '../wording';
@@ -62,6 +63,11 @@ function StepFigures({
       {step.type === 'experiment' && (
         <TextLink {...page} search={{ tab: 'results' }}>
           See the results
+        </TextLink>
+      )}
+      {step.type === 'agent' && (
+        <TextLink to="/logs" search={runsOf(name, step)} size="xs">
+          See its runs
         </TextLink>
       )}
       {step.type === 'message' && (

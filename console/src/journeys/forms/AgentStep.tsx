@@ -8,6 +8,7 @@ import { errorAt } from '../../definitions/problems';
 import { TextLink } from '../../ui/links';
 import { Fault, LiquidField, NameSelect, Part, SpanField, ValueField } from './fields';
 import type { StepForm } from './form';
+import { answerFields } from './known';
 import { NamedValues } from './NamedValues';
 
 function Given(form: StepForm<'agent'>) {
@@ -62,6 +63,7 @@ export function AgentStep(form: StepForm<'agent'>) {
   const required = Object.entries(agent?.inputs ?? {}).filter(([, need]) => need === 'required');
   const lacking = required.filter(([name]) => !(name in { ...value.input, ...value.include }));
   const inputs = { ...value.input, ...Object.fromEntries(lacking.map(([name]) => [name, undefined])) };
+  const kept = answerFields(`context.${value.save_as || 'NAME'}`, agent?.output).map(({ name }) => name);
   return (
     <>
       <NameSelect
@@ -72,6 +74,15 @@ export function AgentStep(form: StepForm<'agent'>) {
         error={errorAt(problems, 'agent')}
         onChange={(name = '') => change({ agent: name })}
       />
+      {!value.agent && (
+        <Text size="xs" c="dimmed" mt={-6}>
+          Only published agents are listed.{' '}
+          <TextLink to="/agents/new" size="xs">
+            Make a new one
+          </TextLink>
+          , such as a Copywriter for messages.
+        </Text>
+      )}
       {agent && (
         <Text size="xs" c="dimmed" mt={-6}>
           {agent.description}{' '}
@@ -91,7 +102,7 @@ export function AgentStep(form: StepForm<'agent'>) {
       />
       <TextInput
         label="Keep the answer as"
-        description={`Later steps read it as context.${value.save_as || 'NAME'}.`}
+        description={`Later steps read it as ${kept.join(', ')}.`}
         value={value.save_as}
         error={errorAt(problems, 'save_as')}
         onChange={(event) => change({ save_as: event.currentTarget.value })}

@@ -44,7 +44,7 @@ export const knownAtEntry = (context: Values): Known[] =>
   fieldsOfSample('context', context).map((field) => ({ ...field, source: 'entry' }));
 
 /** An answer with fields is read by its fields. */
-function answerFields(name: string, output: unknown): FilterField[] {
+export function answerFields(name: string, output: unknown): FilterField[] {
   const fields = fieldsOf(output);
   if (!fields) return [fieldOf(name, output)];
   return Object.entries(fields).map(([field, schema]) => fieldOf(`${name}.${field}`, schema));

@@ -10,7 +10,7 @@ import type { Journey } from '../journey';
 import { useFigures } from '../queries';
 import { formatRevenue, spanText } from '../wording';
 import { Experiment } from './Experiment';
-import { Messages } from './Messages';
+import { Agents, Messages } from './steps';
 
 interface ConvertedProps {
   label: string;
@@ -71,6 +71,7 @@ export function Results({ journey, canShip }: { journey: Journey; canShip: boole
       {experiments.map(({ id }) => (
         <Experiment key={id} journey={journey.name} step={id} canShip={canShip} />
       ))}
+      {figures.data && <Agents name={journey.name} steps={live.steps} figures={figures.data} />}
       {figures.data && <Messages name={journey.name} steps={live.steps} figures={figures.data} />}
       {experiments.length === 0 && (
         <EmptyState icon={IconFlask} color="gray" title="Would they have converted anyway?">

@@ -69,6 +69,7 @@ export function ProviderTest({ name, body, saved, readOnly, dirty }: Form<'provi
   const [model, setModel] = useState('');
   const [choosing, setChoosing] = useState(false);
   const listed = useProviderModels(name, choosing);
+  const onBuiltIn = useModels().data?.auto_is_built_in;
   const test = useMutation({
     meta: { inlineError: true },
     mutationFn: (tried: string) =>
@@ -99,7 +100,16 @@ export function ProviderTest({ name, body, saved, readOnly, dirty }: Form<'provi
       </Group>
       <ErrorAlert error={test.error} />
       {test.data && <Diagnosis {...test.data} />}
-      {test.data?.ok && test.variables && <MakeAutomatic model={`${name}/${test.variables}`} />}
+      {test.data?.ok && test.variables ? (
+        <MakeAutomatic model={`${name}/${test.variables}`} />
+      ) : (
+        onBuiltIn && (
+          <Text c="dimmed">
+            Agents on Automatic still use the built-in model. Pick one of this provider’s and test it, and you
+            can switch them to it.
+          </Text>
+        )
+      )}
     </Section>
   );
 }
