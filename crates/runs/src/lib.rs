@@ -14,6 +14,7 @@ pub mod models;
 mod outcome;
 pub mod packing;
 mod prompt;
+pub mod proportion;
 pub mod quantity;
 mod question;
 mod rehearsal;

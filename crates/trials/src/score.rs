@@ -1,5 +1,6 @@
 //! Pass rates, and how far they can be trusted.
 
+use errand_runs::proportion::wilson;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,11 +37,8 @@ impl Score {
         }
         let n = self.graded() as f64;
         let rate = self.passed as f64 / n;
-        let (middle, scale) = (rate + Z * Z / (2.0 * n), 1.0 + Z * Z / n);
-        let reach = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-        self.rate = Some(rate);
-        self.low = Some(((middle - reach) / scale).clamp(0.0, rate));
-        self.high = Some(((middle + reach) / scale).clamp(rate, 1.0));
+        let (low, high) = wilson(rate, n, Z);
+        (self.rate, self.low, self.high) = (Some(rate), Some(low), Some(high));
     }
 
     pub(crate) fn reaches(&self, needed: f64) -> bool {

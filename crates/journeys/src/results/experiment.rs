@@ -1,6 +1,6 @@
 //! What each path of an experiment adds to its baseline, how sure that is, and what it costs.
 
-use errand_runs::quantity::Amount;
+use errand_runs::{proportion::wilson, quantity::Amount};
 use errand_store::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -60,21 +60,15 @@ pub struct Uplift {
 }
 
 impl PathOutcome {
-    /// Wilson's interval of the rate.
-    fn bounds(&self, z: f64) -> (f64, f64) {
-        let (n, p) = (self.people as f64, self.rate);
-        let (centre, reach) = (p + z * z / (2.0 * n), z * (p * (1.0 - p) / n + z * z / (4.0 * n * n)).sqrt());
-        (((centre - reach) / (1.0 + z * z / n)).max(0.0), (centre + reach) / (1.0 + z * z / n))
-    }
-
     /// The interval joins the two Wilson intervals (Donner and Zou's MOVER), which holds for few conversions too.
     fn compare(&mut self, base: &Self) {
         if self.people == 0 || base.people == 0 {
             return;
         }
         let z = deviations(self.converted + base.converted);
-        let ((p, (low, high)), (q, (base_low, base_high))) =
-            ((self.rate, self.bounds(z)), (base.rate, base.bounds(z)));
+        let (p, q) = (self.rate, base.rate);
+        let (low, high) = wilson(p, self.people as f64, z);
+        let (base_low, base_high) = wilson(q, base.people as f64, z);
         self.is_significant =
             p - q > (p - low).hypot(base_high - q) || q - p > (high - p).hypot(q - base_low);
         // The most that `own` can be times `theirs`, from the one's upper bound and the other's lower.
