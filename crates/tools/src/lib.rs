@@ -12,7 +12,7 @@ mod trial;
 use std::sync::Arc;
 
 use errand_catalogs::{CatalogSpec, Catalogs};
-use errand_knowledge::Knowledge;
+use errand_knowledge::{Knowledge, KnowledgeSpec};
 use errand_people::People;
 use errand_runs::{
     Runner,
@@ -74,6 +74,20 @@ impl Tools {
         Ok(all)
     }
 
+    async fn on_catalog(&self, catalog: &str) -> Result<Vec<ToolSpec>> {
+        Ok(self.all().await?.into_iter().filter(|tool| tool.catalog.as_deref() == Some(catalog)).collect())
+    }
+
+    /// The tool that searches a version of a knowledge source.
+    async fn search(&self, source: &Key, version: i64) -> Result<Tool> {
+        let saved = definitions::version(&mut *self.db.reader().acquire().await?, source, version).await?;
+        let mut tool = self.knowledge.tool(&source.name, version).await?;
+        if let Some(catalog) = saved.parse::<KnowledgeSpec>()?.catalog {
+            records::close_search(self, &catalog, &mut tool).await?;
+        }
+        Ok(tool)
+    }
+
     async fn build_unbound(&self, name: &str, spec: &ToolSpec) -> Result<Vec<Tool>> {
         use ToolType::*;
         let mut tool = match spec.tool_type {
@@ -84,7 +98,7 @@ impl Tools {
             SearchKnowledge => {
                 let key = Key::new(KNOWLEDGE_SOURCE, spec.source.as_deref().unwrap_or_default());
                 let published = definitions::require(&mut *self.db.reader().acquire().await?, &key).await?;
-                self.knowledge.tool(&key.name, published.version).await?
+                self.search(&key, published.version).await?
             }
             Agent => {
                 let agent = spec.agent.as_deref().unwrap_or_default();
@@ -106,7 +120,7 @@ impl Tools {
 impl Toolbox for Tools {
     async fn open(&self, key: &Key, version: i64) -> Result<Vec<Tool>> {
         if key.kind == KNOWLEDGE_SOURCE {
-            return Ok(vec![self.knowledge.tool(&key.name, version).await?]);
+            return Ok(vec![self.search(key, version).await?]);
         }
         let saved = definitions::version(&mut *self.db.reader().acquire().await?, key, version).await?;
         if key.kind != CATALOG {

@@ -1,5 +1,6 @@
 //! Looking up, creating, updating and deleting a catalog's records.
 
+mod personal;
 mod reach;
 
 use std::sync::Arc;
@@ -16,8 +17,8 @@ use errand_runs::{
 use errand_store::{Error, Result};
 use serde_json::{Value, json};
 
-pub(crate) use self::reach::Reach;
-use crate::{ToolSpec, ToolType, Tools, binding, profile, spec::unfit};
+pub(crate) use self::{personal::close_search, reach::Reach};
+use crate::{ToolSpec, ToolType, Tools, profile, spec::unfit};
 
 const USUAL_LIMIT: usize = 10;
 /// The most records of one person that a look-up counts.
@@ -45,19 +46,10 @@ pub(crate) async fn open(tools: &Tools, spec: &ToolSpec) -> Result<Tool> {
             "the catalog {catalog:?} has no columns yet; import a file first"
         )));
     }
-    let others = tools.all().await?.into_iter().filter(|other| other.catalog == spec.catalog);
-    let personal_by = others
-        .filter_map(|other| other.owner)
-        .find_map(|owner| Some(reach::find(&columns, &owner)?.name.clone()));
-    let is_unpinned = |name: &str| {
-        spec.unpinned.iter().any(|free| reach::find(&columns, free).is_some_and(|it| it.name == name))
-    };
-    let names_people = columns
-        .iter()
-        .find(|column| binding::identifier(&column.name).is_some() && !is_unpinned(&column.name))
+    let personal_by = personal::owner_column(&columns, &tools.on_catalog(&catalog).await?);
+    let names_people = personal::people_column(&columns, std::slice::from_ref(spec))
         // A new record shows nobody else's.
-        .filter(|_| spec.tool_type != ToolType::CreateRecord)
-        .map(|column| column.name.clone());
+        .filter(|_| spec.tool_type != ToolType::CreateRecord);
     let reach = Reach::new(spec, columns).map_err(unfit)?;
     let (does, effect) = match spec.tool_type {
         ToolType::CreateRecord => ("Adds a record to", Effect::Once),

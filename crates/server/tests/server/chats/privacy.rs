@@ -83,6 +83,27 @@ on_both_databases! {
         assert!(shop.model.calls().iter().all(|call| !call.body.to_string().contains("SECRET")));
     }
 
+    async fn customers_cannot_search_peoples_records(scratch: &Scratch) {
+        let shop = open(scratch).await;
+        shop.api.apply(&format!("{{kind: provider, name: pages, type: openai-compatible, base_url: '{}'}}", shop.pages.url())).await;
+        for (name, column, value) in [("claims", "email", "SECRET"), ("gifts", "giver", "SECRET"), ("stores", "phone", "555")] {
+            let fields = ["id", column].map(|name| json!({"name": name, "type": "string"}));
+            let catalogs = json!({"catalogs": [{"name": name, "description": "", "fields": fields}]});
+            shop.api.braze(Method::POST, "/catalogs", catalogs).await.ok();
+            shop.api.braze(Method::POST, &format!("/catalogs/{name}/items"), json!({"items": [{"id": "1", column: value}]})).await.ok();
+            shop.api.apply(&format!("{{kind: knowledge_source, name: {name}, catalog: {name}, fields: [{column}], model: pages/e}}")).await;
+        }
+        shop.api.apply("{kind: tool, name: stores, type: look_up_records, catalog: stores, fields: [phone], unpinned: [phone]}\n---
+{kind: tool, name: given, type: look_up_records, catalog: gifts, fields: [giver], owner: giver}\n---
+{kind: tool, name: find_gifts, type: search_knowledge, source: gifts}\n---
+{kind: agent, name: concierge, model: mock/m, instructions: Help., knowledge: [claims, stores], tools: [find_gifts]}").await;
+        for tool in ["search_claims", "find_gifts"] {
+            let reply = shop.ask(ADA, &format!(r#"please call {tool} {{"query": "any"}}"#)).await;
+            assert!(reply.contains("customers cannot search"), "{reply}");
+        }
+        assert!(shop.ask(ADA, r#"please call search_stores {"query": " "}"#).await.contains("results"));
+    }
+
     async fn a_number_that_two_people_have_is_neithers(scratch: &Scratch) {
         let shop = open(scratch).await;
         assert!(shop.ask(ADA, "please call my_orders").await.contains("Tent"));
