@@ -16,6 +16,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 ERRAND = os.environ["ERRAND_BIN"]
 SECRET, OTHER_SECRET = ("whsec_" + base64.b64encode(letter * 32).decode() for letter in (b"a", b"b"))
+SCOPES = ["runs:start", "definitions:write", "settings:write", "runs:read", "people:read", "inbox:read"]
 DEFINITIONS = f"""
 {{kind: provider, name: mock, type: openai-compatible, base_url: 'STAND_IN/v1'}}
 ---
@@ -56,8 +57,7 @@ class Receiver(unittest.TestCase):
         self.host = f"127.0.0.1:{self.stand_in.server_port}"
         folder = self.enterContext(tempfile.TemporaryDirectory())
         self.environment = {"ERRAND_DB": f"{folder}/errand.db", "ERRAND_ALLOW_HOSTS": self.host}
-        scopes = [f"--scope={scope}" for scope in ["runs:start", "definitions:write", "settings:write"]]
-        command = [ERRAND, "keys", "create", "test", *scopes]
+        command = [ERRAND, "keys", "create", "test", *(f"--scope={scope}" for scope in SCOPES)]
         self.key = subprocess.check_output(command, env=self.environment, text=True)
         self.serve()
         self.apply(DEFINITIONS)
