@@ -15,6 +15,7 @@ from bench.harness import Bench, expect, report
 from bench.job import customer, prepared
 from bench.server import fill
 
+SCOPES = ["definitions:write", "settings:write", "runs:read", "people:read", "inbox:read"]
 STATE = "/definitions/event_stream/warehouse/state"
 SUCCESS = re.compile(rb'"id":"run\.succeeded:(\d+)"')
 
@@ -78,7 +79,7 @@ def fill_with_stream(bench: Bench, db: str = "errand.db", engine: str = "") -> N
         fill_anew(3, "fill, with payloads", is_sent=True)
 
         job.workspace.apply(stream)
-        admin = replace(client, key=job.workspace.new_key("admin", "definitions:write", "settings:write"))
+        admin = replace(client, key=job.workspace.new_key("admin", *SCOPES))
         admin.call("PUT", STATE, {"state": "paused"})
         fill_anew(4, "fill, stream paused", is_sent=False)
         admin.call("PUT", STATE, {"state": "active"})

@@ -204,17 +204,21 @@ on_both_databases!(
         enqueue(&db, Owner::SHARED, [("job", Lane::Chat)]).await;
         let (go, (tell, mut told)) = (Arc::new(Semaphore::new(0)), mpsc::unbounded_channel());
         let held_up = go.clone();
-        let stalled = worker(&db, Role::All, Fixed(1, None), move |job| {
-            let (go, tell) = (held_up.clone(), tell.clone());
+        let stalled = worker(&db, Role::Worker, Fixed(1, None), move |job| {
+            tell.send(job).ok();
+            let go = held_up.clone();
             async move {
-                tell.send(job.checkpoint(mark("early", "stalled")).await.is_ok()).unwrap();
                 let _ = go.acquire().await;
-                tell.send(job.checkpoint(mark("late", "stalled")).await.is_ok()).unwrap();
                 Outcome::Done(mark("result", "stalled"))
             }
         })
         .await;
-        assert_eq!(told.recv().await, Some(true));
+        let job = told.recv().await.unwrap();
+        job.checkpoint(mark("early", "stalled")).await.unwrap();
+        // Or else it may join again, and win the job back.
+        stalled.wind_down();
+        let lapse = || sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1").bind(stalled.process().id());
+        lapse().execute(db.writer()).await.unwrap();
 
         // The successor holds the job while the stalled process wakes, so only the token tells them apart.
         let (finish, (took_over, mut taken)) = (Arc::new(Semaphore::new(0)), mpsc::unbounded_channel());
@@ -229,13 +233,11 @@ on_both_databases!(
         })
         .await;
         while taken.try_recv().is_err() {
-            let lapse = sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1")
-                .bind(stalled.process().id());
-            lapse.execute(db.writer()).await.unwrap();
+            lapse().execute(db.writer()).await.unwrap();
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         go.close();
-        assert_eq!(told.recv().await, Some(false));
+        assert!(job.checkpoint(mark("late", "stalled")).await.is_err());
         stalled.halt().await;
         finish.close();
         until_left(&db, &successor, 0).await;
