@@ -192,8 +192,8 @@ test('an agent that writes on the built-in model says that it is weak at that', 
   );
   await expect(page.getByRole('group', { name: 'Input, as sent' })).toBeVisible();
   await checkScreen('agent-small-model');
-  await pick(page, 'Model', 'Built-in');
-  await pick(page, 'Model name', 'Qwen/Qwen3-0.6B');
+  await pick(page, 'Main model', 'Built-in');
+  await pick(page, 'Main model name', 'Qwen/Qwen3-0.6B');
   await expect(note).toBeVisible();
 
   await pick(page, 'Type of subject', 'Yes or no');

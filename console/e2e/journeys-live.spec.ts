@@ -122,7 +122,7 @@ test('an experiment shows what an agent adds, and its winner ships', async ({
     buyers.map((id) => ({ external_id: id, product_id: 'mug', currency: 'USD', price: 20 })),
   );
   await expect(stat(page, 'Converted')).toContainText(`${buyers.length} did purchase`);
-  await expect(stat(page, 'Revenue')).toContainText(`${buyers.length * 20}.00`);
+  await expect(stat(page, 'Revenue')).toContainText(`${(buyers.length * 20).toLocaleString('en-US')}.00`);
   await expect(stat(page, 'Agent cost')).toContainText(`$${(written.length * 0.0018).toFixed(2)}`);
   await checkScreen('journey-results');
 
@@ -182,10 +182,11 @@ test("a win-back sends a Copywriter's words, and its results lead to who got the
   await button(page, 'Launch…').click();
   await expect(stat(page, 'Audience')).toContainText('20 people');
   await inDialog(page, 'Send now').click();
-  await expect(page.getByRole('link', { name: 'See its runs' })).toBeVisible();
-
-  await page.getByRole('tab', { name: 'Results' }).click();
   await expect(stat(page, 'Finished')).toContainText('20');
+  await page.goto('/journeys/win-back?step=write');
+  await expect(page.getByRole('link', { name: 'See its runs' })).toBeVisible();
+  await page.getByRole('tab', { name: 'Results' }).click();
+
   const { items } = await errand.api('GET', '/deliveries');
   const sent = await Promise.all(
     items.map(({ id }: { id: string }) => errand.api('GET', `/deliveries/${id}`)),

@@ -217,7 +217,8 @@ on_both_databases!(
         job.checkpoint(mark("early", "stalled")).await.unwrap();
         // Or else it may join again, and win the job back.
         stalled.wind_down();
-        let lapse = || sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1").bind(stalled.process().id());
+        let lapse =
+            || sqlx::query("UPDATE processes SET lease_until = 0 WHERE id = $1").bind(stalled.process().id());
         lapse().execute(db.writer()).await.unwrap();
 
         // The successor holds the job while the stalled process wakes, so only the token tells them apart.
