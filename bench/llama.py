@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from bench.built_in import MODEL, Labelled, cpus, label, outside, reviews
@@ -31,16 +32,19 @@ class Job:
 class Tuning:
     quantization: str
     slots: int
-    flags: str
     # In place of the schema, the prompt ends with the answer's start, and one token picks the label.
     by_hand: bool = False
 
 
 def classification(count: int) -> Job:
-    rows, truths = reviews("amazon_cells", "review", count)
+    # Errand asks about a repeated row once, which must not count as speed.
+    labelled = zip(*reviews("amazon_cells", "review", count), strict=True)
+    distinct = {row["review"]: truth for row, truth in labelled}
+    rows: list[Row] = [{"review": review} for review in distinct]
 
     def appraise(answers: list[Row]) -> str:
-        right = sum(said["sentiment"] == truth for said, truth in zip(answers, truths, strict=True))
+        pairs = zip(answers, distinct.values(), strict=True)
+        right = sum(said["sentiment"] == truth for said, truth in pairs)
         return f"{right / len(rows):.1%} correct"
 
     instructions = "Read the customer review. Say whether its sentiment is positive or negative."
@@ -99,7 +103,8 @@ def on_llama(cpu: str, job: Job, tuning: Tuning) -> Labelled:
     """Times the calls alone, after one that warms the server up."""
     slots = ["--parallel", str(tuning.slots), "--ctx-size", str(tuning.slots * TOKENS_PER_SLOT)]
     with (
-        serving(cpu, tuning.quantization, [*slots, *tuning.flags.split()]) as llama,
+        # No prompt comes twice, so none is copied to a cache. A slot still keeps their common start.
+        serving(cpu, tuning.quantization, [*slots, "--cache-ram", "0"]) as llama,
         # More than the slots, so that none waits for the client.
         ThreadPoolExecutor(tuning.slots + 4) as clients,
     ):
@@ -136,12 +141,22 @@ def side_by_side(bench: Bench, cpu: str, job: Job, tunings: Sequence[Tuning]) ->
         show(title, job, theirs, f"Errand has {theirs.cost.seconds / ours.cost.seconds:.2f} times its rate")
 
 
-LABELS = [Tuning("Q8_0", 16, "--cache-ram 0")]
-TEXT = [Tuning("Q8_0", 16, "--cache-ram 0")]
+# The fastest of those tried, for each build; see bench/README.md.
+TUNINGS = {
+    "": (Tuning("BF16", 16), Tuning("BF16", 4, by_hand=True)),
+    " avx2": (Tuning("Q8_0", 16), Tuning("Q4_0", 4, by_hand=True)),
+}
 
 
 def llama(bench: Bench) -> None:
     print(f"llama.cpp {COMMIT}, with its loading left out; Errand's is included", flush=True)
     for cpu, on_cpu in cpus(bench).items():
-        side_by_side(on_cpu, cpu, classification(bench.size(500, 10)), LABELS)
-        side_by_side(on_cpu, cpu, free_text(bench.size(128, 4)), TEXT)
+        # BF16 is the fastest only where the CPU multiplies it.
+        with_schema, by_hand = TUNINGS[cpu if has_bf16() else " avx2"]
+        side_by_side(on_cpu, cpu, classification(bench.size(500, 10)), [with_schema, by_hand])
+        side_by_side(on_cpu, cpu, free_text(bench.size(128, 4)), [with_schema])
+
+
+def has_bf16() -> bool:
+    features = Path("/proc/cpuinfo")
+    return features.exists() and b"bf16" in features.read_bytes()
