@@ -26,18 +26,27 @@ const MINUTE: i64 = 60_000;
 /// 2027-01-31T23:00Z.
 const LATE_EVENING: i64 = 1_801_436_400_000;
 
-/// A hub that refuses the default model, and a model that always says the same.
-struct SmallHub;
+/// A hub that refuses the default model.
+#[derive(Default)]
+struct SmallHub {
+    refusals: AtomicI64,
+}
 
 #[async_trait::async_trait]
 impl ModelLoader for SmallHub {
     async fn load(&self, source: &str) -> Result<Arc<dyn Model>, LoadError> {
-        if source.starts_with("Qwen/") { Err(LoadError::Refused("403".into())) } else { Ok(Arc::new(Self)) }
+        if !source.starts_with("Qwen/") {
+            return Ok(Arc::new(AlwaysFine));
+        }
+        self.refusals.fetch_add(1, SeqCst);
+        Err(LoadError::Refused("403".into()))
     }
 }
 
+struct AlwaysFine;
+
 #[async_trait::async_trait]
-impl Model for SmallHub {
+impl Model for AlwaysFine {
     async fn complete(&self, _: &Request) -> Result<Reply, ModelError> {
         Ok(Reply { text: "Fine.".into(), ending: Ending::Complete, ..Reply::default() })
     }
@@ -46,20 +55,21 @@ impl Model for SmallHub {
 struct World {
     engine: Engine,
     worker: Worker,
+    hub: Arc<SmallHub>,
     now: Arc<AtomicI64>,
 }
 
 impl World {
     async fn new(scratch: &Scratch, daily_runs: u32) -> Self {
         let now = Arc::new(AtomicI64::new(LATE_EVENING));
-        let read = now.clone();
+        let (read, hub) = (now.clone(), Arc::<SmallHub>::default());
         let options = Options {
             database: scratch.location.clone(),
             secret_key: None,
             environment: Arc::new(|_| None),
             allow_hosts: Vec::new(),
             mcp_servers: Default::default(),
-            loader: Arc::new(SmallHub),
+            loader: hub.clone(),
             clock: Clock::new(move || Clock::timestamp(read.load(SeqCst))),
         };
         let engine = Engine::open(options).await.unwrap();
@@ -74,7 +84,7 @@ impl World {
             .commit()
             .await
             .unwrap();
-        Self { worker: engine.start_worker(Role::All, "test").await.unwrap(), engine, now }
+        Self { worker: engine.start_worker(Role::All, "test").await.unwrap(), engine, hub, now }
     }
 
     async fn run_after(&self, millis: i64) -> Run {
@@ -124,6 +134,13 @@ on_both_databases!(
         assert_eq!(fill.progress(&world.engine.db).await.unwrap().ended(), 0);
     }
 
+    async fn runs_that_meet_an_unsettled_auto_together_ask_the_hub_once(scratch: &Scratch) {
+        let world = World::new(scratch, 9).await;
+        let settle = async || world.engine.runner.choose_auto().await.unwrap();
+        tokio::join!(settle(), settle(), settle());
+        assert_eq!(world.hub.refusals.load(SeqCst), 1);
+    }
+
     async fn auto_takes_the_smaller_model_when_the_hub_refuses_and_keeps_that_choice(scratch: &Scratch) {
         let world = World::new(scratch, 1).await;
         let smaller = "built-in/HuggingFaceTB/SmolLM2-135M-Instruct";
@@ -143,7 +160,7 @@ on_both_databases!(
     async fn cells_resume_by_themselves_after_the_reset(scratch: &Scratch) {
         let world = World::new(scratch, 3).await;
         let fill = start_fill(scratch, &world, false).await;
-        let World { engine: Engine { db, .. }, worker, now } = &world;
+        let World { engine: Engine { db, .. }, worker, now, .. } = &world;
 
         for (succeeded, halted_until) in [(3, Some(LATE_EVENING + 60 * MINUTE)), (5, None)] {
             fill.wait(db, worker, &|_| {}).await.unwrap();

@@ -47,6 +47,8 @@ pub struct Models {
     node: Arc<Node>,
     built_in: Mutex<HashMap<String, Loaded>>,
     embedders: Mutex<HashMap<String, embedding::Loaded>>,
+    /// Many runs may meet an unsettled `auto` at once, and only one should ask the hub.
+    choosing: tokio::sync::Mutex<()>,
 }
 
 /// One model, with everything that a run needs to know about it.
@@ -93,6 +95,7 @@ impl Models {
             node: Arc::default(),
             built_in: Mutex::default(),
             embedders: Mutex::default(),
+            choosing: tokio::sync::Mutex::default(),
         }
     }
 
@@ -172,6 +175,10 @@ impl Models {
     /// Settles what `auto` means in this workspace, so that answers don't change with what the
     /// hub will serve on another day.
     pub(crate) async fn choose_auto(&self) -> Result<()> {
+        let _turn = self.choosing.lock().await;
+        if WorkspaceSpec::load(&mut *self.db.reader().acquire().await?).await?.auto.is_some() {
+            return Ok(());
+        }
         let load = async |source| {
             self.slot(source).get_or_try_init(|| self.loader.load(source)).await.map(|_| source)
         };
