@@ -9,6 +9,16 @@ import { judge, seedRuns } from './logs';
 
 const rows = (page: Page) => page.getByRole('table', { name: 'Runs' }).locator('tbody tr');
 
+test("a run's output has room on a laptop's screen", async ({ page, errand, model }) => {
+  await seedRuns(errand, model);
+  await page.goto('/logs');
+  const output = page.getByRole('columnheader', { name: 'Output' });
+  for (const width of [1024, 1200, 1280, 1440]) {
+    await page.setViewportSize({ width, height: 800 });
+    await expect.poll(async () => (await output.boundingBox())?.width).toBeGreaterThan(120);
+  }
+});
+
 test('filters narrow the log, live in the URL, and hold for the export', async ({
   page,
   errand,

@@ -70,28 +70,28 @@ const COLUMNS: Column<Run>[] = [
     ),
   },
   { header: 'Outcome', width: 164, cell: (run) => <Ending run={run} /> },
-  { header: 'Input', width: '18%', from: 'md', cell: ({ input }) => line(gist(input), true) },
+  { header: 'Input', from: 'lg', cell: ({ input }) => line(gist(input), true) },
   {
     header: 'Output',
-    from: 'sm',
+    from: 'md',
     cell: (run) =>
       run.payload_dropped
         ? line('No longer kept', true)
         : line(`${run.used_fallback ? 'Fallback: ' : ''}${gist(run.output)}`, run.state !== 'succeeded'),
   },
-  { header: 'Source', width: 132, from: 'lg', cell: ({ source }) => line(sourceLabel(source), true) },
+  { header: 'Source', width: 132, from: 'xl', cell: ({ source }) => line(sourceLabel(source), true) },
   {
     header: 'Time',
     width: 76,
     align: 'right',
-    from: 'sm',
+    from: 'md',
     cell: (run) => formatDuration(modelTime(run)),
   },
   {
     header: 'Tokens',
     width: 70,
     align: 'right',
-    from: 'lg',
+    from: 'xl',
     cell: ({ usage }) => formatNumber(usage.input_tokens + usage.output_tokens || null),
   },
   {

@@ -78,6 +78,7 @@ function ofReply({ text, ending, usage, tool_calls: calls = [] }: EventOf<'reply
 export function entryOf(event: PlanEvent, { attempt, isBrief, sent, below }: Setting): Entry | undefined {
   switch (event.type) {
     case 'began':
+      if (event.tools.length === 0) return undefined;
       return {
         icon: IconTool,
         color: 'gray',

@@ -11,6 +11,7 @@ import { Part } from '../ui/Page';
 import { ShowMore } from '../ui/ShowMore';
 import { Loaded } from '../ui/states';
 import { SYSTEM_KEY, useSetAside } from './queries';
+import { queueLabel } from './tables';
 
 type Job = Schemas['SetAsideJob'];
 
@@ -64,7 +65,7 @@ function RetryAll({ count }: { count: string }) {
 const COLUMNS: Column<Job>[] = [
   { header: 'Job', from: 'xs', width: 80, cell: ({ id }) => id },
   { header: 'Kind', cell: ({ kind }) => kind },
-  { header: 'Queue', from: 'sm', cell: ({ queue }) => queue },
+  { header: 'Queue', from: 'sm', cell: ({ queue }) => queueLabel(queue) },
   { header: 'Error', cell: ({ error }) => <Text style={{ overflowWrap: 'anywhere' }}>{error}</Text> },
   { header: 'Actions', hideHeader: true, align: 'right', width: 80, cell: (job) => <Retry {...job} /> },
 ];

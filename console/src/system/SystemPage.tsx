@@ -7,7 +7,7 @@ import { ErrorAlert, Loaded } from '../ui/states';
 import { WithCode } from '../ui/values';
 import { type System, useSystem } from './queries';
 import { SetAside } from './SetAside';
-import { formatCount, NodeTable, ProviderTable, QueueTable } from './tables';
+import { formatCount, NodeTable, ProviderTable, queueLabel, QueueTable } from './tables';
 
 const workers = ({ nodes }: System) => nodes.filter(({ role }) => role === 'all' || role === 'worker');
 
@@ -40,7 +40,7 @@ function Figures({ system }: { system: System }) {
       <Stat
         label="Longest wait"
         value={formatDuration(due[0]?.age_ms)}
-        hint={due[0] && `in ${due[0].queue}`}
+        hint={due[0] && `in ${queueLabel(due[0].queue)}`}
       />
       <Stat label="Set aside" value={formatCount(set_aside, most)} />
     </SimpleGrid>

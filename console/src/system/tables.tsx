@@ -11,6 +11,9 @@ import type { System } from './queries';
 export const formatCount = (count: number, most: number) =>
   `${formatNumber(count)}${count < most ? '' : '+'}`;
 
+/** Errand's own queues end in a colon, which keeps them apart from providers' names. */
+export const queueLabel = (queue: string) => queue.replace(/:$/, '');
+
 const ROLES: Record<Schemas['NodeRole'], string> = {
   all: 'Requests and jobs',
   api: 'Requests',
@@ -37,7 +40,7 @@ export function NodeTable({ nodes }: Pick<System, 'nodes'>) {
 export function QueueTable({ jobs: { lines, most_counted: most } }: Pick<System, 'jobs'>) {
   if (lines.length === 0) return <Text c="dimmed">No job is waiting.</Text>;
   const columns: Column<Schemas['QueueLane']>[] = [
-    { header: 'Queue', cell: ({ queue }) => <Text fw={500}>{queue}</Text> },
+    { header: 'Queue', cell: ({ queue }) => <Text fw={500}>{queueLabel(queue)}</Text> },
     { header: 'Lane', cell: ({ lane }) => sentence(lane) },
     { header: 'Due', align: 'right', cell: ({ due }) => formatCount(due, most) },
     {

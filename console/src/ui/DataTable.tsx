@@ -14,7 +14,7 @@ export interface Column<Row> {
   align?: 'right';
   width?: number | string;
   /** Left out on screens narrower than this. */
-  from?: 'xs' | 'sm' | 'md' | 'lg';
+  from?: 'xs' | 'sm' | 'md' | 'lg' | 'xl';
   /** For a column of buttons, whose header only screen readers need. */
   hideHeader?: boolean;
 }
